@@ -9,10 +9,13 @@
     xy_acceleration_mm_s2: 2000.0
     z_speed_mm_s: 100.0
     turn_speed_deg_s: 360.0
+    wiggle_s: 0.6
     contact_z_mm: -20.0
     nozzle_radius_mm: 3.0
+    thickness_mm: 2.0
     drop_in_mm: 0.3
     drop_in_deg: 1.0
+    wiggle_in_mm: 0.8
     camera_x_mm: 0.0
     camera_y_mm: 35.0
     camera_height_mm: 300.0
@@ -20,12 +23,35 @@
     camera_height: 1080
     camera_focal_px: 2400.0  # 8 pixels a millimetre
     exposure_s: 0.033
+    stale_frames: 3
+
+    # Its faults, all of which `faults` multiplies.
+    faults: 1.0
+    axis_scale_error: 0.001
+    skew_deg: 0.1
+    backlash_mm: 0.15
+    runout_mm: 0.2
+    homing_scatter_mm: 0.1
+    slip_mm: 0.25
+    slip_deg: 0.7
+    failed_picks: 0.01
+    dropped_pieces: 0.002
+    sticking_pieces: 0.0
+    sensor_errors: 0.002
+    nudge_mm: 0.05
+    mount_error_mm: 1.0
+    mount_error_deg: 0.5
+    distortion: 0.05
+    lens_error: 0.005
+    double_feeds: 0.01
+    empty_feeds: 0.01
 
 /**/motion:
   ros__parameters:
     port_wait_s: 3600.0  # the simulator opens its port once it has laid out the pieces
     travel_margin_mm: 2.0
     valve_s: 0.15
+    feed_s: 0.5
 
 # What the robot believes about itself.
 /**/job:
@@ -39,3 +65,9 @@
     settle_s: 0.1
     longest_piece_mm: 55.0
     clearance_mm: 5.0
+    thickness_mm: 2.0
+    tries: 6
+    target_x_mm: -80.0
+    target_y_mm: -42.0
+    station_x_mm: -265.0
+    station_y_mm: -45.0

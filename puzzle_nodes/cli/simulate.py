@@ -1,11 +1,13 @@
 """Run a whole robot job in one process: scan, solve and assemble on a simulated machine."""
 
 import argparse
+import re
 from pathlib import Path
 
-from puzzle_nodes.cli.arguments import add_seed
+from puzzle_nodes.cli.arguments import add_seed, between
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
+from puzzle_nodes.model.prompt import SUPPLIES
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,40 +21,83 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="where the results go"
     )
+    parser.add_argument(
+        "--supply",
+        choices=SUPPLIES,
+        default=SUPPLIES[0],
+        help="how the pieces come (default %(default)s)",
+    )
+    parser.add_argument(
+        "--travel",
+        type=_travel,
+        default=(0.0, 0.0),
+        metavar="XxY",
+        help="in mm, such as 600x600 (default: enough)",
+    )
+    parser.add_argument(
+        "--faults",
+        type=between(0.0, 10.0),
+        default=1.0,
+        metavar="X",
+        help="multiplies the machine's faults (default 1)",
+    )
+    parser.add_argument(
+        "--calibration",
+        type=Path,
+        metavar="FILE",
+        help="of an earlier run with this seed, rather than a new one",
+    )
+    for name, about in (
+        ("feedback", "lay the pieces blind"),
+        ("up-camera", "use the head camera alone"),
+        ("vacuum-sensor", "do without the vacuum sensor"),
+    ):
+        parser.add_argument(f"--no-{name}", action="store_true", help=about)
 
 
 def run(options: argparse.Namespace) -> int:
-    from puzzle_nodes.job.job import Watcher, run_job
-    from puzzle_nodes.job.local import LocalScanner
+    from puzzle_nodes.cli.simulated_job import devices_of
+    from puzzle_nodes.job.job import run_job
     from puzzle_nodes.job.settings import JobSettings
-    from puzzle_nodes.machine.arm import ArmSettings, GcodeArm
-    from puzzle_nodes.machine.grbl import GrblLink
+    from puzzle_nodes.job.watcher import Watcher
+    from puzzle_nodes.machine.calibration_file import read_calibration, write_calibration
     from puzzle_nodes.model.saving import make_folder
     from puzzle_nodes.report.solution import write_solution
-    from puzzle_nodes.sim.controller import MemoryPort
     from puzzle_nodes.sim.robot import SimulatedRobot
-    from puzzle_nodes.sim.settings import SimSettings
+    from puzzle_nodes.sim.settings import Faults, SimSettings
     from puzzle_nodes.sim.stock import load_stock
     from puzzle_nodes.solving.solver import solve
 
+    saved = read_calibration(options.calibration) if options.calibration else None
+    machine = SimSettings(options.supply, *options.travel)
     make_folder(options.out)
+    watcher = Watcher(
+        solved=lambda pieces, layout: write_solution(pieces, layout, options.out),
+        calibrated=lambda calibration: write_calibration(calibration, options.out),
+        told=say,
+    )
     with showing_progress() as progress:
         stock = load_stock(options.pieces, options.seed, progress)
         for problem in stock.problems:
             warn(problem)
-        robot = SimulatedRobot(stock, SimSettings(), options.seed)
-        arm = GcodeArm(GrblLink(MemoryPort(robot.controller)), ArmSettings())
+        robot = SimulatedRobot(stock, machine, Faults(options.faults), options.seed)
+        settings = JobSettings(
+            supply=options.supply,
+            feedback=not options.no_feedback,
+            use_up_camera=not options.no_up_camera,
+            use_vacuum_sensor=not options.no_vacuum_sensor,
+            expected_pieces=len(stock.pieces),
+        )
         try:
-            outcome = run_job(
-                arm,
-                LocalScanner(robot.camera),
-                solve,
-                JobSettings(),
-                progress,
-                Watcher(lambda pieces, layout: write_solution(pieces, layout, options.out)),
-            )
+            outcome = run_job(devices_of(robot, saved), solve, settings, progress, watcher)
         finally:
             lines = robot.write_results(options.out)
     for line in (outcome.summary, *lines):
         say(line)
     return SOLVED if outcome.complete else PARTIAL
+
+
+def _travel(text: str) -> tuple[float, ...]:
+    if not (match := re.fullmatch(r"(\d{1,4}) ?[x*] ?(\d{1,4})", text.lower(), re.ASCII)):
+        raise argparse.ArgumentTypeError(f"must be like 600x600, not {text!r}")
+    return tuple(map(float, match.groups()))

@@ -30,6 +30,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help='lines of "join ID ID", "apart ID ID" or "grid ROWS COLUMNS"',
     )
+    parser.add_argument(
+        "--positions",
+        type=Path,
+        metavar="FILE",
+        help="lines of image,x,y for overlapping photos from a moving camera, in any unit",
+    )
     parser.add_argument("--topic", default="", help="of a ROS 2 bag that has several cameras")
     parser.add_argument(
         "--method", choices=METHODS, default=METHODS[0], help="how to solve (default %(default)s)"
@@ -72,7 +78,7 @@ def _reader(options: argparse.Namespace) -> Callable[[Progress], "Reading"]:
     from puzzle_nodes.vision.files import list_images
 
     if bags := [path for path in map(Path, options.images) if is_bag(path)]:
-        if len(options.images) > 1:
+        if len(options.images) > 1 or options.positions:
             raise BadInput(f"{bags[0]}: a bag is solved alone, with no other input")
         return lambda progress: read_bag(bags[0], progress, options.topic)
     # The results of an earlier run may lie among the images.
@@ -89,4 +95,29 @@ def _reader(options: argparse.Namespace) -> Callable[[Progress], "Reading"]:
             known = []  # they only save time
         return read_pieces(paths, progress, known=known)
 
-    return read
+    return _merging(read, paths, options.positions) if options.positions else read
+
+
+def _merging(
+    read: Callable[[Progress], "Reading"], paths: list[Path], table: Path
+) -> Callable[[Progress], "Reading"]:
+    from puzzle_nodes.matching.overlaps import merge_photos
+    from puzzle_nodes.model.positions import position_of, read_positions
+    from puzzle_nodes.vision.batch import CUT_BY_FRAME, Reading
+    from puzzle_nodes.vision.files import short_names
+
+    positions = read_positions(table)
+    cameras = {name: position_of(name, positions, table) for name in short_names(paths)}
+
+    def merged(progress: Progress) -> "Reading":
+        reading = read(progress)
+        try:
+            pieces = merge_photos(reading.pieces, cameras)
+        except BadInput as error:
+            raise BadInput(f"{table}: {error}") from error
+        # What one frame cuts is whole in the next.
+        return Reading(
+            pieces, [line for line in reading.problems if not line.endswith(CUT_BY_FRAME)]
+        )
+
+    return merged

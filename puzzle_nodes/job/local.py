@@ -1,23 +1,48 @@
-"""The job's scanner, within one process."""
+"""The job's eyes, within one process."""
 
-from puzzle_nodes.machine.devices import Camera
+from puzzle_nodes.job.rig import HEAD, UP, Purpose
+from puzzle_nodes.machine.camera import fresh_frame
+from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.matching.catalogue import Catalogue
-from puzzle_nodes.model.camera import Lens, Shot, View
+from puzzle_nodes.model.camera import Lens, Mount, Shot, View
+from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.measuring import Answer, Query
 from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.vision.measuring import measure
 from puzzle_nodes.vision.pieces import pieces_in_shot
 
 
-class LocalScanner:
-    def __init__(self, camera: Camera) -> None:
-        self._camera = camera
+class LocalEyes:
+    def __init__(
+        self, head: FrameSource, lens: Lens, up: tuple[FrameSource, Mount] | None = None
+    ) -> None:
+        self._sources, self._lenses, self._up = {HEAD: head}, {HEAD: lens}, up and up[1]
+        if up:
+            self._sources[UP], self._lenses[UP] = up[0], up[1].lens
         self._catalogue = Catalogue()
 
     def lens(self) -> Lens:
-        return self._camera.lens
+        return self._lenses[HEAD]
+
+    def up_camera(self) -> Mount:
+        if not self._up:
+            raise MachineFault("there is no upward camera; set use_up_camera to false")
+        return Mount(self._lenses[UP], self._up.view)
+
+    def set_lens(self, camera: str, lens: Lens) -> None:
+        self._lenses[camera] = lens
+
+    def look(self, camera: str, purpose: Purpose, view: View, query: Query) -> Answer:
+        return measure(self._shot(camera, view, 0), query)
 
     def shoot(self, sequence: int, view: View) -> None:
-        shot = Shot(self._camera.grab(), self._camera.lens, view, sequence)
+        if sequence == 0:
+            self._catalogue = Catalogue()
+        shot = self._shot(HEAD, view, sequence)
         self._catalogue.add(sequence, shot.camera_mm, pieces_in_shot(shot))
 
     def finish(self, shots: int) -> list[Piece]:
         return self._catalogue.pieces()
+
+    def _shot(self, camera: str, view: View, sequence: int) -> Shot:
+        return Shot(fresh_frame(self._sources[camera]), self._lenses[camera], view, sequence)

@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,37 +16,58 @@ _TOUCH = 0.08
 _LEAST_CONTACT = 10
 """Pairs of touching samples along a shared edge. Pieces that meet at a corner have fewer."""
 
-
-def laying_order(outlines: Sequence[Points]) -> list[int]:
-    """Return an order in which each piece of an island but the first has a neighbour down.
-
-    It sweeps from the top left corner, so that no piece has to drop into a closed pocket.
-    """
-    neighbours = _neighbours(outlines)
-    sweep = [float(outline.real.mean() - outline.imag.mean()) for outline in outlines]
-    order: list[int] = []
-    reached: set[int] = set()
-    for first in np.argsort(sweep).tolist():
-        front = [] if first in reached else [(sweep[first], first)]
-        reached.add(first)
-        while front:
-            _, piece = heapq.heappop(front)
-            order.append(piece)
-            for other in neighbours[piece] - reached:
-                reached.add(other)
-                heapq.heappush(front, (sweep[other], other))
-    return order
+Neighbours = Mapping[int, Sequence[int]]
 
 
-def _neighbours(outlines: Sequence[Points]) -> list[set[int]]:
-    size = math.sqrt(np.median([signed_area(outline) for outline in outlines]))
-    points = np.concatenate([resample_closed(outline, _SAMPLES) for outline in outlines])
+def neighbours_of(outlines: Mapping[int, Points]) -> dict[int, list[int]]:
+    numbers, size = list(outlines), math.sqrt(np.median(list(map(signed_area, outlines.values()))))
+    points = np.concatenate([resample_closed(outline, _SAMPLES) for outline in outlines.values()])
     pairs = KDTree(to_xy(points)).query_pairs(_TOUCH * size, output_type="ndarray") // _SAMPLES
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     keys, contact = np.unique(pairs[:, 0] * len(outlines) + pairs[:, 1], return_counts=True)
-    neighbours: list[set[int]] = [set() for _ in outlines]
+    neighbours: dict[int, list[int]] = {number: [] for number in numbers}
     for key in keys[contact >= _LEAST_CONTACT].tolist():
-        one, other = divmod(key, len(outlines))
-        neighbours[one].add(other)
-        neighbours[other].add(one)
+        one, other = (numbers[place] for place in divmod(key, len(outlines)))
+        neighbours[one].append(other)
+        neighbours[other].append(one)
     return neighbours
+
+
+def laying_order(
+    picks: Mapping[int, complex], places: Mapping[int, complex], neighbours: Neighbours
+) -> list[int]:
+    """Return the pieces of `picks` in an order that saves travel.
+
+    Each but the first of a group has a neighbour down, and none has to drop into a closed pocket.
+    Of those that may come next, it is the one whose fetching is most eased by where the head is.
+    """
+    rank = {number: n for n, number in enumerate(_sweep({n: places[n] for n in picks}, neighbours))}
+    later = {n: [m for m in neighbours[n] if rank.get(m, -1) > rank[n]] for n in rank}
+    waits = {n: sum(m in rank for m in neighbours[n]) - len(later[n]) for n in rank}
+    ready = [number for number in rank if not waits[number]]
+    head = middle = sum(places[number] for number in rank) / max(1, len(rank))
+    order = []
+    while ready:
+        spots = np.array([picks[number] for number in ready])
+        order.append(ready.pop(int((np.abs(spots - head) - np.abs(spots - middle)).argmin())))
+        head = places[order[-1]]
+        for other in later[order[-1]]:
+            waits[other] -= 1
+            ready += [other] * (not waits[other])
+    return order
+
+
+def _sweep(places: Mapping[int, complex], neighbours: Neighbours) -> list[int]:
+    """Return an order that spreads through each group from its top left corner."""
+    key = {number: place.real - place.imag for number, place in places.items()}
+    order: list[int] = []
+    unreached = set(places)
+    for first in sorted(key, key=key.__getitem__):
+        front = [(key[first], first)] * (first in unreached)
+        unreached.discard(first)
+        while front:
+            order.append(heapq.heappop(front)[1])
+            for other in unreached.intersection(neighbours[order[-1]]):
+                unreached.remove(other)
+                heapq.heappush(front, (key[other], other))
+    return order

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.model.settings import Settings, setting
 
 
@@ -18,6 +19,28 @@ class JobSettings(Settings):
         55.0, "Shots overlap by this, so that each piece is whole in one", (5, 500)
     )
     clearance_mm: float = setting(5.0, "Space kept between the puzzle and loose pieces", (0, 100))
+    thickness_mm: float = setting(2.0, "Thickness of the pieces, until it is measured", (0.2, 8))
+    feedback: bool = setting(True, "Look and correct. Without it, pieces are laid blind")
+    use_up_camera: bool = setting(True, "Measure the held piece from below")
+    use_vacuum_sensor: bool = setting(True, "Ask the sensor whether a pick took")
+    tries: int = setting(6, "Picks of one piece before it is set aside", (1, 50))
+    target_x_mm: float = setting(-80.0, "X of the middle of the printed target", (-1e4, 0))
+    target_y_mm: float = setting(-42.0, "Y of the middle of the printed target", (-1e4, 0))
+    supply: str = setting(SUPPLIES[0], "How the pieces come", choices=SUPPLIES)
+    station_x_mm: float = setting(-265.0, "X at which single pieces are supplied", (-1e4, 0))
+    station_y_mm: float = setting(-45.0, "Y at which single pieces are supplied", (-1e4, 0))
+    expected_pieces: int = setting(
+        0, "The count on the box, from which the room is foretold; 0 if unknown", (0, 200_000)
+    )
+    expected_pitch_mm: float = setting(19.0, "From one piece to the next, for the same", (5, 200))
+
+    @property
+    def target_mm(self) -> complex:
+        return complex(self.target_x_mm, self.target_y_mm)
+
+    @property
+    def station_mm(self) -> complex:
+        return complex(self.station_x_mm, self.station_y_mm)
 
     @property
     def camera_offset_mm(self) -> complex:

@@ -1,43 +1,54 @@
-"""Find bare table on which to assemble."""
+"""Find bare table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.geometry import Flags
+from puzzle_nodes.model.pose import Box
 
-_CELL_MM = 4.0
+_CELL_MM = 2.0
 
 
-def choose_site(puzzle: Box, loose_mm: Sequence[Points], reach: Box, clearance_mm: float) -> Pose:
-    """Return `table_from_layout`: the bare place nearest to the loose pieces, lengthwise or across.
+def bare_centre(size: complex, taken: Iterable[Box], reach: Box, near: complex) -> complex | None:
+    """Return the middle of the bare rectangle of this size that is nearest to a point, if any."""
+    window = [2 * math.ceil(length / 2 / _CELL_MM) + 1 for length in (size.imag, size.real)]
+    blocked = maximum_filter(_cells(taken, reach), window, mode="constant", cval=True)
+    row, col = np.nonzero(~blocked)
+    centres = reach.low + (col + 0.5 + 1j * (row + 0.5)) * _CELL_MM
+    return complex(centres[np.abs(centres - near).argmin()]) if len(centres) else None
 
-    `puzzle` is in the layout's frame, and `loose_mm` are the outlines that lie on the table.
-    """
-    shape = int(reach.size.imag / _CELL_MM), int(reach.size.real / _CELL_MM)
-    taken = np.zeros(shape, bool)
-    boxes = [Box.around(outline) for outline in loose_mm]
-    for box in boxes:
+
+def largest_bare(taken: Iterable[Box], reach: Box) -> Box:
+    """Return the bare rectangle with the most area. It is empty if there is none."""
+    cells = _cells(taken, reach)
+    columns = np.arange(cells.shape[1])
+    # For each cell: how far it is bare downwards, and how far that stretch can spread each way.
+    depth, left, right = (
+        np.zeros_like(columns),
+        np.zeros_like(columns),
+        np.full_like(columns, len(columns)),
+    )
+    most, best = 0, Box(0j, 0j)
+    for row, blocked in enumerate(cells):
+        begins = np.maximum.accumulate(np.where(blocked, columns + 1, 0))
+        ends = np.minimum.accumulate(np.where(blocked, columns, len(columns))[::-1])[::-1]
+        depth = np.where(blocked, 0, depth + 1)
+        left = np.where(blocked, 0, np.maximum(left, begins))
+        right = np.where(blocked, len(columns), np.minimum(right, ends))
+        areas = depth * (right - left)
+        if areas[col := areas.argmax()] > most:
+            low, high = complex(left[col], row + 1 - depth[col]), complex(right[col], row + 1)
+            most, best = areas[col], Box(low * _CELL_MM, high * _CELL_MM)
+    return Box(reach.low + best.low, reach.low + best.high)
+
+
+def _cells(taken: Iterable[Box], reach: Box) -> Flags:
+    cells = np.zeros((int(reach.size.imag / _CELL_MM), int(reach.size.real / _CELL_MM)), bool)
+    for box in taken:
         low, high = ((corner - reach.low) / _CELL_MM for corner in (box.low, box.high))
         rows = slice(max(0, math.floor(low.imag)), max(0, math.ceil(high.imag)))
-        taken[rows, max(0, math.floor(low.real)) : max(0, math.ceil(high.real))] = True
-    middle = np.mean([box.centre for box in boxes])
-
-    size = puzzle.grown(clearance_mm).size
-    sites = []
-    for angle, extent in ((0.0, (size.imag, size.real)), (math.pi / 2, (size.real, size.imag))):
-        window = [2 * math.ceil(length / 2 / _CELL_MM) + 1 for length in extent]
-        row, col = np.nonzero(~maximum_filter(taken, window, mode="constant", cval=True))
-        centres = reach.low + (col + 0.5 + 1j * (row + 0.5)) * _CELL_MM
-        if len(centres):
-            sites.append(Pose(complex(centres[np.abs(centres - middle).argmin()]), angle))
-    if not sites:
-        raise OutOfReach(
-            f"the puzzle needs {size.real:.0f} x {size.imag:.0f} mm of bare table within reach; "
-            "clear that much and start again"
-        )
-    return min(sites, key=lambda site: abs(site.position - middle)) @ Pose(-puzzle.centre)
+        cells[rows, max(0, math.floor(low.real)) : max(0, math.ceil(high.real))] = True
+    return cells

@@ -1,4 +1,7 @@
-"""A gantry with X, Y, Z, a rotary nozzle on A and a vacuum valve on M8, driven by G-code."""
+"""A gantry with X, Y, Z, a rotary nozzle on A and a vacuum valve on M8, driven by G-code.
+
+A vacuum sensor is wired to the probe input, and a feeder to digital output 0.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,6 +22,7 @@ _TRAVEL_SETTINGS = (130, 131, 132, 133)
 class ArmSettings(Settings):
     travel_margin_mm: float = setting(2.0, "Distance kept from the ends of X and Y", (0, 100))
     valve_s: float = setting(0.15, "Time for the vacuum to build up or to vent", (0, 4))
+    feed_s: float = setting(0.5, "Time for which the feeder runs to bring a piece", (0, 4))
 
 
 class GcodeArm:
@@ -59,6 +63,16 @@ class GcodeArm:
 
     def release(self) -> None:
         self._switch("M9")
+
+    def sealed(self) -> bool:
+        with self._homed():
+            return "P" in self._link.status().get("Pn", "")
+
+    def feed(self) -> None:
+        with self._homed():
+            self._link.send("M64 P0")
+            self._link.wait(self._settings.feed_s)
+            self._link.send("M65 P0")
 
     def _switch(self, command: str) -> None:
         with self._homed():

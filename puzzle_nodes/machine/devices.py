@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from puzzle_nodes.model.camera import Lens
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Box
@@ -22,13 +21,23 @@ class Arm(Protocol):
 
     def release(self) -> None: ...
 
+    def sealed(self) -> bool:
+        """Read the vacuum sensor, which is sometimes wrong."""
 
-class Camera(Protocol):
-    @property
-    def lens(self) -> Lens: ...
+    def feed(self) -> None:
+        """Have the feeder take away what lies at the station, and bring the next piece."""
 
-    def grab(self) -> Image:
-        """Return a picture that was exposed after this call began."""
+
+class FrameSource(Protocol):
+    """A camera as a device, which hands over the frames in its buffers before any new one."""
+
+    def now_s(self) -> float: ...
+
+    def advance(self) -> float:
+        """Go on to the next frame, and return when its exposure began, by the same clock."""
+
+    def retrieve(self) -> Image:
+        """Return that frame."""
 
 
 class ByteStream(Protocol):

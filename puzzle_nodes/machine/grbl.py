@@ -54,10 +54,7 @@ class GrblLink:
                 if line:
                     self.send("")  # grblHAL repeats an error until it gets an empty line
                 raise MachineFault(f"the controller refused '{line}' with {reply}")
-            if reply.startswith("ALARM:"):
-                raise MachineFault(f"the controller raised {reply} at '{line}'; home it again")
-            if reply.lower().startswith("grbl"):
-                raise MachineFault("the controller was reset and lost its position; home it again")
+            _check_alive(reply, line)
             if reply.startswith(_MOVING):
                 deadline = time.monotonic() + _REPLY_S
             elif time.monotonic() > deadline:
@@ -80,6 +77,18 @@ class GrblLink:
         found = (re.fullmatch(r"\$(\d+)=(-?\d+(?:\.\d*)?)", line) for line in self.send("$$"))
         return {int(match[1]): float(match[2]) for match in found if match}
 
+    def status(self) -> dict[str, str]:
+        """Return the fields of a fresh status report, by name."""
+        self.send("")  # any older report comes before this line's answer
+        deadline, reply = time.monotonic() + _REPLY_S, ""
+        while not reply.startswith("<"):
+            if time.monotonic() > deadline:
+                raise MachineFault("the controller did not answer '?'")
+            if not reply:
+                self._stream.write(b"?")
+            _check_alive(reply := self._next_line(), "?")
+        return dict(field.partition(":")[::2] for field in reply.strip("<>").split("|"))
+
     def hold(self) -> None:
         """Bring any motion to a stop at once. The vacuum stays on. Any thread may call this."""
         self._stream.write(b"!")
@@ -98,3 +107,10 @@ class GrblLink:
             if not arrived:
                 return ""
             self._received += arrived
+
+
+def _check_alive(reply: str, line: str) -> None:
+    if reply.startswith("ALARM:"):
+        raise MachineFault(f"the controller raised {reply} at '{line}'; home it again")
+    if reply.lower().startswith("grbl"):
+        raise MachineFault("the controller was reset and lost its position; home it again")

@@ -65,7 +65,13 @@ class Catalogue:
 
 def _unmoved(piece: Piece, earlier: Piece) -> bool:
     """A camera that streams shows the same pieces in one frame after another."""
-    if math.dist(piece.centre_px, earlier.centre_px) > _SAME_PLACE * piece.size:
+    still = math.dist(piece.centre_px, earlier.centre_px) <= _SAME_PLACE * piece.size
+    return still and alike_as_they_lie(piece, earlier)
+
+
+def alike_as_they_lie(piece: Piece, other: Piece) -> bool:
+    """Return whether two outlines are the same, with no turn."""
+    if abs(piece.size - other.size) > 4 * _SAME_OUTLINE * piece.size:
         return False
-    gaps = np.abs(piece.outline[::6, None] - earlier.outline).min(axis=1)
+    gaps = np.abs(piece.outline[::6, None] - other.outline).min(axis=1)
     return bool(gaps.mean() < _SAME_OUTLINE * piece.size)

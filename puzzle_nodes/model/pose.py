@@ -5,6 +5,8 @@ import math
 from dataclasses import dataclass
 from typing import TypeVar
 
+import numpy as np
+
 from puzzle_nodes.model.geometry import Points
 
 _Where = TypeVar("_Where", complex, Points)
@@ -58,6 +60,21 @@ class Box:
 
     def grown(self, margin: float) -> "Box":
         return Box(self.low - margin * (1 + 1j), self.high + margin * (1 + 1j))
+
+    def corners(self) -> Points:
+        """Return its outline."""
+        return self.low + np.array([0, self.size.real, self.size, 1j * self.size.imag])
+
+    def nearest(self, point: complex) -> complex:
+        """Return its point that is nearest to another."""
+        x = min(max(point.real, self.low.real), self.high.real)
+        return complex(x, min(max(point.imag, self.low.imag), self.high.imag))
+
+    def covers(self, other: "Box") -> bool:
+        return self.contains(other.low) and self.contains(other.high)
+
+    def meets(self, other: "Box") -> bool:
+        return other.contains(self.nearest(other.centre))
 
     def contains(self, point: complex) -> bool:
         return (

@@ -6,13 +6,21 @@ from typing import Any
 from puzzle_nodes.model.errors import BadInput
 
 
-def setting(default: Any, about: str, within: tuple[float, float] | None = None) -> Any:
+def setting(
+    default: Any,
+    about: str,
+    within: tuple[float, float] | None = None,
+    choices: tuple[str, ...] = (),
+) -> Any:
     """Declare a field of a `Settings` class."""
-    return field(default=default, metadata={"about": about, "within": within})
+    about += f": {', '.join(choices)}" * bool(choices)
+    return field(default=default, metadata={"about": about, "within": within, "choices": choices})
 
 
 def allowed(entry: "Field[Any]") -> str:
     """Return in words what a setting may be."""
+    if choices := entry.metadata["choices"]:
+        return f"one of {', '.join(choices)}"
     kinds = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
     within = entry.metadata["within"]
     return kinds[type(entry.default)] + (
@@ -21,8 +29,8 @@ def allowed(entry: "Field[Any]") -> str:
 
 
 def in_range(entry: "Field[Any]", value: Any) -> bool:
-    within = entry.metadata["within"]
-    return not within or bool(within[0] <= value <= within[1])
+    within, choices = entry.metadata["within"], entry.metadata["choices"]
+    return bool(within[0] <= value <= within[1]) if within else not choices or value in choices
 
 
 @dataclass(frozen=True)

@@ -4,5 +4,5 @@ PACKAGE = "puzzle_robot"
 
 NODES = (
     "camera", "edge_index", "job", "motion", "piece_vision", "player", "recorder", "scene",
-    "simulator", "solver",
+    "simulator", "solver", "up_camera",
 )  # fmt: skip

@@ -1,28 +1,45 @@
 """Other nodes, behind the protocols that the library is written against. For the worker."""
 
+import itertools
+import time
 import uuid
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import PoseStamped
 from puzzle_robot.action import Solve
 from puzzle_robot.msg import Shot
-from puzzle_robot.srv import Capture, GetCandidates, GetPieces, Home, Move, SetVacuum
+from puzzle_robot.srv import (
+    Capture,
+    Feed,
+    GetCandidates,
+    GetPieces,
+    Home,
+    Measure,
+    Move,
+    ReadVacuum,
+    SetVacuum,
+)
 from rclpy.action import ActionClient
 from sensor_msgs.msg import CameraInfo
+from sensor_msgs.srv import SetCameraInfo
 
+from puzzle_nodes.job.rig import HEAD, UP, Purpose
 from puzzle_nodes.matching.index import Candidates
 from puzzle_nodes.matching.joint_cost import JointCost
-from puzzle_nodes.model.camera import Lens, View
+from puzzle_nodes.model.camera import Lens, Mount, View
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.measuring import Answer, Query
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.nodes import conversion
 from puzzle_nodes.nodes.actions import follow_action
+from puzzle_nodes.nodes.measurements import answer_from, query_request
 from puzzle_nodes.nodes.outcomes import raise_for
 from puzzle_nodes.nodes.qos import LATCHED
 from puzzle_nodes.nodes.scan_pacing import ScanPacer
@@ -35,6 +52,8 @@ class RemoteArm:
         self._home = node.create_client(Home, "motion/home")
         self._move = node.create_client(Move, "motion/move")
         self._vacuum = node.create_client(SetVacuum, "motion/vacuum")
+        self._sense = node.create_client(ReadVacuum, "motion/read_vacuum")
+        self._feed = node.create_client(Feed, "motion/feed")
 
     def home(self) -> Box:
         reach = self._ask(self._home, Home.Request())
@@ -50,26 +69,56 @@ class RemoteArm:
     def release(self) -> None:
         self._ask(self._vacuum, SetVacuum.Request(on=False))
 
+    def sealed(self) -> bool:
+        return bool(self._node.call(self._sense, ReadVacuum.Request()).sealed)
+
+    def feed(self) -> None:
+        self._ask(self._feed, Feed.Request())
+
     def _ask(self, client: Any, request: Any) -> Any:
         request.id = uuid.uuid4().hex
         return self._node.call(client, request)
 
 
-class RemoteScanner:
+class RemoteEyes:
     def __init__(self, node: Shell) -> None:
-        self._node = node
-        self._pacer = ScanPacer(node)
-        self._capture = node.create_client(Capture, "camera/capture")
+        self._node, self._pacer = node, ScanPacer(node)
+        self._looks, self._sequence = time.time_ns(), itertools.count()
+        self._capture, self._set_info, self._info = {}, {}, {}
+        for camera, name in {HEAD: "camera", UP: "up_camera"}.items():
+            self._capture[camera] = node.create_client(Capture, f"{name}/capture")
+            self._set_info[camera] = node.create_client(SetCameraInfo, f"{name}/set_camera_info")
+            self._info[camera] = Latest(node, CameraInfo, f"{name}/camera_info", LATCHED)
+        self._up_pose = Latest(node, PoseStamped, "up_camera/pose", LATCHED)
+        self._measure = node.create_client(Measure, "piece_vision/measure")
         self._pieces = node.create_client(GetPieces, "edge_index/pieces")
-        self._info = Latest(node, CameraInfo, "camera/camera_info", LATCHED)
 
     def lens(self) -> Lens:
-        return Lens.from_info(self._info.wait())
+        return Lens.from_info(self._info[HEAD].wait())
+
+    def up_camera(self) -> Mount:
+        return Mount(
+            Lens.from_info(self._info[UP].wait()), View.from_pose(self._up_pose.wait().pose)
+        )
+
+    def set_lens(self, camera: str, lens: Lens) -> None:
+        request = SetCameraInfo.Request(camera_info=conversion.lens_message(lens))
+        if not (response := self._node.call(self._set_info[camera], request)).success:
+            raise MachineFault(response.status_message)
+
+    def look(self, camera: str, purpose: Purpose, view: View, query: Query) -> Answer:
+        sequence = next(self._sequence)
+        self._take(camera, int(purpose), self._looks, sequence, view)
+        request = query_request(query, self._looks, sequence)
+        return answer_from(self._node.call(self._measure, request))
 
     def shoot(self, sequence: int, view: View) -> None:
-        scan, pose = self._pacer.before_shot(sequence), conversion.view_message(view)
-        request = Capture.Request(purpose=Shot.SCAN, scan=scan, sequence=sequence, pose=pose)
-        self._node.call(self._capture, request)
+        self._take(HEAD, Shot.SCAN, self._pacer.before_shot(sequence), sequence, view)
+
+    def _take(self, camera: str, purpose: int, scan: int, sequence: int, view: View) -> None:
+        pose = conversion.view_message(view)
+        request = Capture.Request(purpose=purpose, scan=scan, sequence=sequence, pose=pose)
+        self._node.call(self._capture[camera], request)
 
     def finish(self, shots: int) -> list[Piece]:
         self._pacer.finish(shots)

@@ -5,7 +5,6 @@ rclpy does not check fields: bytes of the wrong width corrupt an array in silenc
 """
 
 import array
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple
 from itertools import islice
@@ -19,7 +18,7 @@ from numpy.typing import ArrayLike
 from puzzle_robot import msg
 from sensor_msgs.msg import CameraInfo
 
-from puzzle_nodes.job.assembly import Transfer
+from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.model.camera import Lens, Shot, View, placement_of
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import (
@@ -37,8 +36,8 @@ from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.vision.files import decode_image
 
 BRIDGE = CvBridge()
-_MM = 1000.0
-_HEAD_UNITS = np.array([_MM, _MM, _MM, 1])
+MM = 1000.0
+_HEAD_UNITS = np.array([MM, MM, MM, 1])
 
 
 def packed(values: ArrayLike, code: str) -> Any:
@@ -52,12 +51,12 @@ def time_message(seconds: float) -> Time:
 
 
 def point_message(point_mm: complex, z_mm: float = 0.0) -> geometry.Point:
-    x, y, z = (float(value) / _MM for value in (point_mm.real, point_mm.imag, z_mm))
+    x, y, z = (float(value) / MM for value in (point_mm.real, point_mm.imag, z_mm))
     return geometry.Point(x=x, y=y, z=z)
 
 
 def point_from(message: Any) -> complex:
-    return complex(message.x, message.y) * _MM
+    return complex(message.x, message.y) * MM
 
 
 def head_message(pose: HeadPose) -> msg.HeadPose:
@@ -66,28 +65,21 @@ def head_message(pose: HeadPose) -> msg.HeadPose:
 
 
 def head_from(message: msg.HeadPose) -> HeadPose:
-    return HeadPose(point_from(message), message.z * _MM, message.angle)
+    return HeadPose(point_from(message), message.z * MM, message.angle)
 
 
 def view_message(view: View) -> geometry.Pose:
-    """Return the pose of the optical frame, whose z looks down: a half turn about x, then a yaw."""
-    half = view.table_from_camera.angle / 2
+    """Return the pose of the optical frame."""
+    x, y, z, w = view.quaternion()
     return geometry.Pose(
         position=point_message(view.table_from_camera.position, view.height_mm),
-        orientation=geometry.Quaternion(x=math.cos(half), y=math.sin(half), z=0.0, w=0.0),
+        orientation=geometry.Quaternion(x=x, y=y, z=z, w=w),
     )
 
 
 def lens_message(lens: Lens) -> CameraInfo:
-    f, x, y = float(lens.focal_px), float(lens.centre_px.real), -float(lens.centre_px.imag)
     return CameraInfo(
-        width=lens.width,
-        height=lens.height,
-        distortion_model="plumb_bob",
-        d=[0.0] * 5,
-        k=[f, 0.0, x, 0.0, f, y, 0.0, 0.0, 1.0],
-        r=[1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
-        p=[f, 0.0, x, 0.0, 0.0, f, y, 0.0, 0.0, 0.0, 1.0, 0.0],
+        width=lens.width, height=lens.height, distortion_model="plumb_bob", **lens.matrices()
     )
 
 
@@ -123,8 +115,8 @@ def piece_message(piece: Piece) -> msg.Piece:
     return msg.Piece(
         position=point_message(piece.position_mm or 0j),
         in_pixels=piece.position_mm is None,
-        outline=packed(to_xy(piece.outline) / _MM, "f"),
-        sides=packed([] if piece.sides is None else to_xy(piece.sides) / _MM, "f"),
+        outline=packed(to_xy(piece.outline) / MM, "f"),
+        sides=packed([] if piece.sides is None else to_xy(piece.sides) / MM, "f"),
         image=piece.image,
         centre_px=np.array(piece.centre_px, np.float32),
     )
@@ -138,7 +130,7 @@ def piece_from(message: msg.Piece) -> Piece:
 
 
 def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:
-    poses = [(p.position.real / _MM, p.position.imag / _MM, p.angle) for p in layout.poses.values()]
+    poses = [(p.position.real / MM, p.position.imag / MM, p.angle) for p in layout.poses.values()]
     cells = [layout.cells[number] for number in layout.poses if layout.cells]
     return msg.Layout(
         scan=scan,
@@ -159,7 +151,7 @@ def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:
 
 
 def layout_from(message: msg.Layout) -> Layout:
-    poses = [Pose(complex(x, y) * _MM, angle) for x, y, angle in _triples(message.poses)]
+    poses = [Pose(complex(x, y) * MM, angle) for x, y, angle in _triples(message.poses)]
     twins = iter(message.twins)
     return Layout(
         dict(zip(message.placed, poses, strict=True)),
@@ -188,8 +180,8 @@ def _joints_from(message: msg.Joints) -> list[Joint]:
 def _hole_message(hole: Hole) -> msg.Hole:
     return msg.Hole(
         cell=np.array(astuple(hole.cell), np.int32),
-        centre=to_xy(np.array(hole.centre)) / _MM,
-        outline=packed(to_xy(np.array(hole.outline, complex)) / _MM, "d"),
+        centre=to_xy(np.array(hole.centre)) / MM,
+        outline=packed(to_xy(np.array(hole.outline, complex)) / MM, "d"),
         piece=-1 if hole.piece is None else hole.piece,
     )
 
@@ -197,7 +189,7 @@ def _hole_message(hole: Hole) -> msg.Hole:
 def _hole_from(message: msg.Hole) -> Hole:
     return Hole(
         Cell(*message.cell.tolist()),
-        complex(*message.centre) * _MM,
+        complex(*message.centre) * MM,
         tuple(_points(message.outline).tolist()),
         None if message.piece < 0 else message.piece,
     )
@@ -213,7 +205,7 @@ def outline_from(flat: Any) -> Points:
 
 
 def _points(flat: Any) -> Points:
-    return from_xy(np.asarray(flat, float).reshape(-1, 2)) * _MM
+    return from_xy(np.asarray(flat, float).reshape(-1, 2)) * MM
 
 
 def _triples(flat: Any) -> Any:

@@ -19,6 +19,7 @@ from puzzle_nodes.nodes import NODES, PACKAGE
 from puzzle_nodes.nodes.launch_arguments import REPLAY_ARGUMENTS, SIM_ARGUMENTS, checked
 from puzzle_nodes.nodes.parameter_file import Parameters, read_parameter_file
 from puzzle_nodes.nodes.robot_model import robot_description
+from puzzle_nodes.sim.die import MOST_PIECES
 
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""
@@ -53,9 +54,11 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     robot: dict[str, Parameters] = {
         "simulator": {"pieces": pieces, "seed": int(arguments["seed"]), "out": out, "port": port},
         "camera": {"await_recorder": bool(record)},
+        "up_camera": {"await_recorder": bool(record)},
         "motion": {"port": port},
         "job": {"out": out, "autostart": True},
     }
+    _set_machine(robot["simulator"], robot["job"], arguments)
     if record:
         if part == "workstation":
             raise BadInput("record belongs to the robot's half, which takes the shots")
@@ -66,6 +69,24 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     workstation["scene"]["end_with_job"] = part == "workstation"
     parts = {"all": robot | workstation, "robot": robot, "workstation": workstation}
     return _graph(parts[part], arguments, [_share("config/sim.yaml")])
+
+
+def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, str]) -> None:
+    """An argument that is left at its default leaves the matter to `params_file`."""
+    given = {k: v for k, v in arguments.items() if v != SIM_ARGUMENTS[k].default}
+    if "supply" in given:
+        simulator["supply"] = job["supply"] = given["supply"]
+    if "travel" in given:
+        simulator["travel_x_mm"], simulator["travel_y_mm"] = map(
+            float, given["travel"].lower().split("x")
+        )
+    if "faults" in given:
+        simulator["faults"] = float(given["faults"])
+    if "calibration" in given:
+        job["calibration"] = str(_path(given["calibration"]))
+    if arguments["pieces"].isdecimal():
+        job["expected_pieces"] = min(int(arguments["pieces"]), MOST_PIECES)
+    job |= dict.fromkeys(given.keys() & {"feedback", "use_up_camera", "use_vacuum_sensor"}, False)
 
 
 def replay_graph(given: Mapping[str, str]) -> Graph:
@@ -94,6 +115,8 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
         n: {k: v for layer in layers for k, v in layer.get(n, {}).items()} for n in NODES
     }
     nodes = {name: merged[name] for name in own}
+    if not merged["job"].get("use_up_camera", True):
+        nodes.pop("up_camera", None)
     if "scene" in own and has_resource("packages", "robot_state_publisher"):
         known = {entry.name for entry in fields(JobSettings)}
         settings = JobSettings(**{k: v for k, v in merged["job"].items() if k in known})

@@ -9,8 +9,10 @@ from typing import Any
 from puzzle_robot.action import RunJob
 from puzzle_robot.msg import JobStatus, Plan
 
-from puzzle_nodes.job.job import Watcher, run_job
+from puzzle_nodes.job.job import Devices, run_job
 from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.watcher import Watcher
+from puzzle_nodes.machine.calibration_file import read_calibration, write_calibration
 from puzzle_nodes.model.errors import Cancelled, PuzzleError
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.layout import Layout
@@ -18,9 +20,10 @@ from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
 from puzzle_nodes.nodes.actions import offer_action
-from puzzle_nodes.nodes.clients import RemoteArm, RemoteScanner, RemoteSolver
+from puzzle_nodes.nodes.clients import RemoteArm, RemoteEyes, RemoteSolver
 from puzzle_nodes.nodes.conversion import plan_message
 from puzzle_nodes.nodes.outcomes import outcome_of
+from puzzle_nodes.nodes.prompting import RemoteOperator
 from puzzle_nodes.nodes.qos import LAST_WORD, LATCHED
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
@@ -29,7 +32,8 @@ from puzzle_nodes.report.solution import PICTURE, write_solution
 
 @dataclass(frozen=True)
 class Parameters(Settings):
-    out: str = setting("out", "Folder for solution.json and solved.png")
+    out: str = setting("out", "Folder for the solution and the calibration")
+    calibration: str = setting("", "A saved calibration.json, or none to calibrate first")
     autostart: bool = setting(False, "Run one job at once and then exit, rather than await a goal")
 
 
@@ -41,7 +45,14 @@ class Job(Shell):
         super().__init__(name, stopping)
         parameters, self._settings = self.settings(Parameters), self.settings(JobSettings)
         self._out, self._autostart = Path(parameters.out), parameters.autostart
-        self._arm, self._scanner = RemoteArm(self), RemoteScanner(self)
+        saved = (
+            read_calibration(Path(parameters.calibration).expanduser())
+            if parameters.calibration
+            else None
+        )
+        operator = RemoteOperator(self, self._check_wanted)
+        self._devices = Devices(RemoteArm(self), RemoteEyes(self), operator, saved)
+        self._goal: Any = None
         self._solver = RemoteSolver(self)
         self._laid, self._holding = 0, False
         self._plan = self.create_publisher(Plan, "~/plan", LATCHED)
@@ -72,11 +83,10 @@ class Job(Shell):
         self.stopping.set()
 
     def _run(self, goal: Any) -> JobStatus:
-        log = self.logged_progress()
+        log, self._goal = self.logged_progress(), goal
 
         def progress(stage: str, done: int, total: int) -> None:
-            if goal and goal.is_cancel_requested:
-                raise Cancelled("the job was cancelled")
+            self._check_wanted()
             log(stage, done, total)
             self._publish(JobStatus(state=JobStatus.RUNNING, stage=stage, done=done, total=total))
             if goal:
@@ -84,13 +94,15 @@ class Job(Shell):
 
         self._laid, self._holding = 0, False
         watcher = Watcher(
-            self._save, lambda *plan: self._plan.publish(plan_message(*plan)), self._moved
+            solved=self._save,
+            calibrated=lambda calibration: write_calibration(calibration, self._out),
+            told=lambda line: self.get_logger().info(line),
+            planned=lambda *plan: self._plan.publish(plan_message(*plan)),
+            moved=self._moved,
         )
         try:
             make_folder(self._out)
-            outcome = run_job(
-                self._arm, self._scanner, self._solver, self._settings, progress, watcher
-            )
+            outcome = run_job(self._devices, self._solver, self._settings, progress, watcher)
         except PuzzleError as error:
             self._publish(JobStatus(state=JobStatus.STOPPED, outcome=outcome_of(error)))
             raise
@@ -98,6 +110,10 @@ class Job(Shell):
         self._publish(JobStatus(state=state, summary=outcome.summary))
         self.get_logger().info(outcome.summary)
         return self._status
+
+    def _check_wanted(self) -> None:
+        if self._goal and self._goal.is_cancel_requested:
+            raise Cancelled("the job was cancelled")
 
     def _save(self, pieces: Sequence[Piece], layout: Layout) -> None:
         write_solution(pieces, layout, self._out)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.prompt import SUPPLIES
 
 _FLAG = ("true", "false")
 
@@ -41,6 +42,19 @@ SIM_ARGUMENTS = {
         "Decides the generated puzzle and how it is scattered",
         form=(r"\d{1,9}", "a whole number from 0 to 999999999"),
     ),
+    "supply": Argument(SUPPLIES[0], "How the pieces come", SUPPLIES),
+    "travel": Argument(
+        "", "Of X and Y in mm, or none for enough", form=(r"(\d{1,4}[xX]\d{1,4})?", "like 600x600")
+    ),
+    "faults": Argument(
+        "1",
+        "Multiplies the machine's faults",
+        form=(r"10(\.0*)?|\d(\.\d*)?", "a number from 0 to 10"),
+    ),
+    "feedback": Argument("true", "Look and correct", _FLAG),
+    "use_up_camera": Argument("true", "Measure the held piece from below", _FLAG),
+    "use_vacuum_sensor": Argument("true", "Ask the sensor whether a pick took", _FLAG),
+    "calibration": Argument("", "A saved calibration.json, or none to calibrate first"),
     "record": Argument("", "A new folder in which to record a bag"),
     "part": Argument("all", "Which half of the graph to run", ("all", "robot", "workstation")),
 } | _usual("true")

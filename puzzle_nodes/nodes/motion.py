@@ -4,9 +4,9 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from puzzle_robot.srv import Home, Move, SetVacuum
+from puzzle_robot.srv import Feed, Home, Move, ReadVacuum, SetVacuum
 from sensor_msgs.msg import JointState
 
 from puzzle_nodes.machine.arm import ArmSettings, GcodeArm
@@ -23,6 +23,7 @@ from puzzle_nodes.nodes.robot_model import joint_state
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
 
+_Result = TypeVar("_Result")
 _JOINTS_S = 0.5
 
 
@@ -50,6 +51,8 @@ class Motion(Shell):
         self.serve(Home, "~/home", self._home)
         self.serve(Move, "~/move", self._move)
         self.serve(SetVacuum, "~/vacuum", self._vacuum)
+        self.serve(ReadVacuum, "~/read_vacuum", self._read_vacuum)
+        self.serve(Feed, "~/feed", lambda request, _: self._act(request.id, GcodeArm.feed))
 
     def close(self) -> None:
         if self._port:
@@ -96,13 +99,16 @@ class Motion(Shell):
     def _vacuum(self, request: Any, response: Any) -> None:
         self._act(request.id, GcodeArm.grip if request.on else GcodeArm.release)
 
-    def _act(self, request_id: str, action: Callable[[GcodeArm], None]) -> None:
+    def _read_vacuum(self, request: Any, response: Any) -> None:
+        response.sealed = self._act("", GcodeArm.sealed)
+
+    def _act(self, request_id: str, action: Callable[[GcodeArm], _Result]) -> _Result:
         self.check_running()
         arm = self._arm
         if arm is None:
             raise MachineFault("the machine must be homed first")
         with self._on_link():
-            self._once.do(request_id, lambda: action(arm))
+            return self._once.do(request_id, lambda: action(arm))
 
     @contextlib.contextmanager
     def _on_link(self) -> Iterator[None]:

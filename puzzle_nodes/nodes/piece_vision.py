@@ -1,30 +1,58 @@
-"""Finds the pieces in each scan shot."""
+"""Finds the pieces in each scan shot, and measures in other shots on request."""
+
+from collections import deque
+from typing import Any
 
 from puzzle_robot.msg import Shot, Sightings
+from puzzle_robot.srv import Measure
 from sensor_msgs.msg import Image
 
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.errors import BadInput, ShotLost
 from puzzle_nodes.nodes.conversion import BRIDGE, piece_message, shot_from
+from puzzle_nodes.nodes.measurements import fill_response, query_from
 from puzzle_nodes.nodes.qos import PICTURE, SHOTS
 from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
+from puzzle_nodes.vision.measuring import measure
 from puzzle_nodes.vision.overlay import draw_overlay
 from puzzle_nodes.vision.pieces import pieces_in_shot
 
+_KEPT_SHOTS = 8
+_SHOT_WAIT_S = 20.0
+
 
 class PieceVision(Shell):
-    COUNTS = ("shots", "pieces")
+    COUNTS = ("shots", "pieces", "measures")
 
     def __init__(self, name: str, stopping: StopFlag) -> None:
         super().__init__(name, stopping)
         self._sightings = self.create_publisher(Sightings, "sightings", SHOTS)
         self._overlay = self.create_publisher(Image, "~/overlay", PICTURE)
-        self.subscribe(Shot, "shots", self._look, SHOTS)
+        self._recent: deque[Shot] = deque(maxlen=_KEPT_SHOTS)
+        self.create_subscription(Shot, "shots", self._receive, SHOTS)
+        self.serve(Measure, "~/measure", self._measure)
+
+    def _receive(self, shot: Shot) -> None:
+        if shot.purpose == Shot.SCAN:
+            self.in_background(lambda: self._look(shot))
+        else:
+            self._recent.append(shot)
+            self.notify()
+
+    def _measure(self, request: Any, response: Any) -> None:
+        def named() -> list[Shot]:
+            name = request.scan, request.sequence
+            return [shot for shot in list(self._recent) if (shot.scan, shot.sequence) == name]
+
+        query = query_from(request)
+        # The request may overtake its shot.
+        if not self.wait_until(named, _SHOT_WAIT_S):
+            raise ShotLost(f"shot {request.sequence} is not among the last {_KEPT_SHOTS}")
+        fill_response(response, measure(shot_from(named()[0]), query))
+        self.health.count("measures")
 
     def _look(self, shot: Shot) -> None:
-        if shot.purpose != Shot.SCAN:
-            return
         try:
             picture = shot_from(shot)
         except BadInput as error:

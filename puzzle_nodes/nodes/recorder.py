@@ -27,6 +27,7 @@ TOPICS = {
     "scan_end": (msg.ScanEnd, LATCHED),
     "layout": (msg.Layout, LATCHED),
     "job/plan": (msg.Plan, LATCHED),
+    "job/prompt": (msg.Prompt, LATCHED),
     "job/status": (msg.JobStatus, LATCHED),
     "camera/camera_info": (CameraInfo, LATCHED),
     "joint_states": (JointState, STREAM),

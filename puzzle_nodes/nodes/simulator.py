@@ -5,19 +5,24 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from puzzle_robot.srv import Expose
+from geometry_msgs.msg import PoseStamped
+from puzzle_robot.srv import Expose, ReadFrame
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
 
+from puzzle_nodes.machine.camera import fresh_frame
+from puzzle_nodes.model.prompt import Prompt
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.nodes.conversion import BRIDGE, lens_message, time_message
+from puzzle_nodes.nodes.conversion import BRIDGE, lens_message, time_message, view_message
+from puzzle_nodes.nodes.prompting import Attending
 from puzzle_nodes.nodes.qos import LATCHED
+from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
 from puzzle_nodes.sim.pty_port import PtyPort
 from puzzle_nodes.sim.robot import SimulatedRobot
-from puzzle_nodes.sim.settings import SimSettings
+from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.stock import load_stock
 
 _TICK_S = 0.05
@@ -33,26 +38,35 @@ class Parameters(Settings):
 
 
 class Simulator(Shell):
-    SETTINGS = (Parameters, SimSettings)
+    SETTINGS = (Parameters, SimSettings, Faults)
 
     def __init__(self, name: str, stopping: StopFlag) -> None:
         super().__init__(name, stopping)
         parameters, settings = self.settings(Parameters), self.settings(SimSettings)
-        self._out = Path(parameters.out)
+        faults, self._out = self.settings(Faults), Path(parameters.out)
         stock = load_stock(parameters.pieces, parameters.seed, self.logged_progress())
         for problem in stock.problems:
             self.get_logger().warning(problem)
         self.check_running()
         make_folder(self._out)
-        self._robot = SimulatedRobot(stock, settings, parameters.seed)
+        self._robot = SimulatedRobot(stock, settings, faults, parameters.seed)
         self._lock = threading.Lock()
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
         self.every(_TICK_S, self._tick)
         self.create_service(Expose, "~/expose", self._expose)
-        self._info = self.create_publisher(CameraInfo, "~/camera_info", LATCHED)
-        self._info.publish(lens_message(self._robot.camera.lens))
+        self.create_service(ReadFrame, "~/read_frame", self._read_frame)
+        up = self._robot.up_camera.configured
+        for topic, message in {
+            "~/camera_info": lens_message(self._robot.camera.lens),
+            "~/up_camera_info": lens_message(up.lens),
+            "~/up_camera_pose": PoseStamped(
+                header=Header(frame_id=TABLE), pose=view_message(up.view)
+            ),
+        }.items():
+            self.create_publisher(type(message), topic, LATCHED).publish(message)
+        self._attending = Attending(self, self._attend)
         self._port = PtyPort(Path(parameters.port))
-        self.get_logger().info(f"{len(stock.pieces):,} pieces lie on the table.")
+        self.get_logger().info(f"{len(stock.pieces):,} pieces are ready.")
 
     def start(self) -> None:
         self.in_background(self._serve_port)
@@ -76,7 +90,8 @@ class Simulator(Shell):
         self._clock_topic.publish(Clock(clock=time_message(self._robot.gantry.time_s)))
         gantry, table = self._robot.gantry, self._robot.table
         self.health.values |= {
-            "failed picks": gantry.failed_picks,
+            "failed picks": gantry.events["failed picks"],
+            "dropped pieces": gantry.events["dropped pieces"],
             "crashes": gantry.crashes,
             "seated": table.seated.sum(),
             "lying on top": table.raised.sum(),
@@ -84,9 +99,21 @@ class Simulator(Shell):
 
     def _expose(self, request: Any, response: Any) -> Any:
         with self._lock:
-            response.image = BRIDGE.cv2_to_imgmsg(self._robot.camera.grab(), "mono8")
+            response.image = BRIDGE.cv2_to_imgmsg(fresh_frame(self._robot.camera), "mono8")
             response.image.header.stamp = time_message(self._robot.gantry.time_s)
         return response
+
+    def _read_frame(self, request: Any, response: Any) -> Any:
+        camera = self._robot.up_camera if request.upward else self._robot.camera
+        with self._lock:
+            response.time = camera.advance() if request.step == request.ADVANCE else camera.now_s()
+            if request.step == request.RETRIEVE:
+                response.image = BRIDGE.cv2_to_imgmsg(camera.retrieve(), "mono8")
+        return response
+
+    def _attend(self, prompt: Prompt) -> bool:
+        with self._lock:
+            return self._robot.attendant.ask(prompt)
 
 
 NODE = Simulator

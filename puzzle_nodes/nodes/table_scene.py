@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.job.assembly import Transfer
+from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.model.geometry import Ints, Points, resample_closed
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import Piece
@@ -65,8 +65,7 @@ class TableScene:
         self.set_solution(Layout({}), ())
 
     def set_reach(self, reach: Box) -> None:
-        corners = reach.low + np.array([0, reach.size.real, reach.size, 1j * reach.size.imag])
-        self.markers.draw(_TABLE, 0, corners[[0, 1, 2, 0, 2, 3] if reach.size else []])
+        self.markers.draw(_TABLE, 0, reach.corners()[[0, 1, 2, 0, 2, 3] if reach.size else []])
 
     def set_solution(self, layout: Layout, transfers: Sequence[Transfer]) -> None:
         """Show where the pieces belong: where the arm will lay them, or else beside them."""

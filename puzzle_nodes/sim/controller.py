@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.sim.gantry import Gantry
@@ -11,6 +12,7 @@ _LOCKED_NOTICE = "[MSG:'$H'|'$X' to unlock]\r\n"
 _LONGEST_LINE = 79
 _WORD = re.compile(r"([A-Z])([-+]?(?:\d+\.?\d*|\.\d+))")
 _RESET = 0x18
+_KNOWN = {"G0", "G4", "G21", "G53", "G90", "M8", "M9", "M64", "M65"}
 
 # The firmware's error numbers.
 _BAD_NUMBER, _BAD_COMMAND, _LOCKED, _OVERFLOW, _UNSUPPORTED, _NO_VALUE = 2, 3, 9, 11, 20, 28
@@ -26,10 +28,13 @@ class _SoftLimit(Exception):
 
 
 class Controller:
-    """Takes bytes and gives bytes. Like the real one with homing on, it boots locked."""
+    """Takes bytes and gives bytes. Like the real one with homing on, it boots locked.
 
-    def __init__(self, gantry: Gantry) -> None:
-        self._gantry = gantry
+    The vacuum's valve is on M8, its sensor on the probe input, and the feeder on output 0.
+    """
+
+    def __init__(self, gantry: Gantry, feed: Callable[[], None]) -> None:
+        self._gantry, self._feed, self._feeding = gantry, feed, False
         self._pending = b""
         self._output = _BANNER + _LOCKED_NOTICE
         self._locked, self._holding, self._needs_reset = True, False, False
@@ -54,7 +59,8 @@ class Controller:
 
     def _status(self) -> str:
         state = "Alarm" if self._locked else "Hold:0" if self._holding else "Idle"
-        return f"<{state}|MPos:{','.join(f'{axis:.3f}' for axis in self._axes())}|FS:0,0>\r\n"
+        position, pins = ",".join(f"{axis:.3f}" for axis in self._axes()), self._gantry.sealed()
+        return f"<{state}|MPos:{position}|FS:0,0{'|Pn:P' * pins}>\r\n"
 
     def _axes(self) -> list[float]:
         pose = self._gantry.pose
@@ -107,13 +113,17 @@ class Controller:
         words = [(letter, float(number)) for letter, number in _WORD.findall(line)]
         commands = {f"{letter}{number:g}" for letter, number in words if letter in "GM"}
         values = {letter: number for letter, number in words if letter not in "GM"}
-        if commands - {"G0", "G4", "G21", "G53", "G90", "M8", "M9"} or set(values) - set("XYZAP"):
+        if commands - _KNOWN or set(values) - set("XYZAP"):
             raise _Refused(_UNSUPPORTED)
-        if "G4" in commands and "P" not in values:
+        if commands & {"G4", "M64", "M65"} and "P" not in values:
             raise _Refused(_NO_VALUE)
         # The firmware's order within a line: the valve, the dwell, and last the move.
         if commands & {"M8", "M9"}:
             self._gantry.set_vacuum("M8" in commands)
+        if commands & {"M64", "M65"} and values["P"] == 0:
+            if "M64" in commands and not self._feeding:
+                self._feed()
+            self._feeding = "M64" in commands
         if "G4" in commands:
             self._gantry.wait(values["P"])
         if set(values) & set("XYZA"):

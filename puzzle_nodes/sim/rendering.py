@@ -11,9 +11,9 @@ _FINE = 4
 """Pieces are drawn this many times too large and shrunk, so that edges are true to 0.02 px."""
 
 _SUBPIXEL_BITS = 4
-_TABLE_GREY, _PIECE_GREY = 45.0, 232.0
-_BLUR_PX = 0.7
-_GRAIN = 2.0
+TABLE_GREY, PIECE_GREY = 45.0, 232.0
+BLUR_PX = 0.7
+GRAIN = 2.0
 _FALL_OFF = 0.12
 """How much darker the corners are than the middle."""
 
@@ -28,15 +28,15 @@ def photograph(
     cover = np.zeros((height, width), np.uint8)
     for outline in outlines_px:
         _paint(cover, outline)
-    light = cover.astype(np.float32) * np.float32((_PIECE_GREY - _TABLE_GREY) / 255)
-    light = np.asarray(cv2.GaussianBlur(light + np.float32(_TABLE_GREY), (0, 0), _BLUR_PX))
-    light *= _dimming(height)[:, None]
-    light *= _dimming(width)
-    light += _GRAIN * rng.standard_normal((height, width), np.float32)
+    light = cover.astype(np.float32) * np.float32((PIECE_GREY - TABLE_GREY) / 255)
+    light = np.asarray(cv2.GaussianBlur(light + np.float32(TABLE_GREY), (0, 0), BLUR_PX))
+    light *= dimming(height)[:, None]
+    light *= dimming(width)
+    light += GRAIN * rng.standard_normal((height, width), np.float32)
     return np.asarray(cv2.convertScaleAbs(light), np.uint8)
 
 
-def _dimming(count: int) -> Floats:
+def dimming(count: int) -> Floats:
     return 1 - _FALL_OFF / 2 * np.linspace(-1, 1, count, dtype=np.float32) ** 2
 
 

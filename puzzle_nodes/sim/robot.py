@@ -1,5 +1,6 @@
 """The whole simulated machine, and the record that it leaves of its own state."""
 
+import itertools
 import json
 import math
 from pathlib import Path
@@ -8,13 +9,13 @@ import numpy as np
 
 from puzzle_nodes.model.canvas import Canvas
 from puzzle_nodes.model.geometry import Image, to_xy
-from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.saving import save, save_image
+from puzzle_nodes.sim.attendant import Attendant
+from puzzle_nodes.sim.cameras import head_camera, up_camera
 from puzzle_nodes.sim.controller import Controller
 from puzzle_nodes.sim.gantry import Gantry
-from puzzle_nodes.sim.head_camera import HeadCamera
 from puzzle_nodes.sim.scans import write_truth
-from puzzle_nodes.sim.settings import SimSettings
+from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.stock import Stock
 from puzzle_nodes.sim.table import Table
 from puzzle_nodes.sim.timelapse import CUT, LOOSE, RAISED, SEATED, timelapse
@@ -25,15 +26,20 @@ _PICTURE_PIXELS = 6_000_000
 
 
 class SimulatedRobot:
-    """The robot's side may use `controller` and `camera`. The rest is the truth."""
+    """The robot's side may use `controller`, the cameras' frames and `attendant`.
 
-    def __init__(self, stock: Stock, settings: SimSettings, seed: int) -> None:
-        rng = np.random.default_rng([seed, 2])
-        self._stock = stock
-        self.table = Table(stock.pieces, settings, rng)
-        self.gantry = Gantry(self.table, settings)
-        self.controller = Controller(self.gantry)
-        self.camera = HeadCamera(self.table, self.gantry, settings, rng)
+    The rest is the truth.
+    """
+
+    def __init__(self, stock: Stock, settings: SimSettings, faults: Faults, seed: int) -> None:
+        rngs = (np.random.default_rng([seed, 2, part]) for part in itertools.count())
+        self._stock, faults = stock, faults.scaled()
+        self.table = Table(stock.pieces, settings, faults, next(rngs))
+        self.gantry = Gantry(self.table, settings, faults, next(rngs))
+        self.attendant = Attendant(self.table, settings, faults, next(rngs))
+        self.controller = Controller(self.gantry, self.attendant.feed)
+        self.camera = head_camera(self.table, self.gantry, settings, faults, next(rngs))
+        self.up_camera = up_camera(self.table, self.gantry, settings, faults, next(rngs))
 
     def write_results(self, folder: Path) -> list[str]:
         """Write the table, its pictures and any `truth.csv`. Return lines that tell of them."""
@@ -42,6 +48,9 @@ class SimulatedRobot:
             "format_version": FORMAT_VERSION,
             "simulated_s": round(self.gantry.time_s, 3),
             "crashes": self.gantry.crashes,
+            "spent_s": {what: round(s, 3) for what, s in sorted(self.gantry.spent_s.items())},
+            "events": dict(sorted((+self.gantry.events).items())),
+            "prompts": self.attendant.prompts,
             "pieces": [
                 {
                     "image": piece.image,
@@ -55,7 +64,7 @@ class SimulatedRobot:
         save(folder / "table.json", json.dumps(record, separators=(",", ":")).encode())
         if self._stock.answer:
             write_truth(self._stock.answer, folder / "truth.csv")
-        save_image(folder / "table.png", self._picture())
+        save_image(folder / "table.png", self.picture())
         save(folder / "timelapse.gif", timelapse(table))
         return [
             f"Simulated: {table.seated.sum():,} of {len(table.pieces):,} pieces seated in "
@@ -64,9 +73,9 @@ class SimulatedRobot:
             f"Time-lapse: {folder / 'timelapse.gif'}",
         ]
 
-    def _picture(self) -> Image:
-        table, size = self.table, self.table.travel_mm
-        canvas = Canvas(Box(-size, 0j), min(6, math.sqrt(_PICTURE_PIXELS / size.real / size.imag)))
+    def picture(self) -> Image:
+        table, size = self.table, self.table.extent.size
+        canvas = Canvas(table.extent, min(6, math.sqrt(_PICTURE_PIXELS / size.real / size.imag)))
         for number in np.argsort(table.raised, kind="stable").tolist():
             colour = RAISED if table.raised[number] else SEATED if table.seated[number] else LOOSE
             canvas.fill(table.outline(number), colour)

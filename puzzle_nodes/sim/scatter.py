@@ -2,42 +2,56 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import shapely
 
 from puzzle_nodes.model.geometry import Points, to_xy
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.pose import Box, Pose
 
 _GAP_MM = 1.5
 _TRIES = 60
 
 
-def scatter(outlines_mm: Sequence[Points], area_mm2: float, rng: np.random.Generator) -> list[Pose]:
-    """Return a pose for each outline, in a roughly square patch with `area_mm2` for each."""
+def scatter(
+    outlines_mm: Sequence[Points],
+    area_mm2: float,
+    within: Box,
+    rng: np.random.Generator,
+    holes: Sequence[Box] = (),
+) -> list[Pose]:
+    """Return a pose for as many of the outlines as fit, from the left, with `area_mm2` for each."""
     spacing = math.sqrt(area_mm2 * 2 / math.sqrt(3))
-    across = math.ceil(math.sqrt(len(outlines_mm) * area_mm2) / spacing)
     reach = 2 * max(float(np.abs(outline).max()) for outline in outlines_mm) + _GAP_MM
-    slots = itertools.count()
-    poses = [Pose()] * len(outlines_mm)
+    barred = [shapely.box(h.low.real, h.low.imag, h.high.real, h.high.imag) for h in holes]
+    poses: list[Pose] = []
     laid: list[shapely.Polygon] = []
     centres = np.empty(len(outlines_mm), complex)
-    for number in rng.permutation(len(outlines_mm)):
-        coarse, found = outlines_mm[number][::4], False
-        # Each piece strays from a spot on a honeycomb. A spot that is too tight stays empty.
-        while not found:
-            row, col = divmod(next(slots), across)
-            spot = spacing * complex(col + row % 2 / 2, row * math.sqrt(3) / 2)
-            close = np.flatnonzero(np.abs(centres[: len(laid)] - spot) < reach + spacing / 2)
-            near = [laid[other] for other in close]
-            for attempt in range(_TRIES):
-                stray = complex(*rng.uniform(-1, 1, 2)) * spacing * (0.1 + 0.2 * attempt / _TRIES)
-                pose = Pose(spot + stray, rng.uniform(-math.pi, math.pi))
-                shape = shapely.Polygon(to_xy(pose.apply(coarse)))
-                shapely.prepare(shape)
-                if found := not shapely.dwithin(shape, near, _GAP_MM).any():
-                    break
-        poses[number], centres[len(laid)] = pose, pose.position
-        laid.append(shape)
+    # Each piece strays from a spot on a honeycomb. A spot that is too tight stays empty.
+    for spot in _honeycomb(within.grown(-0.4 * reach), spacing):
+        close = np.flatnonzero(np.abs(centres[: len(laid)] - spot) < reach + spacing / 2)
+        near = [*barred, *(laid[other] for other in close)]
+        for attempt in range(_TRIES):
+            stray = complex(*rng.uniform(-1, 1, 2)) * spacing * (0.1 + 0.2 * attempt / _TRIES)
+            pose = Pose(spot + stray, rng.uniform(-math.pi, math.pi))
+            coarse = pose.apply(outlines_mm[len(laid)][::4])
+            shape, box = shapely.Polygon(to_xy(coarse)), Box.around(coarse)
+            shapely.prepare(shape)
+            if within.covers(box) and not shapely.dwithin(shape, near, _GAP_MM).any():
+                centres[len(laid)] = pose.position
+                poses.append(pose)
+                laid.append(shape)
+                break
+        if len(poses) == len(outlines_mm):
+            break
     return poses
+
+
+def _honeycomb(box: Box, spacing: float) -> Iterator[complex]:
+    for column in itertools.count():
+        x = box.low.real + column * spacing * math.sqrt(3) / 2
+        if x > box.high.real:
+            return
+        for y in np.arange(box.low.imag + column % 2 * spacing / 2, box.high.imag, spacing):
+            yield complex(x, y)

@@ -14,6 +14,8 @@ from puzzle_nodes.model.geometry import Floats, Ints, Points, centroid, outward_
 from puzzle_nodes.model.pose import Pose
 
 _ATTEMPTS = 3
+_MATING_ROUNDS = 6
+_OUTLINE_STEP_MM = 0.5
 _SLIVER_MM = 0.008
 """The gap that is aimed for, since outlines are polygons and contacts are linearised."""
 
@@ -36,29 +38,60 @@ def drop_in(
     another neighbour or into the pieces `beyond`, which stay put. Outlines are on the table.
     """
     movable = [piece, *neighbours]
-    moves = [Pose()] * len(movable)
     if not shapely.intersects(_polygon(piece), [_polygon(other) for other in neighbours]).any():
+        return [Pose()] * len(movable)
+    # Contacts are linearised. That holds near where the piece is, and near where it would mate.
+    start: Floats = np.zeros((len(movable), 3))
+    if moves := _free(movable, beyond, start, shift_mm, turn):
         return moves
+    start[0] = _mated(piece, neighbours, 2 * shift_mm)
+    return _free(movable, beyond, start, shift_mm, turn)
+
+
+def _free(
+    movable: Sequence[Points], beyond: Sequence[Points], state: Floats, shift_mm: float, turn: float
+) -> list[Pose] | None:
+    """Return moves that free all, sought from this (x, y, angle) of each about its centroid."""
     centres = [centroid(outline) for outline in movable]
     lever = max(float(np.abs(o - c).max()) for o, c in zip(movable, centres, strict=True))
-    state: Floats = np.zeros((len(movable), 3))
-    outlines = [*movable, *beyond]
-    for _ in range(_ATTEMPTS):
+    for attempt in range(_ATTEMPTS + 1):
+        moves = [_move(centre, *own) for centre, own in zip(centres, state.tolist(), strict=True)]
+        outlines = [*(m.apply(o) for m, o in zip(moves, movable, strict=True)), *beyond]
+        shapes = [_polygon(outline) for outline in outlines]
+        overlaps = (shapely.intersects(shapes[n], shapes[n + 1 :]).any() for n in range(len(moves)))
+        if attempt and not any(overlaps):
+            return moves
         pivots = [move.apply(centre) for move, centre in zip(moves, centres, strict=True)]
         slopes, gaps = _contacts(outlines, pivots, 2 * (shift_mm + turn * lever))
         found = _least_moves(slopes, gaps - slopes @ state.ravel(), shift_mm, turn, lever)
         if found is None:
-            return None
+            break
         state = found
-        moves = [
-            Pose(centre + complex(x, y) - centre * cmath.rect(1, angle), angle)
-            for centre, (x, y, angle) in zip(centres, state.tolist(), strict=True)
-        ]
-        outlines[: len(movable)] = [m.apply(o) for m, o in zip(moves, movable, strict=True)]
-        shapes = [_polygon(outline) for outline in outlines]
-        if not any(shapely.intersects(shapes[n], shapes[n + 1 :]).any() for n in range(len(moves))):
-            return moves
     return None
+
+
+def _move(centre: complex, x: float, y: float, angle: float) -> Pose:
+    return Pose(centre + complex(x, y) - centre * cmath.rect(1, angle), angle)
+
+
+def _mated(piece: Points, neighbours: Sequence[Points], shift_mm: float) -> Floats:
+    """Return the (x, y, angle) after which the piece runs along its neighbours with an even gap."""
+    others = np.concatenate(neighbours)
+    away = np.concatenate([outward_normals(other) for other in neighbours])
+    tree, centre, normals = KDTree(to_xy(others)), centroid(piece), outward_normals(piece)
+    state = np.zeros(3)
+    for _ in range(_MATING_ROUNDS):
+        points = _move(centre, *state).apply(piece)
+        distance, nearest = tree.query(to_xy(points))
+        near = (distance < shift_mm + _OUTLINE_STEP_MM) & (
+            (normals * away[nearest].conj()).real < -0.5
+        )
+        points, normal = points[near], away[nearest[near]]
+        gaps = ((points - others[nearest[near]]) * normal.conj()).real
+        lever = (1j * (points - centre) * normal.conj()).real
+        slopes = np.stack([normal.real, normal.imag, lever, -np.ones(len(gaps))], axis=1)
+        state -= np.linalg.solve(slopes.T @ slopes + 0.1 * np.eye(4), slopes.T @ gaps)[:3]
+    return state
 
 
 def _polygon(outline: Points) -> shapely.Polygon:

@@ -7,7 +7,6 @@ import numpy as np
 import PIL.Image
 
 from puzzle_nodes.model.canvas import BACKGROUND, Canvas
-from puzzle_nodes.model.pose import Box
 from puzzle_nodes.sim.table import Table
 
 SEATED, LOOSE, RAISED, CUT = (240, 240, 240), (165, 165, 165), (70, 70, 240), (24, 24, 24)
@@ -20,9 +19,9 @@ _PIXELS_A_PIECE = 1_500
 
 def timelapse(table: Table) -> bytes:
     """Return a GIF in which the pieces move from where they were scattered."""
-    size = table.travel_mm
+    size = table.extent.size
     pixels = min(max(_LEAST_PIXELS, _PIXELS_A_PIECE * len(table.pieces)), _MOST_PIXELS)
-    canvas = Canvas(Box(-size, 0j), math.sqrt(pixels / size.real / size.imag))
+    canvas = Canvas(table.extent, math.sqrt(pixels / size.real / size.imag))
     outlines = [
         pose.apply(piece.outline_mm)
         for pose, piece in zip(table.first_poses, table.pieces, strict=True)
@@ -31,10 +30,10 @@ def timelapse(table: Table) -> bytes:
         canvas.fill(outline, LOOSE)
     frames = [_frame(canvas)]
     for moves in np.array_split(np.arange(len(table.history)), _FRAMES):
-        for number, pose, seated in (table.history[move] for move in moves):
+        for number, pose, laid, raised in (table.history[move] for move in moves):
             canvas.fill(outlines[number], BACKGROUND)
             outlines[number] = pose.apply(table.pieces[number].outline_mm)
-            canvas.fill(outlines[number], SEATED if seated else RAISED)
+            canvas.fill(outlines[number], RAISED if raised else SEATED if laid else LOOSE)
             canvas.stroke([outlines[number]], CUT, 0.15)
         frames += [_frame(canvas)] if len(moves) else []
     durations = [_FRAME_MS] * len(frames)

@@ -21,6 +21,8 @@ from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.vision.files import decode_image, read_file, short_names
 from puzzle_nodes.vision.pieces import Sightings, find_pieces
 
+CUT_BY_FRAME = "cut by the edge of the image"
+
 _IMAGES_A_WORKER = 8
 """Starting a worker takes about as long as reading this many sheets."""
 
@@ -69,7 +71,7 @@ def read_pieces(
         pieces += kept if whole else [replace(piece, digest="") for piece in kept]
         if result.cut_by_frame:
             count = f"{result.cut_by_frame} piece{'s' * (result.cut_by_frame > 1)}"
-            problems.append(f"{path}: left out {count} cut by the edge of the image")
+            problems.append(f"{path}: left out {count} {CUT_BY_FRAME}")
         elif not kept:
             problems.append(f"{path}: no pieces found; they must lie apart on a plain background")
     if not pieces:

@@ -10,6 +10,7 @@ from puzzle_nodes.model.piece import Piece, cut_sides
 from puzzle_nodes.vision.background import find_foreground
 from puzzle_nodes.vision.corners import find_corners
 from puzzle_nodes.vision.cutout import cut_out
+from puzzle_nodes.vision.dots import is_disc
 from puzzle_nodes.vision.outline import trace_outlines
 
 
@@ -37,13 +38,20 @@ def pieces_in_shot(shot: Shot) -> list[Piece]:
     if not shot.view or not shot.lens:
         return find_pieces(shot.image, f"shot-{shot.sequence}").pieces
     pieces = []
-    # Shots overlap, so a piece that the frame grazes is whole in another.
-    for outline_px in _outlines(shot.image, grazed=False)[0]:
+    for outline_px in whole_outlines(shot.image):
         outline = shot.view.table_from_pixels(shot.lens, outline_px)
         position = centroid(outline)
         piece = _piece(outline - position, f"shot-{shot.sequence}", centroid(outline_px))
         pieces.append(replace(piece, position_mm=position))
     return pieces
+
+
+def whole_outlines(image: Image) -> list[Points]:
+    """Return the outlines in a robot's picture, in pixels, but not those of a target's dots.
+
+    Shots overlap, so a piece that the frame grazes is whole in another.
+    """
+    return [outline for outline in _outlines(image, grazed=False)[0] if not is_disc(outline)]
 
 
 def _outlines(image: Image, grazed: bool) -> tuple[list[Points], int]:

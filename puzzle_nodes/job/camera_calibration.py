@@ -1,0 +1,172 @@
+"""Calibrate the cameras and the axes: on the printed target, the nozzle's tip and a piece."""
+
+import cmath
+from dataclasses import replace
+
+import numpy as np
+
+from puzzle_nodes.job.heights import sight_twice
+from puzzle_nodes.job.rig import HEAD, Purpose, Rig
+from puzzle_nodes.job.scan import plan_scan, stops_over
+from puzzle_nodes.machine.calibration import Calibration
+from puzzle_nodes.machine.lens_fit import fit_head, fit_up
+from puzzle_nodes.model.camera import View
+from puzzle_nodes.model.errors import BadInput, MachineFault
+from puzzle_nodes.model.geometry import Points, fit_rigid
+from puzzle_nodes.model.measuring import Ask, Query
+from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.target import COLUMNS, DOT_RADIUS_MM, PITCH_MM, ROWS, dots_mm, sheet_mm
+
+_TARGET_STRAY_MM = 15.0
+"""The target may lie this far from where the settings say."""
+
+_TARGET_SPOTS = [
+    complex(x, y) for y in (-1, 0, 1) for x in (-1, -0.5, 0, 0.5, 1)[:: -1 if y == 0 else 1]
+]
+_TIP_SPOTS = [complex(x, y) / 2 for y in range(-2, 3) for x in range(-2, 3)[:: 1 - 2 * (y % 2)]]
+"""Where in the picture each is shown, from -1 to 1 each way."""
+
+_TIP_ANGLES = (-2.1, 0.0, 2.1, 0.0)
+_WORST_RESIDUAL_MM = 0.1
+"""The whole play of a joint."""
+
+_BACKLASH_WAY_MM = 5.0
+_THICKNESSES_MM = (0.2, 8.0)
+
+
+def calibrate_cameras(rig: Rig, progress: Progress) -> None:
+    """All is found but where the nozzle is from the head camera, and how thick the pieces are."""
+    total = len(_TARGET_SPOTS) + len(_TIP_SPOTS) * bool(rig.calibration.up)
+    _calibrate_head(rig, lambda stage, done, _: progress(stage, done, total))
+    if rig.calibration.up:
+        _calibrate_up(rig, lambda stage, done, _: progress(stage, len(_TARGET_SPOTS) + done, total))
+
+
+def resume_calibration(rig: Rig, saved: Calibration) -> None:
+    """Take up a saved calibration. Homing scatters, so the target ties the frame down again."""
+    known = rig.calibration
+    if known.up and not saved.up:
+        raise BadInput("the calibration has no upward camera; calibrate again, or do without")
+    for old, new in ((saved.head, known.head), (saved.up, known.up)):
+        if old and new and (old.lens.width, old.lens.height) != (new.lens.width, new.lens.height):
+            raise BadInput(
+                f"the calibration is for pictures of {old.lens.width} x {old.lens.height}, and "
+                f"the camera's are {new.lens.width} x {new.lens.height}"
+            )
+    rig.adopt(replace(saved, up=saved.up if known.up else None))
+    shift = saved.target_mm - _find_target(rig, saved.target_mm).position
+    axes = replace(saved.axes, origin_mm=saved.axes.origin_mm + shift)
+    rig.adopt(replace(rig.calibration, axes=axes))
+
+
+def measure_thickness(rig: Rig, area: Box) -> None:
+    """Find the height of the faces, from the first piece in an area, if there is one."""
+    for stop in stops_over(rig, area):
+        if whole := rig.look_down(Query(Ask.WHOLE, area), rig.aim(stop)):
+            seen = sight_twice(rig, max(whole, key=lambda finding: finding.plain).points)
+            thickness = rig.calibration.thickness_mm + seen.rise_mm
+            if seen.support > 0.8 and _THICKNESSES_MM[0] < thickness < _THICKNESSES_MM[1]:
+                rig.adopt(rig.calibration.with_thickness(thickness))
+                return
+
+
+def _calibrate_head(rig: Rig, progress: Progress) -> None:
+    known = rig.calibration.with_thickness(0)
+    target, half = _find_target(rig, rig.settings.target_mm), known.head.field_mm * 0.35
+    stops, dots, pixels = [], [], []
+    for done, spot in enumerate(_TARGET_SPOTS):
+        progress("Calibrating", done, 0)
+        rig.aim(target.position + complex(spot.real * half.real, spot.imag * half.imag))
+        view, seen = _see_dots(rig, target.position)
+        named, seen = _name_dots(seen, target)
+        stops += [known.axes.machine_from_table(rig.table_from_axis.position)] * len(seen)
+        dots += named.tolist()
+        pixels += view.pixels_from_table(known.head.lens, seen).tolist()
+    head, axes, target, residual = fit_head(
+        known.head, np.array(stops), np.array(dots), np.array(pixels), target
+    )
+    _check("head camera", residual, "the target must lie flat and still, and be in focus")
+    # The upward camera was configured in machine coordinates.
+    if up := known.up:
+        up = replace(up, view=up.view.shifted(axes.table_from_machine(up.aim_mm) - up.aim_mm))
+    known = replace(known, head=head, up=up, axes=axes, target_mm=target.position)
+    rig.adopt(known.with_thickness(rig.calibration.thickness_mm).noting("head camera", residual))
+
+    rig.aim(target.position - _BACKLASH_WAY_MM * (1 + 1j))
+    rig.rub([_BACKLASH_WAY_MM * (1 + 1j)])
+    rig.aim(None)
+    named, seen = _name_dots(_see_dots(rig, target.position)[1], target)
+    rig.rub([-_BACKLASH_WAY_MM * (1 + 1j)])
+    rig.aim(None)
+    named_too, seen_too = _name_dots(_see_dots(rig, target.position)[1], target)
+    lag = (seen_too - target.apply(named_too)).mean() - (seen - target.apply(named)).mean()
+    rig.adopt(replace(rig.calibration, backlash_mm=float(max(lag.real, lag.imag, 0))))
+
+
+def _calibrate_up(rig: Rig, progress: Progress) -> None:
+    """The tip is shown at the height of a held piece's underside."""
+    up, radius = rig.up, rig.settings.nozzle_radius_mm
+    rise, middle = rig.settings.lift_mm - rig.calibration.thickness_mm, up.aim_mm
+    query = Query(Ask.DOTS, Box(middle - up.field_mm, middle + up.field_mm), reach_mm=radius)
+    half, poses, tips = up.field_mm / 2 - 2 * radius * (1 + 1j), [], []
+    for done, spot in enumerate([0j, *_TIP_SPOTS]):
+        progress("Calibrating", done, 0)
+        axis = middle + complex(spot.real * half.real, spot.imag * half.imag)
+        rig.go(axis, _TIP_ANGLES[done % len(_TIP_ANGLES)], rise, rig.settings.settle_s)
+        if len(found := rig.look_up(query)) == 1:
+            poses.append(rig.table_from_axis)
+            tips.append(found[0].points[0])
+            middle += (axis - tips[0]) * (done == 0)
+    if len(tips) < len(_TIP_SPOTS) * 2 / 3:
+        raise MachineFault(
+            f"the upward camera does not see the bare nozzle at X{middle.real:.0f} "
+            f"Y{middle.imag:.0f}; check its place and its light, and that the nozzle is empty"
+        )
+    axes, angles = np.array([pose.position for pose in poses]), np.array([p.angle for p in poses])
+    up, runout, residual = fit_up(
+        up, axes, angles, up.view.pixels_from_table(up.lens, np.array(tips))
+    )
+    _check("upward camera", residual, "the nozzle's tip must be round, clean and in focus")
+    rig.adopt(replace(rig.calibration, up=up, runout_mm=runout).noting("upward camera", residual))
+
+
+def _find_target(rig: Rig, expected: complex) -> Pose:
+    """Return `table_from_target`. This also learns the grey of the bare table."""
+    dots: list[complex] = []
+    area = Box.around(dots_mm() + expected).grown(_TARGET_STRAY_MM)
+    for stop in plan_scan(area, rig.calibration.head.field_mm, PITCH_MM):
+        rig.aim(stop)
+        seen = _see_dots(rig, expected)[1].tolist()
+        dots += [dot for dot in seen if all(abs(dot - other) > PITCH_MM / 2 for other in dots)]
+    if len(dots) != ROWS * COLUMNS:
+        raise MachineFault(
+            f"the camera sees {len(dots)} of the calibration target's {ROWS * COLUMNS} dots about "
+            f"X{expected.real:.0f} Y{expected.imag:.0f}; lay it there, with nothing on it"
+        )
+    points = np.array(dots)
+    lengthwise = cmath.phase(((points - points.mean()) ** 2).sum()) / 2
+    named, points = _name_dots(points, Pose(complex(points.mean()), lengthwise))
+    rotation, shift = fit_rigid(named, points)
+    return Pose(complex(shift), cmath.phase(complex(rotation)))
+
+
+def _see_dots(rig: Rig, target: complex) -> tuple[View, Points]:
+    view = rig.view().onto(-rig.calibration.thickness_mm)
+    query = Query(Ask.DOTS, sheet_mm(target).grown(_TARGET_STRAY_MM), reach_mm=DOT_RADIUS_MM)
+    answer = rig.eyes.look(HEAD, Purpose.CALIBRATE, view, query)
+    if rig.ground < 0:
+        rig.ground = answer.ground
+    return view, np.array([finding.points[0] for finding in answer.findings], complex)
+
+
+def _name_dots(seen: Points, target: Pose) -> tuple[Points, Points]:
+    """Return where on the target the dots are, and those that were seen near such a place."""
+    gaps = np.abs(seen[:, None] - target.apply(dots_mm()))
+    near = gaps.min(axis=1) < 0.45 * PITCH_MM
+    return dots_mm()[gaps.argmin(axis=1)][near], seen[near]
+
+
+def _check(camera: str, residual_mm: float, cure: str) -> None:
+    if not residual_mm < _WORST_RESIDUAL_MM:
+        raise MachineFault(f"the {camera}'s calibration is off by {residual_mm:.2f} mm; {cure}")

@@ -1,0 +1,89 @@
+"""Find a piece again that is not where it should be."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from puzzle_nodes.job.hand import Hand
+from puzzle_nodes.job.heights import sight_twice
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.model.measuring import Ask, Query
+from puzzle_nodes.model.pose import Box
+
+_SHEDDINGS = 2
+_SEARCHED = 0.45
+"""A look searches this share of the picture's width and height to either side."""
+
+_STRAY_MM = 10.0
+"""A falling piece comes to lie within this of the nozzle's way."""
+
+_WALLS_SEEN, _ALL_SEEN = 0.25, 0.6
+"""The support that confirms a piece on top of others, which shows just its near walls; and any."""
+
+
+class Finder:
+    def __init__(
+        self, rig: Rig, table: TableMap, hand: Hand, bare_spot: Callable[[int], complex]
+    ) -> None:
+        self._rig, self._table, self._hand, self._bare_spot = rig, table, hand, bare_spot
+
+    def recover(self, number: int) -> bool:
+        """Leave the nozzle empty, and the map right about this piece. Return False if it is lost.
+
+        It may never have left, be on the nozzle after all, or have fallen on the way.
+        """
+        hand, last = self._hand, self._table.poses[number].position
+        radius = float(np.abs(self._table.pieces[number].outline).max()) + _STRAY_MM
+        if self._search(number, Box(last, last).grown(radius)):
+            self._rig.arm.release()
+            return True
+        spot = self._bare_spot(number)
+        around = Box(spot, spot).grown(radius)
+        for _ in range(_SHEDDINGS):
+            hand.shed(spot)
+            if self._search(number, around):
+                return True
+            if shed := self._rig.look_down(Query(Ask.WHOLE, around), self._rig.aim(spot)):
+                self._table.strangers += [finding.points for finding in shed]
+                break
+        half = self._rig.calibration.head.field_mm * _SEARCHED
+        if any(self._search(number, area) for area in _covering(hand.trail, half, radius)):
+            return True
+        self._table.forget(number)
+        return False
+
+    def _search(self, number: int, area: Box) -> bool:
+        rig, table = self._rig, self._table
+        outline = table.outline(number)
+        query = Query(Ask.SEARCH, area, [outline, *table.others(area, number)])
+        for found in rig.look_down(query, rig.aim(area.centre)):
+            seen = sight_twice(rig, found.move.apply(outline))
+            raised = seen.rise_mm > rig.calibration.thickness_mm / 2
+            if seen.support >= (_WALLS_SEEN if raised else _ALL_SEEN):
+                table.put(number, seen.move @ found.move @ table.poses[number])
+                self._hand.known_empty = True
+                return True
+        return False
+
+
+def _covering(trail: Sequence[complex], half: complex, margin: float) -> Iterator[Box]:
+    """Yield areas, from the trail's end back, of which some has each point of it well within."""
+    points = [
+        complex(point)
+        for end, start in pairwise(trail[::-1])
+        for point in np.linspace(end, start, math.ceil(abs(end - start) / (margin / 4)) + 2)
+    ]
+    room = 2 * (half - margin * (1 + 1j))
+    while points:
+        count = 1
+        while count < len(points):
+            size = Box.around(np.array(points[: count + 1])).size
+            if size.real > room.real or size.imag > room.imag:
+                break
+            count += 1
+        centre = Box.around(np.array(points[:count])).centre
+        yield Box(centre - half, centre + half)
+        points = points[count:]

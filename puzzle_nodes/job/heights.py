@@ -1,0 +1,59 @@
+"""Tell how high a piece lies, by looking at it from both sides.
+
+A face that is higher than the camera takes it to be seems to lie farther from the camera's axis.
+"""
+
+from dataclasses import dataclass
+
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.model.camera import View
+from puzzle_nodes.model.geometry import Points, centroid
+from puzzle_nodes.model.measuring import Ask, Finding, Query
+from puzzle_nodes.model.pose import Pose
+
+_ASIDE = 0.24
+"""How far off its axis the camera sees the piece, as a share of the picture's width."""
+
+_REACH_MM, _TURN = 1.0, 0.03
+
+
+@dataclass(frozen=True)
+class Sighting:
+    move: Pose
+    """What takes the outline that was expected to where the piece really lies."""
+    rise_mm: float
+    """Above the faces of the pieces that lie on the table."""
+    support: float
+    plain: float
+    """Both are the lesser of the two looks'."""
+
+
+def sight_twice(
+    rig: Rig, outline: Points, reach_mm: float = _REACH_MM, turn: float = _TURN
+) -> Sighting:
+    centre = centroid(outline)
+    query = Query(Ask.TRACK, outlines=[outline], sought=1, reach_mm=reach_mm, turn=turn)
+    one, other = ((view, seen) for view, (seen,) in looks_at(rig, centre, query))
+    return triangulate(centre, one, other)
+
+
+def looks_at(rig: Rig, point: complex, query: Query) -> list[tuple[View, list[Finding]]]:
+    """Ask the same from the left of a point and from its right."""
+    aside = _ASIDE * rig.calibration.head.field_mm.real
+    views = map(rig.aim, (point - aside, point + aside))
+    return [(view, rig.look_down(query, view)) for view in views]
+
+
+def triangulate(
+    centre: complex, one: tuple[View, Finding], other: tuple[View, Finding]
+) -> Sighting:
+    """Join two looks at a piece that was expected to have its centroid here."""
+    (first, a), (second, b) = one, other
+    cameras = first.table_from_camera.position, second.table_from_camera.position
+    seen = a.move.apply(centre), b.move.apply(centre)
+    # Each look puts the piece at `true + (true - camera) * growth`.
+    growth = ((seen[0] - seen[1]) / (cameras[1] - cameras[0])).real
+    true = (sum(seen) + growth * sum(cameras)) / (2 + 2 * growth)
+    move = Pose(true, a.move.angle + (a.move.inverse() @ b.move).angle / 2) @ Pose(-centre)
+    rise_mm = first.height_mm * growth / (1 + growth)
+    return Sighting(move, rise_mm, min(a.support, b.support), min(a.plain, b.plain))

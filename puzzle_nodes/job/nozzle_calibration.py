@@ -1,0 +1,95 @@
+"""Find where the nozzle's axis is from the head camera, by moving a piece and watching it."""
+
+import cmath
+import math
+
+import numpy as np
+
+from puzzle_nodes.job.placer import Placer
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.measuring import Ask, Query
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import Progress
+
+_GUESSES = [0j, 0j] + [
+    cmath.rect(2.0 * ring, math.tau * step / (6 * ring))
+    for ring in range(1, 5)
+    for step in range(6 * ring)
+]
+"""Where the nozzle may be, in millimetres from where it was configured, likeliest first."""
+
+_MEASURED_ROUNDS, _TURNED_ROUNDS = 4, 40
+"""With no upward camera, the slip of each pick has to be averaged out."""
+
+_TURN = 2.6
+"""Short of a half turn, after which a piece might be taken for itself unturned."""
+
+_REACH_MM, _SLIP, _SEEN = 12.0, 0.2, 0.7
+
+
+def calibrate_nozzle(
+    rig: Rig, table: TableMap, placer: Placer, number: int, progress: Progress
+) -> bool:
+    """Return False if this piece was lost in the attempt. It is left on a bare spot."""
+    spot, configured = placer.bare_spot(number), rig.calibration
+    for guess in _GUESSES:
+        rig.adopt(configured.with_nozzle_moved(guess))
+        start = table.poses[number]
+        if held := placer.hand.pick(number, start.angle):
+            placer.hand.put(number, held, Pose(spot, start.angle))
+            placer.hand.trail.insert(0, start.position)
+        if not placer.finder.recover(number):
+            rig.adopt(configured)
+            return False
+        if abs(table.poses[number].position - spot) < _REACH_MM:
+            break
+    else:
+        raise MachineFault(
+            "the nozzle lifts no piece where the camera sees one; check the vacuum, pick_z_mm, "
+            "camera_x_mm and camera_y_mm"
+        )
+
+    rounds, first = _MEASURED_ROUNDS if rig.calibration.up else _TURNED_ROUNDS, rig.calibration
+    offsets: list[complex] = []
+    for attempt in range(3 * rounds):
+        progress("Calibrating the nozzle", len(offsets), rounds)
+        offset = _round(rig, table, placer, number, spot, _TURN * (-1) ** attempt)
+        if offset is None and not placer.finder.recover(number):
+            return False
+        if offset is not None:
+            offsets.append(rig.calibration.axes.origin_mm + offset - first.axes.origin_mm)
+            rig.adopt(first.with_nozzle_moved(complex(np.mean(offsets))))
+        if len(offsets) == rounds:
+            rig.adopt(
+                rig.calibration.noting("nozzle", float(np.std(offsets)) / math.sqrt(rounds - 1))
+            )
+            return True
+    raise MachineFault(
+        "the nozzle keeps losing the piece that it is calibrated with; check the vacuum"
+    )
+
+
+def _round(
+    rig: Rig, table: TableMap, placer: Placer, number: int, spot: complex, turn: float
+) -> complex | None:
+    """Turn the piece, and return how far that shows the axis to be from where it is believed."""
+    hand, start = placer.hand, table.poses[number]
+    held = hand.pick(number, start.angle + turn)
+    if held and rig.calibration.up:
+        held = hand.measure(number, held, start.angle + turn)
+    if held is None:
+        return None
+    hand.put(number, held, Pose(spot, start.angle + turn))
+    query = Query(
+        Ask.TRACK, outlines=[table.outline(number)], sought=1, reach_mm=_REACH_MM, turn=_SLIP
+    )
+    (seen,) = rig.look_down(query, rig.aim(spot))
+    if seen.support < _SEEN:
+        return None
+    expected, hand.known_empty = table.poses[number], True
+    table.put(number, seen.move @ expected)
+    miss = table.poses[number].position - expected.position
+    # Unmeasured, the piece was also taken at the wrong point, and that error has turned with it.
+    return miss if rig.calibration.up else miss / (1 - cmath.rect(1, turn))

@@ -1,0 +1,123 @@
+"""Lay pieces in their places: look, correct, and recover."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from puzzle_nodes.job.aiming import aim
+from puzzle_nodes.job.checking import Lie, check, examine
+from puzzle_nodes.job.finder import Finder
+from puzzle_nodes.job.hand import Hand
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.model.errors import PieceTooSmall
+from puzzle_nodes.model.pose import Pose
+
+LOST = "it was dropped and not found again"
+JAMMED = "it would not drop in"
+UNMOVED = "the nozzle could not lift it"
+FAR = "it lies beyond the nozzle's reach"
+
+_JAMS = 3
+"""A piece that has lain on top this often is hemmed in, and its neighbours are laid again."""
+
+
+class Placer:
+    def __init__(
+        self,
+        rig: Rig,
+        table: TableMap,
+        neighbours: Mapping[int, Sequence[int]],
+        bare_spot: Callable[[int], complex],
+    ) -> None:
+        self._rig, self._table, self._neighbours, self.bare_spot = rig, table, neighbours, bare_spot
+        self.hand = Hand(rig, table)
+        self.finder = Finder(rig, table, self.hand, bare_spot)
+        self.places: dict[int, Pose] = {}
+        """`table_from_piece` as planned, for the section that is on the table."""
+        self.laid: set[int] = set()
+        self.troubles: dict[int, str] = {}
+        """Why each piece that was tried is not laid."""
+
+    def lay(self, number: int, make_room: bool = True) -> None:
+        """Afterwards the piece is among the `laid` or the `troubles`, and the nozzle is empty."""
+        self.laid.discard(number)
+        self.troubles.pop(number, None)
+        if trouble := self.obstacle(number) or self._try(number, make_room):
+            self.troubles[number] = trouble
+        else:
+            self.laid.add(number)
+
+    def mend(self, number: int) -> None:
+        """Make sure of a piece that was laid before."""
+        lie = examine(self._rig, self._table, number)
+        if lie == Lie.MISSING and not self.finder.recover(number):
+            self.laid.discard(number)
+            self.troubles[number] = LOST
+        elif lie != Lie.SEATED:
+            self.lay(number)
+
+    def obstacle(self, number: int) -> str:
+        """Return why the arm cannot even try this piece, if so."""
+        try:
+            tip = self._table.poses[number].apply(self.hand.grip_point(number))
+        except PieceTooSmall as error:
+            return str(error)
+        return "" if self._rig.reach.contains(tip) else FAR
+
+    def _try(self, number: int, make_room: bool) -> str:
+        settings, jams = self._rig.settings, 0
+        if not settings.feedback:
+            target = self.places[number]
+            self.hand.put(number, self.hand.pick(number, target.angle) or Pose(), target)
+            return ""
+        for _ in range(settings.tries):
+            lie = self._attempt(number, wiggle=bool(jams) or not settings.use_up_camera)
+            if lie == Lie.SEATED:
+                return ""
+            if lie == Lie.MISSING and not self.finder.recover(number):
+                return LOST
+            jams += lie == Lie.RAISED
+            if make_room and jams == _JAMS and lie == Lie.RAISED and settings.use_up_camera:
+                if not self._set_aside(number):
+                    return LOST
+                for other in self._down_beside(number):
+                    self.lay(other, make_room=False)
+            if obstacle := self.obstacle(number):
+                return obstacle
+        if not self._set_aside(number):
+            return LOST
+        return JAMMED if jams else UNMOVED
+
+    def _attempt(self, number: int, wiggle: bool) -> Lie:
+        rig, table, hand, down = self._rig, self._table, self.hand, self._down_beside(number)
+        around = [(table.pieces[n].outline, self.places[n], table.poses[n]) for n in down]
+        target = aim(table.pieces[number].outline, self.places[number], around)
+        held = hand.pick(number, target.angle)
+        if held and rig.settings.use_up_camera:
+            held = hand.measure(number, held, target.angle)
+        if held is None:
+            return Lie.MISSING
+        hand.put(number, held, target, wiggle)
+        lie = check(rig, table, number, down, exact=rig.settings.use_up_camera)
+        if lie == Lie.RAISED and not wiggle:
+            hand.press(number)
+            lie = check(rig, table, number, down, exact=False)
+        hand.known_empty = lie != Lie.MISSING
+        return lie
+
+    def _set_aside(self, number: int) -> bool:
+        """Take a piece off the puzzle, where it would be in the way. Return False if it is lost."""
+        spot = Pose(self.bare_spot(number), self._table.poses[number].angle)
+        for _ in range(self._rig.settings.tries):
+            if held := self.hand.pick(number, spot.angle):
+                self.hand.put(number, held, spot)
+            if not self.finder.recover(number):
+                return False
+            if (
+                abs(self._table.poses[number].position - spot.position)
+                < self._table.pieces[number].size
+            ):
+                break
+        return True
+
+    def _down_beside(self, number: int) -> list[int]:
+        return [n for n in self._neighbours[number] if n in self.laid and n in self.places]

@@ -1,0 +1,104 @@
+"""How pieces come to the table, when they are not all spread on it."""
+
+import statistics
+from collections.abc import Iterator
+from typing import Protocol
+
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.room import where
+from puzzle_nodes.job.scan import piece_of, survey
+from puzzle_nodes.model.geometry import signed_area
+from puzzle_nodes.model.measuring import Ask, Finding, Query
+from puzzle_nodes.model.piece import DUST, Piece
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.prompt import Prompt, Task
+
+_EMPTY_FEEDS = 3
+"""A feeder may miss once or twice. After this many in a row, it is empty."""
+
+_ASIDE = 0.2
+"""The station is seen this share of the picture off its middle, where side walls show."""
+
+_DOUBLE_AREA = 1.6
+"""The largest pieces of a puzzle have about 1.45 times the area of its usual one."""
+
+_EDGE_WITHIN = 0.002
+"""The share of a blob that the wall of one piece on another darkens, at least."""
+
+_REMEMBERED = 50
+
+
+class Operator(Protocol):
+    def ask(self, prompt: Prompt) -> bool:
+        """Wait until it is done. Return False if there were no more pieces to do it with."""
+
+
+class Supply:
+    """All the pieces come by in each pass, in any order, a load at a time."""
+
+    def __init__(self, rig: Rig, operator: Operator) -> None:
+        self._rig, self._operator = rig, operator
+        self._last: Box | None = None
+        self._areas: list[float] = []
+        self._edges = [0.0]
+        self._seen: list[Finding] = []
+
+    def one_pass(self, area: Box) -> Iterator[None]:
+        """Yield whenever a new load lies in the area."""
+        used, self._last = self._last or area, area
+        self._ask(Task.BEGIN_PASS, used, "Gather all the loose pieces, and start again with them.")
+        if self._rig.settings.supply == "batches":
+            text = (
+                f"Put away the loose pieces, and lay the next batch {where(area)}, none touching."
+            )
+            while self._ask(Task.LAY_BATCH, area, text):
+                yield
+        else:
+            while self._next_at_station(area):
+                yield
+
+    def pieces(self, area: Box) -> list[Piece]:
+        """Return the pieces of the present load."""
+        if self._rig.settings.supply == "batches":
+            return survey(self._rig, area)
+        return list(map(piece_of, self._seen))
+
+    def _next_at_station(self, area: Box) -> bool:
+        rig, empty = self._rig, 0
+        while True:
+            if rig.settings.supply == "hand":
+                text = "Take away any piece at the station, and lay the next one there."
+                if not self._ask(Task.LAY_PIECE, area, text):
+                    return False
+            else:
+                if empty == _EMPTY_FEEDS:
+                    if not self._ask(
+                        Task.REFILL, area, "The feeder is empty or jammed. Refill it."
+                    ):
+                        return False
+                    empty = 0
+                rig.lift()
+                rig.arm.feed()
+            view = rig.aim(area.centre - _ASIDE * rig.calibration.head.field_mm.real)
+            least = DUST**2 * statistics.median(self._areas or [0])
+            seen = rig.look_down(Query(Ask.WHOLE, area), view)
+            self._seen = [finding for finding in seen if signed_area(finding.points) > least]
+            empty = 0 if self._seen else empty + 1
+            if sum(map(self._is_double, self._seen)):
+                text = "Two pieces came together. Put them back among those still to come."
+                self._ask(Task.TAKE_BACK, area, text)
+            elif self._seen:
+                return True
+
+    def _is_double(self, blob: Finding) -> bool:
+        """Compare it with those before it, for pieces may be printed, and of any size."""
+        area, edges = signed_area(blob.points), 1 - blob.plain
+        large = area > _DOUBLE_AREA * statistics.median([*self._areas, area])
+        lined = edges > _EDGE_WITHIN + 3 * statistics.median(self._edges)
+        self._areas = [*self._areas[-_REMEMBERED:], area]
+        self._edges = [*self._edges[-_REMEMBERED:], edges]
+        return large or lined
+
+    def _ask(self, task: Task, area: Box, text: str) -> bool:
+        self._rig.park(area)
+        return self._operator.ask(Prompt(task, text, area))

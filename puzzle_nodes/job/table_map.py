@@ -1,0 +1,47 @@
+"""Where the robot believes that each piece lies."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.pose import Box, Pose
+
+
+class TableMap:
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self.pieces = pieces
+        self.poses: dict[int, Pose] = {}
+        """`table_from_piece` of those on the table. A held piece keeps its last."""
+        self.strangers: list[Points] = []
+        """The outlines of whatever else lies there."""
+        self._centres = np.full(len(pieces), np.inf, complex)
+        self._radius = max(float(np.abs(piece.outline).max()) for piece in pieces)
+
+    def put(self, number: int, pose: Pose) -> None:
+        self.poses[number], self._centres[number] = pose, pose.position
+
+    def forget(self, number: int) -> None:
+        self.poses.pop(number, None)
+        self._centres[number] = np.inf
+
+    def clear(self, area: Box) -> None:
+        """Forget all that has its middle in an area."""
+        for number in self._within(area):
+            self.forget(number)
+        self.strangers = [s for s in self.strangers if not area.contains(complex(s.mean()))]
+
+    def outline(self, number: int) -> Points:
+        return self.poses[number].apply(self.pieces[number].outline.astype(complex))
+
+    def others(self, area: Box, but: int) -> list[Points]:
+        """Return the outlines that may reach into an area."""
+        known = [self.outline(n) for n in self._within(area.grown(self._radius)) if n != but]
+        return known + [outline for outline in self.strangers if area.meets(Box.around(outline))]
+
+    def _within(self, area: Box) -> list[int]:
+        x, y = self._centres.real, self._centres.imag
+        low, high = area.low, area.high
+        inside = (x >= low.real) & (x <= high.real) & (y >= low.imag) & (y <= high.imag)
+        return list(np.flatnonzero(inside).tolist())

@@ -1,0 +1,34 @@
+"""What a job tells as it goes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from puzzle_nodes.machine.calibration import Calibration
+from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.pose import Box, Pose
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """A piece's way as planned, from where the catalogue has it."""
+
+    piece: int
+    pick: HeadPose
+    place: HeadPose
+
+    @property
+    def movement(self) -> Pose:
+        """What it does to the piece, in the table's frame."""
+        return self.place.table_from_nozzle @ self.pick.table_from_nozzle.inverse()
+
+
+@dataclass(frozen=True)
+class Watcher:
+    solved: Callable[[Sequence[Piece], Layout], None] = lambda pieces, layout: None
+    calibrated: Callable[[Calibration], None] = lambda calibration: None
+    told: Callable[[str], object] = lambda line: None
+    planned: Callable[[Box, Sequence[Transfer]], None] = lambda reach, transfers: None
+    """Called with no transfers after homing. Later ones start with the transfers that are done."""
+    moved: Callable[[int, bool], None] = lambda laid, holding: None

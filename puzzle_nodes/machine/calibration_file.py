@@ -1,0 +1,125 @@
+"""Store a calibration, and each lens as the camera_info YAML that other ROS tools read."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from puzzle_nodes.machine.calibration import Axes, Calibration
+from puzzle_nodes.model.camera import Lens, Mount, View
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.saving import save
+from puzzle_nodes.model.text_file import read_text
+
+FORMAT_VERSION = 1
+CALIBRATION = "calibration.json"
+
+_MATRICES = {
+    "camera_matrix": ("k", 3),
+    "distortion_coefficients": ("d", 1),
+    "rectification_matrix": ("r", 3),
+    "projection_matrix": ("p", 3),
+}
+
+
+def write_calibration(calibration: Calibration, folder: Path) -> None:
+    cameras = {"head": calibration.head} | ({"up": calibration.up} if calibration.up else {})
+    record = {
+        "format_version": FORMAT_VERSION,
+        "cameras": {name: _mount_record(mount) for name, mount in cameras.items()},
+        "x_step": calibration.axes.x_step,
+        "y_step": calibration.axes.y_step,
+        "origin_mm": calibration.axes.origin_mm,
+        "backlash_mm": calibration.backlash_mm,
+        "runout_mm": calibration.runout_mm,
+        "thickness_mm": calibration.thickness_mm,
+        "target_mm": calibration.target_mm,
+        "residuals_mm": calibration.residuals_mm,
+    }
+    text = json.dumps(record, indent=1, default=lambda point: [point.real, point.imag])
+    save(folder / CALIBRATION, text.encode())
+    for name, mount in cameras.items():
+        text = yaml.safe_dump(
+            _camera_info(name, mount.lens), default_flow_style=None, sort_keys=False
+        )
+        save(folder / f"{name}_camera.yaml", text.encode())
+
+
+def read_calibration(path: Path) -> Calibration:
+    """Read the file, or the one in this folder. Raises `BadInput` if it is no calibration."""
+    path = path / CALIBRATION if path.is_dir() else path
+    try:
+        record = json.loads(read_text(path))
+        if (version := record["format_version"]) != FORMAT_VERSION:
+            raise BadInput(f"{path}: this release reads version {FORMAT_VERSION}, not {version!r}")
+        cameras = record["cameras"]
+        axes = Axes(*(_point(record[key]) for key in ("x_step", "y_step", "origin_mm")))
+        if (axes.x_step.conjugate() * axes.y_step).imag <= 0:
+            raise ValueError("y_step must lie to the left of x_step")
+        return Calibration(
+            _mount(cameras["head"]),
+            _mount(cameras["up"]) if "up" in cameras else None,
+            axes,
+            _number(record["backlash_mm"]),
+            _point(record["runout_mm"]),
+            _number(record["thickness_mm"]),
+            _point(record["target_mm"]),
+            {name: _number(mm) for name, mm in record["residuals_mm"].items()},
+        )
+    except KeyError as error:
+        raise BadInput(f"{path}: not a calibration: it lacks {error}") from error
+    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise BadInput(f"{path}: not a calibration: {error}") from error
+
+
+def _mount_record(mount: Mount) -> dict[str, Any]:
+    lens, view = mount.lens, mount.view
+    return {
+        "size_px": [lens.width, lens.height],
+        "focal_px": lens.focal_px,
+        "centre_px": lens.centre_px.conjugate(),
+        "distortion": lens.distortion,
+        "position_mm": view.table_from_camera.position,
+        "height_mm": view.height_mm,
+        "yaw": view.table_from_camera.angle,
+        "tilt": view.tilt,
+    }
+
+
+def _mount(record: dict[str, Any]) -> Mount:
+    size, centre = _point(record["size_px"]), _point(record["centre_px"]).conjugate()
+    focal, height, yaw = (_number(record[key]) for key in ("focal_px", "height_mm", "yaw"))
+    distortion = tuple(map(_number, record["distortion"]))
+    if focal <= 0 or not height or len(distortion) != 5:
+        raise ValueError("a camera needs a focal length, a height and five terms of distortion")
+    return Mount(
+        Lens(int(size.real), int(size.imag), focal, centre, distortion),
+        View(Pose(_point(record["position_mm"]), yaw), height, _point(record["tilt"])),
+    )
+
+
+def _camera_info(name: str, lens: Lens) -> dict[str, Any]:
+    data = lens.matrices()
+    return {
+        "image_width": lens.width,
+        "image_height": lens.height,
+        "camera_name": name,
+        "distortion_model": "plumb_bob",
+    } | {
+        key: {"rows": rows, "cols": len(data[letter]) // rows, "data": data[letter]}
+        for key, (letter, rows) in _MATRICES.items()
+    }
+
+
+def _number(value: Any) -> float:
+    if not isinstance(value, int | float) or not math.isfinite(value):
+        raise ValueError(f"{value!r:.40} is not a number")
+    return float(value)
+
+
+def _point(pair: Any) -> complex:
+    x, y = map(_number, pair)
+    return complex(x, y)

@@ -1,0 +1,16 @@
+"""Take pictures that are not stale."""
+
+from puzzle_nodes.machine.devices import FrameSource
+from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.geometry import Image
+
+_MOST_STALE_FRAMES = 64
+
+
+def fresh_frame(source: FrameSource) -> Image:
+    """Return a picture that was exposed after this call began, however many the device buffers."""
+    asked_s = source.now_s()
+    for _ in range(_MOST_STALE_FRAMES):
+        if source.advance() >= asked_s:
+            return source.retrieve()
+    raise MachineFault(f"the camera gave {_MOST_STALE_FRAMES} old frames and no new one")

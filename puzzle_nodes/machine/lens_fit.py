@@ -1,0 +1,89 @@
+"""Fit a camera, and what else is unknown, to marks that it saw."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from puzzle_nodes.machine.calibration import Axes
+from puzzle_nodes.model.camera import Mount, View
+from puzzle_nodes.model.geometry import Floats, Points, to_xy
+from puzzle_nodes.model.pose import Pose
+
+_NOISE_PX = 0.05
+_SPREADS = (0.05, 0.02, 0.02, 0.3, 0.3, 0.005, 0.005, 0.002, 0.05, 0.05, 0.05)
+"""How far a camera may be from its configuration: the focal length and the centre as shares, k1,
+k2, p1, p2, the height as a share, the yaw and the tilt. A flat target does not show the focal
+length apart from the height, so the height has to be right."""
+
+
+def fit_head(
+    head: Mount, stops: Points, dots: Points, pixels: Points, target: Pose
+) -> tuple[Mount, Axes, Pose, float]:
+    """Return the camera, the axes, the target's pose, and the RMS that is left in millimetres.
+
+    From each of `stops`, in machine coordinates, the dot at `dots` on the target was seen at
+    `pixels`. The belts set the overall scale, for a printer's is less sure.
+    """
+
+    def unknowns(values: Floats) -> tuple[Axes, Pose, float]:
+        stretch, skew, x, y, angle, scale = values.tolist()
+        axes = Axes(complex(1 + stretch), complex(skew, 1 / (1 + stretch)))
+        return axes, target @ Pose(complex(x, y), angle), 1 + scale
+
+    def marks(values: Floats) -> Points:
+        axes, pose, scale = unknowns(values)
+        return pose.apply(dots * scale) - stops.real * axes.x_step - stops.imag * axes.y_step
+
+    mount, values, residual = _fit(head, marks, 6, pixels)
+    return mount, *unknowns(values)[:2], residual
+
+
+def fit_up(up: Mount, axis: Points, angles: Floats, pixels: Points) -> tuple[Mount, complex, float]:
+    """Return the camera, the nozzle's runout, and the RMS that is left in millimetres.
+
+    The tip was seen at `pixels`, with its axis at `axis` on the table and turned by `angles`.
+    """
+
+    def marks(values: Floats) -> Points:
+        return axis - complex(*values[:2]) + complex(*values[2:]) * np.exp(1j * angles)
+
+    mount, values, residual = _fit(up, marks, 4, pixels)
+    return (
+        replace(mount, view=mount.view.shifted(complex(*values[:2]))),
+        complex(*values[2:]),
+        residual,
+    )
+
+
+def _fit(
+    configured: Mount, marks: Callable[[Floats], Points], unknowns: int, pixels: Points
+) -> tuple[Mount, Floats, float]:
+    count = len(_SPREADS)
+
+    def misses(values: Floats) -> Points:
+        mount = _changed(configured, values[:count] * _SPREADS)
+        return mount.view.pixels_from_table(mount.lens, marks(values[count:])) - pixels
+
+    def errors(values: Floats) -> Floats:
+        return np.append(to_xy(misses(values)) / _NOISE_PX, values[:count])
+
+    values = least_squares(errors, np.zeros(count + unknowns), method="lm", x_scale="jac").x
+    mount = _changed(configured, values[:count] * _SPREADS)
+    residual_px = math.sqrt(np.mean(np.abs(misses(values)) ** 2))
+    return mount, values[count:], residual_px * mount.field_mm.real / mount.lens.width
+
+
+def _changed(mount: Mount, changes: Floats) -> Mount:
+    focal, x, y, k1, k2, p1, p2, height, yaw, *tilt = changes.tolist()
+    lens, view = mount.lens, mount.view
+    lens = replace(
+        lens,
+        focal_px=lens.focal_px * math.exp(focal),
+        centre_px=lens.centre_px + complex(x, y) * lens.width,
+        distortion=tuple(np.add(lens.distortion, (k1, k2, p1, p2, 0)).tolist()),
+    )
+    pose = view.table_from_camera @ Pose(angle=yaw)
+    return Mount(lens, View(pose, view.height_mm * (1 + height), view.tilt + complex(*tilt)))

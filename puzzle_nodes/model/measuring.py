@@ -1,0 +1,52 @@
+"""What can be asked of a shot that is not part of a scan, and what vision answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.pose import Box, Pose
+
+
+class Ask(IntEnum):
+    DOTS = 0
+    """The centres of the dots within the area that have a radius of about `reach_mm`."""
+    WHOLE = 1
+    """The outlines of whatever lies whole and apart within the area."""
+    TRACK = 2
+    """Where each outline really is. The first `sought` may be off by `reach_mm` and `turn`."""
+    SEARCH = 3
+    """Where in the area the first outline lies, at any angle, on or among the others."""
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """Lengths are in millimetres on the table."""
+
+    ask: Ask
+    area: Box = field(default_factory=lambda: Box(0j, 0j))
+    outlines: Sequence[Points] = ()
+    sought: int = 0
+    reach_mm: float = 0.0
+    turn: float = 0.0
+    ground: float = -1.0
+    """The grey of the bare table. If it is negative, most of the picture must be bare."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    points: Points
+    """A dot's centre, or an outline that was not given."""
+    move: Pose = field(default_factory=Pose)
+    """What takes a given outline to where it is seen."""
+    support: float = 1.0
+    """The share of the outline along which its edge is seen."""
+    plain: float = 1.0
+    """The share of the inside that shows a face, and no edge or table."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    findings: list[Finding]
+    ground: float
+    """The picture's median grey."""

@@ -1,0 +1,163 @@
+"""The simulated cameras: one on the head, and one that looks up through the table."""
+
+import cmath
+import math
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from puzzle_nodes.model.camera import Lens, Mount, View
+from puzzle_nodes.model.geometry import Image, Points, resample_closed
+from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm, sheet_mm
+from puzzle_nodes.sim.floor_plan import TARGET_MM
+from puzzle_nodes.sim.gantry import Gantry
+from puzzle_nodes.sim.imaging import Sensor
+from puzzle_nodes.sim.rendering import PIECE_GREY
+from puzzle_nodes.sim.settings import Faults, SimSettings
+from puzzle_nodes.sim.table import Table
+
+_WALL_GREY, _SHEET_GREY, _NOZZLE_GREY = 120.0, 38.0, 150.0
+_SETTLE_S, _SHAKE_MM = 0.1, 0.3
+"""After a move the head shakes for this long, at first by this much."""
+
+_UP_LENS = Lens.centred(640, 480, 1200.0)
+_UP_DEPTH_MM = 100.0
+_UP_FOCUS_MM = 8.0
+"""The upward camera is this deep below its plane of focus, which is this far above the faces."""
+
+_CIRCLE = np.exp(2j * np.pi * np.arange(96) / 96)
+
+_Layer = tuple[list[Points], float, float]
+"""Outlines on the table, their height above the faces of the pieces, and their grey."""
+
+
+class SimulatedCamera:
+    """A device that hands over old frames first, as a real one with buffers does."""
+
+    def __init__(
+        self,
+        configured: Mount,
+        scene: Callable[[Mount], tuple[View, list[_Layer]]],
+        gantry: Gantry,
+        settings: SimSettings,
+        faults: Faults,
+        rng: np.random.Generator,
+    ) -> None:
+        self.configured, self.lens = configured, configured.lens
+        self.true = _off(configured, faults, rng)
+        self._scene, self._gantry, self._exposure_s = (
+            partial(scene, self.true),
+            gantry,
+            settings.exposure_s,
+        )
+        self._sensor = Sensor(self.lens.width, self.lens.height, rng)
+        self._frame = -math.inf, self._scene()
+        self._buffers = deque([self._frame] * settings.stale_frames)
+
+    def now_s(self) -> float:
+        return self._gantry.time_s
+
+    def advance(self) -> float:
+        """Go on to the next frame, and return when its exposure began."""
+        self._buffers.append((self.now_s(), self._scene()))
+        self._gantry.wait(self._exposure_s, "exposing")
+        self._frame = self._buffers.popleft()
+        return self._frame[0]
+
+    def retrieve(self) -> Image:
+        view, layers = self._frame[1]
+        return self._sensor.expose(
+            [
+                ([view.onto(rise).pixels_from_table(self.true.lens, o) for o in outlines], grey)
+                for outlines, rise, grey in layers
+            ]
+        )
+
+
+def head_camera(
+    table: Table, gantry: Gantry, settings: SimSettings, faults: Faults, rng: np.random.Generator
+) -> SimulatedCamera:
+    """It sees neither the nozzle nor what that holds."""
+    sheet, floor = sheet_mm(TARGET_MM), -settings.thickness_mm
+    dots = [TARGET_MM + dot + DOT_RADIUS_MM * _CIRCLE for dot in dots_mm()]
+    target = [
+        ([resample_closed(sheet.corners(), 400)], floor, _SHEET_GREY),
+        (dots, floor, PIECE_GREY),
+    ]
+
+    def scene(mount: Mount) -> tuple[View, list[_Layer]]:
+        shake = _SHAKE_MM * max(0.0, 1 - (gantry.time_s - gantry.stopped_at_s) / _SETTLE_S)
+        shift = gantry.table_from_axis.position + shake * faults.faults
+        aim, half = mount.aim_mm + shift, mount.field_mm * 0.52
+        frame = Box(aim - half, aim + half)
+        near = table.within(frame.grown(table.radii.max()))
+        layers = list(target) if frame.meets(sheet) else []
+        for raised in (False, True):
+            outlines = [table.outline(number) for number in near if table.raised[number] == raised]
+            face = settings.thickness_mm * raised
+            layers += [(outlines, face + floor, _WALL_GREY), (outlines, face, PIECE_GREY)]
+        return mount.view.shifted(shift), layers
+
+    lens = Lens.centred(settings.camera_width, settings.camera_height, settings.camera_focal_px)
+    view = View(
+        Pose(complex(settings.camera_x_mm, settings.camera_y_mm)), settings.camera_height_mm
+    )
+    return SimulatedCamera(Mount(lens, view), scene, gantry, settings, faults, rng)
+
+
+def up_camera(
+    table: Table, gantry: Gantry, settings: SimSettings, faults: Faults, rng: np.random.Generator
+) -> SimulatedCamera:
+    def scene(mount: Mount) -> tuple[View, list[_Layer]]:
+        tip, thickness = gantry.rise_mm - _UP_FOCUS_MM, settings.thickness_mm
+        layers: list[_Layer] = []
+        radius = abs(mount.field_mm)
+        if abs(gantry.tip_mm - table.window_mm) < radius:
+            layers.append(
+                ([gantry.tip_mm + settings.nozzle_radius_mm * _CIRCLE], tip, _NOZZLE_GREY)
+            )
+            if gantry.held:
+                number, axis_from_piece = gantry.held
+                held = (gantry.table_from_axis @ axis_from_piece).apply(
+                    table.pieces[number].outline_mm
+                )
+                layers += [([held], tip, _WALL_GREY), ([held], tip - thickness, PIECE_GREY)]
+        on_the_glass = [table.outline(number) for number in table.near(table.window_mm, radius / 3)]
+        return mount.view, [*layers, (on_the_glass, -_UP_FOCUS_MM - thickness, PIECE_GREY)]
+
+    configured = Mount(_UP_LENS, View(Pose(table.window_mm), -_UP_DEPTH_MM))
+    return SimulatedCamera(configured, scene, gantry, settings, faults, rng)
+
+
+def _off(configured: Mount, faults: Faults, rng: np.random.Generator) -> Mount:
+    """Return a camera as it really is."""
+
+    def stray(most: float) -> tuple[complex, float]:
+        way = rng.normal(size=3)
+        x, y, z = (way / np.linalg.norm(way) * most * rng.uniform(0.5, 1)).tolist()
+        return complex(x, y), z
+
+    lens, view = configured.lens, configured.view
+    (aside, up), (tilt, yaw) = (
+        stray(faults.mount_error_mm),
+        stray(math.radians(faults.mount_error_deg)),
+    )
+    centre, focal = stray(faults.lens_error)
+    decentring = cmath.rect(faults.distortion / 100, rng.uniform(0, math.tau))
+    lens = replace(
+        lens,
+        focal_px=lens.focal_px * (1 + focal),
+        centre_px=lens.centre_px + centre * lens.width,
+        distortion=(
+            -faults.distortion,
+            faults.distortion / 3,
+            decentring.real,
+            decentring.imag,
+            0.0,
+        ),
+    )
+    return Mount(lens, View(view.table_from_camera @ Pose(aside, yaw), view.height_mm + up, tilt))

@@ -1,0 +1,75 @@
+"""Turn layers of outlines into a camera's frame, quickly enough for a job of many thousands."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.sim.rendering import BLUR_PX, GRAIN, TABLE_GREY, dimming
+
+_SPARE = 64
+"""The grain is drawn once, this much larger than the frame, and each frame takes a part of it."""
+
+
+class Sensor:
+    def __init__(self, width: int, height: int, rng: np.random.Generator) -> None:
+        self._width, self._height, self._rng = width, height, rng
+        self._light = np.rint(255 * dimming(height)[:, None] * dimming(width)).astype(np.uint8)
+        grain = GRAIN * rng.standard_normal((height + _SPARE, width + _SPARE), np.float32)
+        self._grain = np.rint(grain).astype(np.int8)
+
+    def expose(self, layers: Sequence[tuple[Sequence[Points], float]]) -> Image:
+        """Return the table with these (outlines, grey) on it, the last on top.
+
+        Outlines are in pixels, as column - i * row.
+        """
+        scene = np.full((self._height, self._width), TABLE_GREY, np.uint8)
+        for outlines, grey in layers:
+            if len(outlines):
+                self._paint(scene, outlines, grey)
+        lit = cv2.multiply(cv2.GaussianBlur(scene, (5, 5), BLUR_PX), self._light, scale=1 / 255)
+        top, left = self._rng.integers(_SPARE, size=2)
+        grain = self._grain[top : top + self._height, left : left + self._width]
+        return np.asarray(cv2.add(lit, grain, dtype=cv2.CV_8U), np.uint8)
+
+    def _paint(self, scene: Image, outlines: Sequence[Points], grey: float) -> None:
+        starts = np.concatenate(outlines).conj() + 0.5 + 0.5j
+        ends = np.concatenate([np.roll(outline, -1) for outline in outlines]).conj() + 0.5 + 0.5j
+        left, top = (max(0, math.floor(axis.min())) for axis in (starts.real, starts.imag))
+        right, bottom = (max(0, math.ceil(axis.max()) + 1) for axis in (starts.real, starts.imag))
+        patch, corner = scene[top:bottom, left:right], complex(left, top)
+        if patch.size:
+            cover = coverage(starts - corner, ends - corner, *patch.shape)
+            beneath = cv2.multiply(patch, ~cover, scale=1 / 255)
+            patch[:] = cv2.addWeighted(beneath, 1, cover, grey / 255, 0)
+
+
+def coverage(starts: Points, ends: Points, height: int, width: int) -> Image:
+    """Return how much of each pixel, out of 255, lies within the polygons that have these edges.
+
+    Pixel (row, column) spans from column + i * row to one more each way. Each edge leaves its
+    width in the pixels that it crosses, and the sums down the columns are the areas.
+    """
+    seen = (np.maximum(starts.real, ends.real) > 0) & (np.minimum(starts.real, ends.real) < width)
+    seen &= np.minimum(starts.imag, ends.imag) < height
+    starts, steps = starts[seen], (ends - starts)[seen]
+    parts = np.abs(steps).astype(np.int32) + 1
+    edge = np.repeat(np.arange(len(parts)), parts)
+    steps = (steps / parts)[edge]
+    starts = starts[edge] + steps * (np.arange(len(edge)) - (np.cumsum(parts) - parts)[edge])
+    begin, end = starts.real.clip(0, width), (starts.real + steps.real).clip(0, width)
+    column = np.minimum(begin, end).astype(np.int32)
+    first = np.minimum(end, column + 1) - np.minimum(begin, column + 1)
+    y = (starts.imag + steps.imag / 2 - 0.5).clip(-1, height - 1e-3) + 1
+    row = y.astype(np.int32)
+    sums, at = np.zeros((height + 2, width + 2), np.float32), row * (width + 2) + column
+    for right, across in enumerate((first, end - begin - first)):
+        lower = (across * (y - row)).astype(np.float32)
+        np.add.at(sums.ravel(), at + right, across.astype(np.float32) - lower)
+        np.add.at(sums.ravel(), at + right + width + 2, lower)
+    for above, below in pairwise(sums):  # several times as fast as cumsum
+        below += above
+    return np.asarray(cv2.convertScaleAbs(sums[1:-1, :-2], alpha=255), np.uint8)

@@ -1,0 +1,33 @@
+"""Where the nozzle really goes, when the controller believes that it is somewhere."""
+
+import cmath
+import math
+
+import numpy as np
+
+from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.sim.settings import Faults
+
+
+class Mechanics:
+    def __init__(self, faults: Faults, rng: np.random.Generator) -> None:
+        self._faults, self._rng = faults, rng
+        along_x, along_y, skew = rng.choice([-1.0, 1.0], 3).tolist()
+        self.x_step = complex(1 + along_x * faults.axis_scale_error)
+        self.y_step = cmath.rect(
+            1 + along_y * faults.axis_scale_error, math.radians(90 + skew * faults.skew_deg)
+        )
+        self.runout_mm = cmath.rect(faults.runout_mm, rng.uniform(0, math.tau))
+        self._origin = self._carriage = 0j
+
+    def home(self) -> None:
+        self._origin = complex(*self._rng.normal(0, self._faults.homing_scatter_mm, 2))
+
+    def follow(self, command: HeadPose) -> Pose:
+        """Take up the slack towards a new position, and return the pose of the nozzle's axis."""
+        slack, lag = self._faults.backlash_mm / 2, self._carriage - command.position_mm
+        x, y = (max(-slack, min(slack, part)) for part in (lag.real, lag.imag))
+        self._carriage = command.position_mm + complex(x, y)
+        at = self._carriage + self._origin
+        return Pose(at.real * self.x_step + at.imag * self.y_step, command.angle)

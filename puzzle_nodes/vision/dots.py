@@ -1,0 +1,43 @@
+"""Find round marks, such as a target's dots or the nozzle's tip."""
+
+import math
+
+import cv2
+import numpy as np
+
+from puzzle_nodes.model.geometry import Image, Points, centroid
+from puzzle_nodes.vision.background import find_foreground
+
+_ROUND = 0.08
+"""A disc's radius varies by less than this share. A square's varies by 0.11."""
+
+_SIZES = (0.7, 1.4)
+_BLUR_PX = 3
+
+
+def is_disc(outline: Points) -> bool:
+    radii = np.abs(outline - centroid(outline))
+    return bool(radii.std() < _ROUND * radii.mean())
+
+
+def find_dots(grey: Image, radius_px: float) -> Points:
+    """Return the centres, as column - i * row, of the whole discs of about this radius."""
+    foreground, centres = find_foreground(grey), []
+    if foreground is None:
+        return np.zeros(0, complex)
+    for contour in cv2.findContours(foreground.mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        size = math.sqrt(cv2.contourArea(contour) / math.pi) / radius_px
+        if not _SIZES[0] < size < _SIZES[1] or not is_disc(contour[:, 0] @ np.array([1, 1j])):
+            continue
+        x, y, width, height = cv2.boundingRect(contour)
+        left, top = x - _BLUR_PX, y - _BLUR_PX
+        right, bottom = x + width + _BLUR_PX, y + height + _BLUR_PX
+        if min(left, top) < 0 or right > grey.shape[1] or bottom > grey.shape[0]:
+            continue
+        patch = foreground.contrast[top:bottom, left:right].astype(np.float32)
+        low, high = np.percentile(patch, (10, 80))
+        # Only the middle of the rise counts, which keeps grain and uneven light out of it.
+        moments = cv2.moments(np.clip(2 * (patch - low) / (high - low) - 0.5, 0, 1))
+        if area := moments["m00"]:
+            centres.append(complex(left + moments["m10"] / area, -top - moments["m01"] / area))
+    return np.array(centres, complex)
