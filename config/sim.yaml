@@ -66,7 +66,7 @@
     longest_piece_mm: 55.0
     clearance_mm: 5.0
     thickness_mm: 2.0
-    tries: 6
+    tries: 8
     target_x_mm: -80.0
     target_y_mm: -42.0
     station_x_mm: -265.0

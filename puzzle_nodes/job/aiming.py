@@ -6,17 +6,33 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.model.geometry import Points, fit_rigid
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.pose import Pose, wrap_angle
 
 _CONTACT_POINTS = 16
-_PULL_MM, _PULL = 0.08, 0.25
-"""The aim is drawn from the neighbours towards the plan, by a joint's play or by this share.
-
-Following the neighbours alone would let the play add up into bends that no piece can close.
-"""
+_PULL_MM, _PULL = 0.15, 0.0075
+"""How far at most the aim is shifted and turned from the neighbours towards the plan."""
 
 
-def aim(outline: Points, planned: Pose, neighbours: Sequence[tuple[Points, Pose, Pose]]) -> Pose:
+def aim(fitting: Pose, planned: Pose, boldness: float) -> Pose:
+    """Return where to let go of a piece that would fit its neighbours in this pose.
+
+    Following the neighbours alone would let the play add up into bends that no piece can close.
+    A hand that scatters by more than the play needs a `boldness` of 2, which aims past the plan.
+    """
+    shift, turn = planned.position - fitting.position, wrap_angle(planned.angle - fitting.angle)
+    shift *= _PULL_MM / max(abs(shift), _PULL_MM)
+    turn *= _PULL / max(abs(turn), _PULL)
+    return Pose(fitting.position + boldness * shift, fitting.angle + boldness * turn)
+
+
+def farthest(outline: Points, one: Pose, other: Pose) -> float:
+    """Return how far apart a piece's points are, at most, in two poses."""
+    return float(np.abs(one.apply(outline) - other.apply(outline)).max())
+
+
+def fitting_pose(
+    outline: Points, planned: Pose, neighbours: Sequence[tuple[Points, Pose, Pose]]
+) -> Pose:
     """Return `table_from_piece`. A neighbour is its outline, its planned pose and its real one."""
     if not neighbours:
         return planned
@@ -27,7 +43,4 @@ def aim(outline: Points, planned: Pose, neighbours: Sequence[tuple[Points, Pose,
         contacts.append(own[np.argsort(gaps)[:_CONTACT_POINTS]])
         moved.append((its_pose @ its_plan.inverse()).apply(contacts[-1]))
     rotation, shift = map(complex, fit_rigid(np.concatenate(contacts), np.concatenate(moved)))
-    farthest = float(np.abs(own * rotation + shift - own).max())
-    kept = max(0.0, 1 - max(_PULL, _PULL_MM / max(farthest, 1e-9)))
-    way = planned.position * rotation + shift - planned.position
-    return Pose(planned.position + kept * way, planned.angle + kept * cmath.phase(rotation))
+    return Pose(shift, cmath.phase(rotation)) @ planned

@@ -1,6 +1,7 @@
 """Calibrate the cameras and the axes: on the printed target, the nozzle's tip and a piece."""
 
 import cmath
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -8,11 +9,11 @@ import numpy as np
 from puzzle_nodes.job.heights import sight_twice
 from puzzle_nodes.job.rig import HEAD, Purpose, Rig
 from puzzle_nodes.job.scan import plan_scan, stops_over
-from puzzle_nodes.machine.calibration import Calibration
+from puzzle_nodes.machine.calibration import Axes, Calibration
 from puzzle_nodes.machine.lens_fit import fit_head, fit_up
-from puzzle_nodes.model.camera import View
+from puzzle_nodes.model.camera import Mount, View
 from puzzle_nodes.model.errors import BadInput, MachineFault
-from puzzle_nodes.model.geometry import Points, fit_rigid
+from puzzle_nodes.model.geometry import Flags, Points, fit_rigid
 from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
@@ -27,11 +28,18 @@ _TARGET_SPOTS = [
 _TIP_SPOTS = [complex(x, y) / 2 for y in range(-2, 3) for x in range(-2, 3)[:: 1 - 2 * (y % 2)]]
 """Where in the picture each is shown, from -1 to 1 each way."""
 
+_OUTWARDS = (0.25, 0.4, math.inf)
+"""In widths of the picture."""
+
 _TIP_ANGLES = (-2.1, 0.0, 2.1, 0.0)
 _WORST_RESIDUAL_MM = 0.1
 """The whole play of a joint."""
 
 _BACKLASH_WAY_MM = 5.0
+_FAR_ASIDE = 0.38
+"""So far off the axis, a side wall is wide enough not to blur into the edge of the face."""
+
+_SEEN = 0.6
 _THICKNESSES_MM = (0.2, 8.0)
 
 
@@ -64,9 +72,10 @@ def measure_thickness(rig: Rig, area: Box) -> None:
     """Find the height of the faces, from the first piece in an area, if there is one."""
     for stop in stops_over(rig, area):
         if whole := rig.look_down(Query(Ask.WHOLE, area), rig.aim(stop)):
-            seen = sight_twice(rig, max(whole, key=lambda finding: finding.plain).points)
+            middle = min(whole, key=lambda piece: abs(piece.points.mean() - rig.reach.centre))
+            seen = sight_twice(rig, middle.points, aside=_FAR_ASIDE)
             thickness = rig.calibration.thickness_mm + seen.rise_mm
-            if seen.support > 0.8 and _THICKNESSES_MM[0] < thickness < _THICKNESSES_MM[1]:
+            if seen.support > _SEEN and _THICKNESSES_MM[0] < thickness < _THICKNESSES_MM[1]:
                 rig.adopt(rig.calibration.with_thickness(thickness))
                 return
 
@@ -74,17 +83,15 @@ def measure_thickness(rig: Rig, area: Box) -> None:
 def _calibrate_head(rig: Rig, progress: Progress) -> None:
     known = rig.calibration.with_thickness(0)
     target, half = _find_target(rig, rig.settings.target_mm), known.head.field_mm * 0.35
-    stops, dots, pixels = [], [], []
+    stops, pixels = [], []
     for done, spot in enumerate(_TARGET_SPOTS):
         progress("Calibrating", done, 0)
         rig.aim(target.position + complex(spot.real * half.real, spot.imag * half.imag))
         view, seen = _see_dots(rig, target.position)
-        named, seen = _name_dots(seen, target)
         stops += [known.axes.machine_from_table(rig.table_from_axis.position)] * len(seen)
-        dots += named.tolist()
         pixels += view.pixels_from_table(known.head.lens, seen).tolist()
-    head, axes, target, residual = fit_head(
-        known.head, np.array(stops), np.array(dots), np.array(pixels), target
+    head, axes, target, residual = _fit_outwards(
+        known.head, np.array(stops), np.array(pixels), target
     )
     _check("head camera", residual, "the target must lie flat and still, and be in focus")
     # The upward camera was configured in machine coordinates.
@@ -93,15 +100,30 @@ def _calibrate_head(rig: Rig, progress: Progress) -> None:
     known = replace(known, head=head, up=up, axes=axes, target_mm=target.position)
     rig.adopt(known.with_thickness(rig.calibration.thickness_mm).noting("head camera", residual))
 
-    rig.aim(target.position - _BACKLASH_WAY_MM * (1 + 1j))
-    rig.rub([_BACKLASH_WAY_MM * (1 + 1j)])
-    rig.aim(None)
-    named, seen = _name_dots(_see_dots(rig, target.position)[1], target)
-    rig.rub([-_BACKLASH_WAY_MM * (1 + 1j)])
-    rig.aim(None)
-    named_too, seen_too = _name_dots(_see_dots(rig, target.position)[1], target)
-    lag = (seen_too - target.apply(named_too)).mean() - (seen - target.apply(named)).mean()
+    rig.aim(target.position)
+    misses = []
+    for side in (-1, 1):
+        rig.rub([side * _BACKLASH_WAY_MM * (1 + 1j)])
+        rig.aim(None)
+        seen = _see_dots(rig, target.position)[1]
+        misses.append((seen - target.apply(_name_dots(seen, target)[0])).mean())
+    lag = misses[0] - misses[1]
     rig.adopt(replace(rig.calibration, backlash_mm=float(max(lag.real, lag.imag, 0))))
+
+
+def _fit_outwards(
+    configured: Mount, stops: Points, pixels: Points, target: Pose
+) -> tuple[Mount, Axes, Pose, float]:
+    """A lens may shift a dot into the next one's place, so those nearer its middle come first."""
+    head, axes, lens = configured, Axes(), configured.lens
+    for reach in _OUTWARDS:
+        places = stops.real * axes.x_step + stops.imag * axes.y_step
+        named, near = _name_dots(head.view.table_from_pixels(head.lens, pixels) + places, target)
+        near &= np.abs(pixels - lens.centre_px) < reach * lens.width
+        head, axes, target, residual = fit_head(
+            configured, stops[near], named[near], pixels[near], target
+        )
+    return head, axes, target, residual
 
 
 def _calibrate_up(rig: Rig, progress: Progress) -> None:
@@ -146,7 +168,7 @@ def _find_target(rig: Rig, expected: complex) -> Pose:
         )
     points = np.array(dots)
     lengthwise = cmath.phase(((points - points.mean()) ** 2).sum()) / 2
-    named, points = _name_dots(points, Pose(complex(points.mean()), lengthwise))
+    named, _ = _name_dots(points, Pose(complex(points.mean()), lengthwise))
     rotation, shift = fit_rigid(named, points)
     return Pose(complex(shift), cmath.phase(complex(rotation)))
 
@@ -160,11 +182,10 @@ def _see_dots(rig: Rig, target: complex) -> tuple[View, Points]:
     return view, np.array([finding.points[0] for finding in answer.findings], complex)
 
 
-def _name_dots(seen: Points, target: Pose) -> tuple[Points, Points]:
-    """Return where on the target the dots are, and those that were seen near such a place."""
+def _name_dots(seen: Points, target: Pose) -> tuple[Points, Flags]:
+    """Return where on the target the dots are, and whether each was seen near that place."""
     gaps = np.abs(seen[:, None] - target.apply(dots_mm()))
-    near = gaps.min(axis=1) < 0.45 * PITCH_MM
-    return dots_mm()[gaps.argmin(axis=1)][near], seen[near]
+    return dots_mm()[gaps.argmin(axis=1)], gaps.min(axis=1) < 0.4 * PITCH_MM
 
 
 def _check(camera: str, residual_mm: float, cure: str) -> None:

@@ -29,17 +29,23 @@ class Sighting:
 
 
 def sight_twice(
-    rig: Rig, outline: Points, reach_mm: float = _REACH_MM, turn: float = _TURN
+    rig: Rig,
+    outline: Points,
+    reach_mm: float = _REACH_MM,
+    turn: float = _TURN,
+    aside: float = _ASIDE,
 ) -> Sighting:
     centre = centroid(outline)
     query = Query(Ask.TRACK, outlines=[outline], sought=1, reach_mm=reach_mm, turn=turn)
-    one, other = ((view, seen) for view, (seen,) in looks_at(rig, centre, query))
+    one, other = ((view, seen) for view, (seen,) in looks_at(rig, centre, query, aside))
     return triangulate(centre, one, other)
 
 
-def looks_at(rig: Rig, point: complex, query: Query) -> list[tuple[View, list[Finding]]]:
+def looks_at(
+    rig: Rig, point: complex, query: Query, aside: float = _ASIDE
+) -> list[tuple[View, list[Finding]]]:
     """Ask the same from the left of a point and from its right."""
-    aside = _ASIDE * rig.calibration.head.field_mm.real
+    aside *= rig.calibration.head.field_mm.real
     views = map(rig.aim, (point - aside, point + aside))
     return [(view, rig.look_down(query, view)) for view in views]
 

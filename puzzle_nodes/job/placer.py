@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from puzzle_nodes.job.aiming import aim
+from puzzle_nodes.job.aiming import aim, farthest, fitting_pose
 from puzzle_nodes.job.checking import Lie, check, examine
 from puzzle_nodes.job.finder import Finder
 from puzzle_nodes.job.hand import Hand
@@ -16,7 +16,13 @@ JAMMED = "it would not drop in"
 UNMOVED = "the nozzle could not lift it"
 FAR = "it lies beyond the nozzle's reach"
 
-_JAMS = 3
+_CROOKED_MM = 0.3
+"""A piece that drops in farther than this from the plan would jam later ones, and is laid again."""
+
+_TRIES_IN_HAND = 4
+"""With fewer tries left than this, a piece that has dropped in is left alone."""
+
+_JAMS = 2
 """A piece that has lain on top this often is hemmed in, and its neighbours are laid again."""
 
 
@@ -69,14 +75,14 @@ class Placer:
             target = self.places[number]
             self.hand.put(number, self.hand.pick(number, target.angle) or Pose(), target)
             return ""
-        for _ in range(settings.tries):
-            lie = self._attempt(number, wiggle=bool(jams) or not settings.use_up_camera)
-            if lie == Lie.SEATED:
+        for left in reversed(range(settings.tries)):
+            lie, straight = self._attempt(number, wiggle=bool(jams) or not settings.use_up_camera)
+            if lie == Lie.SEATED and (straight or left < _TRIES_IN_HAND):
                 return ""
             if lie == Lie.MISSING and not self.finder.recover(number):
                 return LOST
             jams += lie == Lie.RAISED
-            if make_room and jams == _JAMS and lie == Lie.RAISED and settings.use_up_camera:
+            if make_room and lie == Lie.RAISED and jams == _JAMS:
                 if not self._set_aside(number):
                     return LOST
                 for other in self._down_beside(number):
@@ -87,22 +93,26 @@ class Placer:
             return LOST
         return JAMMED if jams else UNMOVED
 
-    def _attempt(self, number: int, wiggle: bool) -> Lie:
+    def _attempt(self, number: int, wiggle: bool) -> tuple[Lie, bool]:
+        """Return how the piece lies, and whether about as near to the plan as its neighbours."""
         rig, table, hand, down = self._rig, self._table, self.hand, self._down_beside(number)
         around = [(table.pieces[n].outline, self.places[n], table.poses[n]) for n in down]
-        target = aim(table.pieces[number].outline, self.places[number], around)
+        outline, planned = table.pieces[number].outline, self.places[number]
+        fitting = fitting_pose(outline, planned, around)
+        target = aim(fitting, planned, boldness=1 if rig.settings.use_up_camera else 2)
         held = hand.pick(number, target.angle)
         if held and rig.settings.use_up_camera:
             held = hand.measure(number, held, target.angle)
         if held is None:
-            return Lie.MISSING
+            return Lie.MISSING, False
         hand.put(number, held, target, wiggle)
         lie = check(rig, table, number, down, exact=rig.settings.use_up_camera)
         if lie == Lie.RAISED and not wiggle:
             hand.press(number)
             lie = check(rig, table, number, down, exact=False)
         hand.known_empty = lie != Lie.MISSING
-        return lie
+        allowed_mm = max(_CROOKED_MM, farthest(outline, fitting, planned))
+        return lie, farthest(outline, table.poses[number], planned) <= allowed_mm
 
     def _set_aside(self, number: int) -> bool:
         """Take a piece off the puzzle, where it would be in the way. Return False if it is lost."""

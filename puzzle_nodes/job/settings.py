@@ -23,7 +23,7 @@ class JobSettings(Settings):
     feedback: bool = setting(True, "Look and correct. Without it, pieces are laid blind")
     use_up_camera: bool = setting(True, "Measure the held piece from below")
     use_vacuum_sensor: bool = setting(True, "Ask the sensor whether a pick took")
-    tries: int = setting(6, "Picks of one piece before it is set aside", (1, 50))
+    tries: int = setting(8, "Picks of one piece before it is set aside", (1, 50))
     target_x_mm: float = setting(-80.0, "X of the middle of the printed target", (-1e4, 0))
     target_y_mm: float = setting(-42.0, "Y of the middle of the printed target", (-1e4, 0))
     supply: str = setting(SUPPLIES[0], "How the pieces come", choices=SUPPLIES)

@@ -24,11 +24,6 @@ class PlanView:
     def pixels(self, points_mm: Points) -> Points:
         return self._view.pixels_from_table(self._lens, points_mm)
 
-    def facing(self, points_mm: Points, normals: Points) -> Floats:
-        """Return how wide a wall at each of these edges is seen, as a share of its height."""
-        way = self._view.table_from_camera.position - points_mm
-        return np.asarray(np.maximum((way * normals.conj()).real / abs(self._view.height_mm), 0))
-
     def shows(self, pixels: Points) -> Floats:
         """Return the share of these pixels, along the last axis, that is within the frame."""
         x, y = pixels.real, -pixels.imag

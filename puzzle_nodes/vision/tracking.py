@@ -21,23 +21,25 @@ from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.vision.plan_view import SUBPIXEL_BITS, PlanView, cells_of
 
 _STEP_PX = 0.5
-_PROFILE_PX = np.arange(-7, 8.1, _STEP_PX)
+_PROFILE_PX = np.arange(-7, 8.6, _STEP_PX)
 """Across the outline. An edge is found up to four pixels away; the rest gives the two levels."""
 
-_FACE, _BEYOND = 4, 6
+_FACE, _BEYOND = 4, 7
 """Samples at the start of a profile that give the face's level, and those that follow an edge."""
 
-_FAINTEST = 0.08
-"""A seam is darker than the face by at least this share."""
+_AROUND = np.arange(-2, 3)
+
+_FAINTEST = 0.06
+"""At an edge, the light falls by at least this share within a pixel."""
+
+_SEAM_DARKNESS = 0.75
+"""A seam shows partly the table, and partly a side wall."""
 
 _LEAST_CONTRAST = 20.0
 """Grey levels. A face that differs less from the table is not there."""
 
 _TOLERANCES_PX = ((2.5, 1.5), (1.0, 0.6, 0.6))
 """For each reading of the edges and each step of the fit, the error that halves a weight."""
-
-_FULL_WALL = 0.08
-"""From this slope of the line of sight on, a side wall is wider than the blur."""
 
 _AGREES_PX, _AGREES = 1.0, 0.007
 """An edge supports the fit if it lies within a pixel of it, or within this share of the size."""
@@ -61,41 +63,47 @@ def track(plan: PlanView, outline: Points, reach_mm: float = 0.0, turn: float = 
     agrees_px = max(_AGREES_PX, _AGREES * math.sqrt(signed_area(outline)) / plan.mm_per_px)
     for tolerances in _TOLERANCES_PX:
         points, across = move.apply(own), Pose(angle=move.angle).apply(normals)
-        offsets, shade, found = _edges(plan, points, across)
+        offsets, seam, found = _edges(plan, points, across)
         if found.sum() < _LEAST_POINTS:
             return Finding(outline[:0], move, 0.0, _plain(plan, move.apply(outline)))
         centre = complex(points.mean())
         arms = (points - centre) / plan.mm_per_px
         lever = (1j * arms * across.conj()).real
-        # Blur sets an edge in by more where it is darker beyond, and where it has no wall.
-        walled = np.minimum(plan.facing(points, across) / _FULL_WALL, 1)
-        slopes = np.stack([across.real, across.imag, lever, np.ones(len(own)), shade, walled], 1)
+        slopes = np.stack([across.real, across.imag, lever, 1.0 * ~seam, 1.0 * seam], axis=1)
         (x, y, angle), errors = _fit(slopes[found], offsets[found], tolerances)
         move = Pose(centre + complex(x, y) * plan.mm_per_px, angle) @ Pose(-centre) @ move
         support = float((np.abs(errors) < agrees_px).sum() / len(own))
     return Finding(outline[:0], move, support, _plain(plan, move.apply(outline)))
 
 
-def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Floats, Flags]:
-    """Return how many pixels out the face ends at each point, how dark it is beyond, and whether.
+def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Flags, Flags]:
+    """Return how many pixels out the face ends at each point, whether at a seam, and if at all.
 
-    Only the upper half of the fall counts, for a side wall may take the place of the lower. A seam
-    too thin to get dark still takes away as much light as it is wide.
+    It ends where the light first falls most steeply, be it to the table or to a side wall. A seam
+    is too thin for that, but it takes away as much light as it is wide.
     """
     base = plan.pixels(points)
     step = plan.pixels(points + normals * plan.mm_per_px) - base
     profile = plan.at(base[:, None] + step[:, None] * _PROFILE_PX)
-    face = profile[:, :_FACE].mean(axis=1)
+    face, rows = profile[:, :_FACE].mean(axis=1), np.arange(len(points))
     dark = np.clip(1 - profile / np.maximum(face, 1)[:, None], 0, 1)
-    fall = np.minimum(2 * dark, 1)
-    bottoms = (fall[:, :-1] >= fall[:, 1:]) & (dark[:, :-1] > _FAINTEST)
-    bottoms[:, : _FACE + 1] = bottoms[:, -_BEYOND:] = False
-    rows, bottom = np.arange(len(points)), bottoms.argmax(axis=1)
-    lost = (np.cumsum(fall, axis=1) - fall / 2)[rows, bottom] * _STEP_PX
-    shade = dark[rows[:, None], bottom[:, None] + np.arange(1, _BEYOND)].mean(axis=1)
+
+    fall = np.zeros_like(dark)
+    fall[:, 1:-1] = dark[:, 2:] - dark[:, :-2]
+    steepest = (fall[:, :-1] >= fall[:, 1:]) & (fall[:, :-1] > _FAINTEST)
+    steepest[:, : _FACE + 1] = steepest[:, -_BEYOND:] = False
+    edge = steepest.argmax(axis=1)
+    around = np.maximum(fall[rows[:, None], edge[:, None] + _AROUND], 1e-6)
+    offsets = _PROFILE_PX[edge] + _STEP_PX * (around**2 @ _AROUND) / (around**2).sum(axis=1)
+
+    beyond = dark[rows[:, None], edge[:, None] + np.arange(-_FACE, _BEYOND + 1)]
+    seam, lost = beyond[:, -1] < beyond.max(axis=1) / 2, np.maximum(beyond.sum(axis=1), 1e-6)
+    middles = _PROFILE_PX[edge] + _STEP_PX * (beyond @ np.arange(-_FACE, _BEYOND + 1)) / lost
+    offsets = np.where(seam, middles - _STEP_PX * lost / 2 / _SEAM_DARKNESS, offsets)
+
     lit = face > max(_LEAST_CONTRAST, _PLAIN * float(np.percentile(face, 75)))
     framed = plan.shows((base + step * _PROFILE_PX[-1])[:, None]) > 0
-    return _PROFILE_PX[bottom] - lost, shade, bottoms.any(axis=1) & lit & framed
+    return offsets, seam, steepest.any(axis=1) & lit & framed
 
 
 def _fit(
