@@ -14,6 +14,10 @@ BENCHMARKS = (
     "methods",
     "stages",
     "scale",
+    "calibration",
+    "feedback",
+    "supply",
+    "day",
 )
 
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from puzzle_nodes.job.heights import Sighting, looks_at, sight_twice, triangulate
+from puzzle_nodes.job.heights import PLAIN, Sighting, looks_at, sight_twice, triangulate
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.scan import plan_scan
 from puzzle_nodes.job.table_map import TableMap
@@ -16,7 +16,6 @@ from puzzle_nodes.model.pose import Box
 _EDGES_SEEN = 0.2
 """With less support than this, the seams are closed and tell nothing."""
 
-_PLAIN = 0.9
 _LEAST_PARALLAX_MM = 0.15
 """One look can tell a raised piece only if that would seem to be displaced by this much."""
 
@@ -54,7 +53,7 @@ def check(rig: Rig, table: TableMap, number: int, neighbours: Sequence[int], exa
 def examine(rig: Rig, table: TableMap, number: int) -> Lie:
     """Look at a piece from both sides, and correct the map."""
     pose, seen = table.poses[number], sight_twice(rig, table.outline(number), _REACH_MM, _TURN)
-    if seen.plain < _PLAIN:
+    if seen.plain < PLAIN:
         return Lie.MISSING
     if seen.support < _EDGES_SEEN:
         return Lie.SEATED  # a piece that stuck up would show its walls
@@ -88,7 +87,7 @@ def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[in
         yield [
             number
             for number, seen in zip(numbers, sightings, strict=True)
-            if seen.plain < _PLAIN or seen.support < _EDGES_SEEN or _raised(seen, rig)
+            if seen.plain < PLAIN or seen.support < _EDGES_SEEN or _raised(seen, rig)
         ]
 
 
@@ -104,7 +103,7 @@ def _clearly_flat(seen: Finding, centre: complex, view: View, rig: Rig) -> bool:
     shift = seen.move.apply(centre) - centre
     return (
         seen.support >= _EDGES_SEEN
-        and seen.plain >= _PLAIN
+        and seen.plain >= PLAIN
         and abs(parallax) >= _LEAST_PARALLAX_MM
         and abs(shift) < _DROPPED_IN_MM
         and (shift / parallax).real < 0.4

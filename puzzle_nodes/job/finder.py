@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from puzzle_nodes.job.hand import Hand
-from puzzle_nodes.job.heights import sight_twice
+from puzzle_nodes.job.heights import PLAIN, looks_at, sight_twice
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Box
 
 _SHEDDINGS = 2
-_SEARCHED = 0.45
-"""A look searches this share of the picture's width and height to either side."""
+_SEARCHED = 0.22 + 0.45j
+"""A search reaches these shares of the picture's width and height to either side."""
 
 _STRAY_MM = 10.0
 """A falling piece comes to lie within this of the nozzle's way."""
@@ -47,22 +47,24 @@ class Finder:
             if self._search(number, around):
                 return True
             if shed := self._rig.look_down(Query(Ask.WHOLE, around), self._rig.aim(spot)):
-                self._table.strangers += [finding.points for finding in shed]
                 break
-        half = self._rig.calibration.head.field_mm * _SEARCHED
+        field = self._rig.calibration.head.field_mm
+        half = complex(field.real * _SEARCHED.real, field.imag * _SEARCHED.imag)
         if any(self._search(number, area) for area in _covering(hand.trail, half, radius)):
             return True
         self._table.forget(number)
+        self._table.strangers += [finding.points for finding in shed]
         return False
 
     def _search(self, number: int, area: Box) -> bool:
         rig, table = self._rig, self._table
         outline = table.outline(number)
         query = Query(Ask.SEARCH, area, [outline, *table.others(area, number)])
-        for found in rig.look_down(query, rig.aim(area.centre)):
+        for found in (each for _, some in looks_at(rig, area.centre, query) for each in some):
             seen = sight_twice(rig, found.move.apply(outline))
             raised = seen.rise_mm > rig.calibration.thickness_mm / 2
-            if seen.support >= (_WALLS_SEEN if raised else _ALL_SEEN):
+            flush = found.support >= _ALL_SEEN and seen.plain >= PLAIN
+            if flush or seen.support >= (_WALLS_SEEN if raised else _ALL_SEEN):
                 table.put(number, seen.move @ found.move @ table.poses[number])
                 self._hand.known_empty = True
                 return True

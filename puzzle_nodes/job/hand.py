@@ -28,6 +28,7 @@ _SEEN, _BARE = 0.7, 0.2
 class Hand:
     def __init__(self, rig: Rig, table: TableMap) -> None:
         self._rig, self._table = rig, table
+        self._sensing = rig.settings.use_vacuum_sensor and rig.settings.feedback
         radius = rig.settings.nozzle_radius_mm
         self.grip_point = cache(lambda number: grip_point(table.pieces[number].outline, radius))
         self.trail: list[complex] = []
@@ -39,8 +40,7 @@ class Hand:
     def pick(self, number: int, angle: float) -> Pose | None:
         """Take a piece that is to lie at this angle. Return `axis_from_piece`, if it seems held."""
         rig, lying = self._rig, self._table.poses[number]
-        sensing = rig.settings.use_vacuum_sensor and rig.settings.feedback
-        if sensing and not self.known_empty:
+        if self._sensing and not self.known_empty:
             self._check_empty()
         # Half the turn is made before the pick, so the nozzle's hose never twists past 90 degrees.
         rig.touch(lying.apply(self.grip_point(number)), -wrap_angle(angle - lying.angle) / 2)
@@ -48,7 +48,7 @@ class Hand:
         self.on_grip()
         self.known_empty, self.trail = False, [lying.position]
         # The nozzle is still down, so venting does not drop a piece that is held after all.
-        if sensing and not any(rig.arm.sealed() for _ in range(_READINGS)):
+        if not self._seems_held():
             rig.arm.release()
             return None
         return rig.table_from_axis.inverse() @ lying
@@ -74,14 +74,17 @@ class Hand:
                 break
         return None
 
-    def put(self, number: int, held: Pose, target: Pose, wiggle: bool = False) -> None:
+    def put(self, number: int, held: Pose, target: Pose, wiggle: bool = False) -> bool:
+        """Return False if the piece seems to have been lost on the way."""
         rig, axis = self._rig, target @ held.inverse()
         rig.go(axis.position, axis.angle, 0.0)
-        if wiggle:
+        arrived = self._seems_held()
+        if wiggle and arrived:
             rig.rub(_WIGGLE)
         rig.arm.release()
         self.trail.append(target.position)
         self._table.put(number, rig.table_from_axis @ held)
+        return arrived
 
     def press(self, number: int) -> None:
         """Press on a piece that lies on top, and wiggle it."""
@@ -94,6 +97,9 @@ class Hand:
         self._rig.arm.grip()
         self._rig.arm.release()
         self.trail.append(spot)
+
+    def _seems_held(self) -> bool:
+        return not self._sensing or any(self._rig.arm.sealed() for _ in range(_READINGS))
 
     def _check_empty(self) -> None:
         arm = self._rig.arm

@@ -3,6 +3,7 @@
 A face that is higher than the camera takes it to be seems to lie farther from the camera's axis.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from puzzle_nodes.job.rig import Rig
@@ -10,6 +11,9 @@ from puzzle_nodes.model.camera import View
 from puzzle_nodes.model.geometry import Points, centroid
 from puzzle_nodes.model.measuring import Ask, Finding, Query
 from puzzle_nodes.model.pose import Pose
+
+PLAIN = 0.985
+"""Where a piece really lies, this much of its inside shows neither table nor another's wall."""
 
 _ASIDE = 0.24
 """How far off its axis the camera sees the piece, as a share of the picture's width."""
@@ -43,11 +47,11 @@ def sight_twice(
 
 def looks_at(
     rig: Rig, point: complex, query: Query, aside: float = _ASIDE
-) -> list[tuple[View, list[Finding]]]:
+) -> Iterator[tuple[View, list[Finding]]]:
     """Ask the same from the left of a point and from its right."""
     aside *= rig.calibration.head.field_mm.real
-    views = map(rig.aim, (point - aside, point + aside))
-    return [(view, rig.look_down(query, view)) for view in views]
+    for view in map(rig.aim, (point - aside, point + aside)):
+        yield view, rig.look_down(query, view)
 
 
 def triangulate(

@@ -9,6 +9,7 @@ from puzzle_nodes.job.placer import Placer
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
@@ -20,11 +21,14 @@ _GUESSES = [0j, 0j] + [
 ]
 """Where the nozzle may be, in millimetres from where it was configured, likeliest first."""
 
-_MEASURED_ROUNDS, _TURNED_ROUNDS = 4, 40
+_MEASURED_ROUNDS, _TURNED_ROUNDS = 5, 40
 """With no upward camera, the slip of each pick has to be averaged out."""
 
 _TURN = 2.6
 """Short of a half turn, after which a piece might be taken for itself unturned."""
+
+_AGREES_MM, _OUTLIER = 0.1, 3.0
+"""A round is sound if it is this near to the median, or within this many of the usual distance."""
 
 _REACH_MM, _SLIP, _SEEN = 12.0, 0.2, 0.7
 
@@ -54,21 +58,27 @@ def calibrate_nozzle(
     rounds, first = _MEASURED_ROUNDS if rig.calibration.up else _TURNED_ROUNDS, rig.calibration
     offsets: list[complex] = []
     for attempt in range(3 * rounds):
-        progress("Calibrating the nozzle", len(offsets), rounds)
+        progress("Calibrating the nozzle", min(len(offsets), rounds), rounds)
         offset = _round(rig, table, placer, number, spot, _TURN * (-1) ** attempt)
         if offset is None and not placer.finder.recover(number):
             return False
-        if offset is not None:
-            offsets.append(rig.calibration.axes.origin_mm + offset - first.axes.origin_mm)
-            rig.adopt(first.with_nozzle_moved(complex(np.mean(offsets))))
-        if len(offsets) == rounds:
-            rig.adopt(
-                rig.calibration.noting("nozzle", float(np.std(offsets)) / math.sqrt(rounds - 1))
-            )
+        if offset is None:
+            continue
+        offsets.append(rig.calibration.axes.origin_mm + offset - first.axes.origin_mm)
+        sound = _agreeing(np.array(offsets))
+        rig.adopt(first.with_nozzle_moved(complex(sound.mean())))
+        if len(sound) >= rounds:
+            rig.adopt(rig.calibration.noting("nozzle", sound.std() / math.sqrt(rounds - 1)))
             return True
     raise MachineFault(
         "the nozzle keeps losing the piece that it is calibrated with; check the vacuum"
     )
+
+
+def _agreeing(offsets: Points) -> Points:
+    """Leave out the rounds in which the piece fell, rather than was put down."""
+    gaps = np.abs(offsets - complex(np.median(offsets.real), np.median(offsets.imag)))
+    return offsets[gaps <= max(_AGREES_MM, _OUTLIER * float(np.median(gaps)))]
 
 
 def _round(

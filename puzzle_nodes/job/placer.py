@@ -103,9 +103,8 @@ class Placer:
         held = hand.pick(number, target.angle)
         if held and rig.settings.use_up_camera:
             held = hand.measure(number, held, target.angle)
-        if held is None:
+        if held is None or not hand.put(number, held, target, wiggle):
             return Lie.MISSING, False
-        hand.put(number, held, target, wiggle)
         lie = check(rig, table, number, down, exact=rig.settings.use_up_camera)
         if lie == Lie.RAISED and not wiggle:
             hand.press(number)

@@ -19,6 +19,7 @@ class Mechanics:
             1 + along_y * faults.axis_scale_error, math.radians(90 + skew * faults.skew_deg)
         )
         self.runout_mm = cmath.rect(faults.runout_mm, rng.uniform(0, math.tau))
+        self.backlash_mm = faults.backlash_mm
         self._origin = self._carriage = 0j
 
     def home(self) -> None:
@@ -26,8 +27,15 @@ class Mechanics:
 
     def follow(self, command: HeadPose) -> Pose:
         """Take up the slack towards a new position, and return the pose of the nozzle's axis."""
-        slack, lag = self._faults.backlash_mm / 2, self._carriage - command.position_mm
+        slack, lag = self.backlash_mm / 2, self._carriage - command.position_mm
         x, y = (max(-slack, min(slack, part)) for part in (lag.real, lag.imag))
         self._carriage = command.position_mm + complex(x, y)
-        at = self._carriage + self._origin
-        return Pose(at.real * self.x_step + at.imag * self.y_step, command.angle)
+        return Pose(self._on_table(self._carriage), command.angle)
+
+    def reached(self, position_mm: complex) -> complex:
+        """Return where the axis would be after coming to a position from the lower left."""
+        return self._on_table(position_mm - self.backlash_mm / 2 * (1 + 1j))
+
+    def _on_table(self, carriage: complex) -> complex:
+        at = carriage + self._origin
+        return at.real * self.x_step + at.imag * self.y_step

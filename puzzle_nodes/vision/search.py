@@ -1,6 +1,7 @@
 """Find a dropped piece, which may lie white on white.
 
-It covers seams or table that ought to show, and has none within it.
+It covers table that ought to show, or its side walls show on the faces of others. Seams are no
+guide, for in a tight puzzle they hardly show.
 """
 
 import math
@@ -9,7 +10,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Points, centroid, outward_normals, signed_area
+from puzzle_nodes.model.geometry import Floats, Points, centroid, outward_normals, signed_area
 from puzzle_nodes.model.measuring import Finding
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.vision.plan_view import SUBPIXEL_BITS, PlanView, cells_of
@@ -21,8 +22,8 @@ _FACE = 0.85
 
 _LEAST_CONTRAST = 20.0
 _DARK_COSTS = 3.0
-_LEAST_COVERED = 0.5 * _CELLS_A_SIZE
-"""A piece that lies anywhere on the puzzle covers a length of seam of over half its size."""
+_LEAST_SIGNS = _CELLS_A_SIZE
+"""In cells: a wall as long as the piece is wide."""
 
 
 def search(plan: PlanView, outline: Points, known: Sequence[Points], area: Box) -> list[Finding]:
@@ -32,29 +33,36 @@ def search(plan: PlanView, outline: Points, known: Sequence[Points], area: Box) 
     if not (bright := raster[raster > _LEAST_CONTRAST]).size:
         return []
     face = raster > _FACE * np.percentile(bright, 75)
-    explained = np.zeros(raster.shape, np.uint8)
+    laid, seams = np.zeros((2, *raster.shape), np.uint8)
     outlines = [cells_of(other, area.low, cell_mm) for other in known]
     for vertices in outlines:
-        cv2.fillPoly(explained, [vertices], (1,), shift=SUBPIXEL_BITS)
-    cv2.polylines(explained, outlines, True, (0,), shift=SUBPIXEL_BITS)
-    clear = cv2.erode(face.astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
-    fresh = clear & (explained == 0)
-    if fresh.sum() < _LEAST_COVERED:
+        cv2.fillPoly(laid, [vertices], (1,), shift=SUBPIXEL_BITS)
+    cv2.polylines(seams, outlines, True, (1,), 3, shift=SUBPIXEL_BITS)
+    covered = face & (laid == 0) & (seams == 0)
+    walls = ~face & (raster > _LEAST_CONTRAST) & (laid > 0) & (seams == 0)
+    own = outline - centre
+    radius = math.ceil(np.abs(own).max() / cell_mm) + 1
+    if covered.sum() + walls.sum() < _LEAST_SIGNS or min(raster.shape) <= 2 * radius:
         return []
 
-    evidence = (fresh - _DARK_COSTS * ~face).astype(np.float32)
-    own = outline - centre - 1.5 * cell_mm * outward_normals(outline)
-    radius = math.ceil(np.abs(own).max() / cell_mm)
-    if min(evidence.shape) <= 2 * radius:
-        return []
-    found, best = [], _LEAST_COVERED
-    for angle in np.arange(_ANGLES) * math.tau / _ANGLES:
-        template = np.zeros((2 * radius + 1, 2 * radius + 1), np.float32)
-        vertices = cells_of(Pose(angle=angle).apply(own), -radius * cell_mm * (1 + 1j), cell_mm)
-        cv2.fillPoly(template, [vertices], (1,), shift=SUBPIXEL_BITS)
-        _, score, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(evidence, template, cv2.TM_CCORR))
+    signs = np.stack([covered - _DARK_COSTS * ~face, walls], axis=-1).astype(np.float32)
+    found, best = [], float(_LEAST_SIGNS)
+    for angle in (np.arange(_ANGLES) * math.tau / _ANGLES).tolist():
+        template = _template(Pose(angle=angle).apply(own) / cell_mm, radius)
+        _, score, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(signs, template, cv2.TM_CCORR))
         if score > best:
             place = area.low + complex(x + radius, y + radius) * cell_mm
-            best, move = score, Pose(place, float(angle)) @ Pose(-centre)
-            found = [Finding(outline[:0], move, support=score / _CELLS_A_SIZE)]
+            best, move = score, Pose(place, angle) @ Pose(-centre)
+            found = [Finding(outline[:0], move, support=min(1.0, score / template[..., 0].sum()))]
     return found
+
+
+def _template(outline: Points, radius: int) -> Floats:
+    """Return the inside and the rim of an outline that is in cells, as two channels."""
+    inside, rim = np.zeros((2, 2 * radius + 1, 2 * radius + 1), np.float32)
+    normals, low = outward_normals(outline), -radius * (1 + 1j)
+    cv2.fillPoly(inside, [cells_of(outline - 1.5 * normals, low, 1)], (1,), shift=SUBPIXEL_BITS)
+    cv2.polylines(
+        rim, [cells_of(outline + 0.5 * normals, low, 1)], True, (1,), 2, shift=SUBPIXEL_BITS
+    )
+    return np.stack([inside, rim], axis=-1)

@@ -1,0 +1,139 @@
+"""Run simulated jobs, and judge them by the simulator's truth."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.job.job import Outcome, run_job
+from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.watcher import Watcher
+from puzzle_nodes.machine.calibration import Calibration
+from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.settings import Settings
+from puzzle_nodes.sim.robot import SimulatedRobot
+from puzzle_nodes.sim.settings import Faults, SimSettings
+from puzzle_nodes.sim.stock import Stock, load_stock
+from puzzle_nodes.solving.solver import solve
+
+_Settings = TypeVar("_Settings", bound=Settings)
+
+_JOINED_MM = 0.5
+"""Two neighbours are joined if they lie within this of how they did before the cut."""
+
+
+@dataclass(frozen=True)
+class Job:
+    robot: SimulatedRobot
+    stock: Stock
+    outcome: Outcome
+    calibration: Calibration | None
+    told: list[str]
+    stages_s: dict[str, float]
+    """Machine time."""
+    wall_s: float
+
+    @property
+    def seated(self) -> int:
+        return int(self.robot.table.seated.sum())
+
+    def joints(self) -> tuple[int, int]:
+        """Return how many joints of a generated puzzle are made on the table, and how many it has."""
+        table, cut = self.robot.table, [piece.cut for piece in self.stock.answer]
+        at = {(piece.row, piece.col): number for number, piece in enumerate(cut)}
+        pairs = [
+            (a, at[cell])
+            for (row, col), a in at.items()
+            for cell in ((row + 1, col), (row, col + 1))
+            if cell in at
+        ]
+
+        def joined(a: int, b: int) -> bool:
+            half = (cut[b].centre_mm - cut[a].centre_mm) / 2
+            apart = abs(table.poses[a].apply(half) - table.poses[b].apply(-half))
+            return bool(table.seated[a] and table.seated[b] and apart < _JOINED_MM)
+
+        return sum(joined(*pair) for pair in pairs), len(pairs)
+
+    def __str__(self) -> str:
+        gantry, (made, joints) = self.robot.gantry, self.joints()
+        return (
+            f"{self.seated:,} of {len(self.stock.pieces):,} seated, {len(self.outcome.left)} listed, "
+            + f"{made:,} of {joints:,} joints, " * bool(joints)
+            + f"{gantry.crashes} crashes, {self.robot.attendant.prompts} prompts, "
+            f"{gantry.time_s / 60:.0f} machine minutes"
+        )
+
+
+def simulate(
+    pieces: int | str | Stock, seed: int = 0, saved: Calibration | None = None, **settings: Any
+) -> Job:
+    """Each setting goes to the machine, its faults and the job, as far as they have it."""
+
+    def taken(kind: type[_Settings]) -> _Settings:
+        return kind(**{f.name: settings[f.name] for f in fields(kind) if f.name in settings})
+
+    known = {field.name for kind in (SimSettings, Faults, JobSettings) for field in fields(kind)}
+    if unknown := set(settings) - known:
+        raise TypeError(f"there is no setting {unknown.pop()}")
+    start = time.perf_counter()
+    stock = pieces if isinstance(pieces, Stock) else load_stock(str(pieces), seed, no_progress)
+    robot = SimulatedRobot(stock, taken(SimSettings), taken(Faults), seed)
+    stages_s: dict[str, float] = defaultdict(float)
+    calibrations: list[Calibration | None] = [None]
+    told: list[str] = []
+    current = ""
+
+    def progress(stage: str, done: int, total: int) -> None:
+        nonlocal current
+        stages_s[current] += robot.gantry.time_s - sum(stages_s.values())
+        current = stage
+
+    watcher = Watcher(calibrated=calibrations.append, told=told.append)
+    outcome = run_job(devices_of(robot, saved), solve, taken(JobSettings), progress, watcher)
+    progress("", 0, 0)
+    spent = {stage: seconds for stage, seconds in stages_s.items() if seconds > 0.01}
+    return Job(robot, stock, outcome, calibrations[-1], told, spent, time.perf_counter() - start)
+
+
+def calibration_errors_mm(robot: SimulatedRobot, known: Calibration) -> dict[str, float]:
+    """Return the worst that a calibration gets wrong within a square of 300 mm.
+
+    The table's frame may be shifted, turned and scaled as a whole, and that is all.
+    """
+    mechanics, side = robot.gantry.mechanics, np.linspace(0, 1, 7)
+    grid = (side + 1j * side[:, None]).ravel()
+    stops = -300 * grid
+    true = stops.real * mechanics.x_step + stops.imag * mechanics.y_step
+    believed = np.array(list(map(known.axes.table_from_machine, stops.tolist())))
+    scale = np.polyfit(believed, true, 1)[0]
+
+    def worst(believed: Points, true: Points) -> float:
+        return float(np.abs(believed * scale - true).max())
+
+    axes = believed * scale - true
+    axes -= axes.mean()
+    head, lens = robot.camera.true, known.head.lens
+    pixels = grid.real * (lens.width - 1) - 1j * grid.imag * (lens.height - 1)
+    seen = (
+        known.head.view.table_from_pixels(lens, pixels),
+        head.view.table_from_pixels(head.lens, pixels),
+    )
+    errors = {"axes": float(np.abs(axes).max()), "head camera, from the nozzle": worst(*seen)}
+    errors["both together"] = float(np.abs(axes[:, None] + seen[0] * scale - seen[1]).max())
+    errors["backlash"] = abs(known.backlash_mm - mechanics.backlash_mm)
+    if known.up:
+        up, lens = robot.up_camera.true, known.up.lens
+        pixels = grid.real * (lens.width - 1) - 1j * grid.imag * (lens.height - 1)
+        # With the nozzle over the camera: where each point of the picture is from its axis.
+        stop = known.axes.machine_from_table(known.up.aim_mm)
+        errors["upward camera, from the nozzle"] = worst(
+            known.up.view.table_from_pixels(lens, pixels) - known.up.aim_mm,
+            up.view.table_from_pixels(up.lens, pixels) - mechanics.reached(stop),
+        )
+        errors["runout"] = abs(known.runout_mm - mechanics.runout_mm)
+    return errors
