@@ -42,7 +42,7 @@ class Job:
         return int(self.robot.table.seated.sum())
 
     def joints(self) -> tuple[int, int]:
-        """Return how many joints of a generated puzzle are made on the table, and how many it has."""
+        """Return how many of a generated puzzle's joints are made, and how many it has."""
         table, cut = self.robot.table, [piece.cut for piece in self.stock.answer]
         at = {(piece.row, piece.col): number for number, piece in enumerate(cut)}
         pairs = [
@@ -62,8 +62,10 @@ class Job:
     def __str__(self) -> str:
         gantry, (made, joints) = self.robot.gantry, self.joints()
         return (
-            f"{self.seated:,} of {len(self.stock.pieces):,} seated, {len(self.outcome.left)} listed, "
-            + f"{made:,} of {joints:,} joints, " * bool(joints)
+            f"{self.seated:,} of {len(self.stock.pieces):,} seated, "
+            f"{len(self.outcome.left)} listed, "
+            + f"{made:,} of {joints:,} joints, "
+            * bool(joints)
             + f"{gantry.crashes} crashes, {self.robot.attendant.prompts} prompts, "
             f"{gantry.time_s / 60:.0f} machine minutes"
         )

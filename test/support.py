@@ -14,7 +14,11 @@ from benchmarks.puzzles import generated
 from puzzle_nodes.cli.main import main
 from puzzle_nodes.model.geometry import resample_closed, to_xy
 from puzzle_nodes.model.piece import OUTLINE_POINTS
+from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.scans import NOISE_MM, deal_puzzle, scan_sheets
+from puzzle_nodes.sim.settings import Faults, SimSettings
+from puzzle_nodes.sim.stock import load_stock
 from puzzle_nodes.vision.pieces import find_pieces
 
 ROOT = Path(__file__).parent.parent
@@ -43,6 +47,11 @@ def scanned_sheets(count):
 def troubled(count, *options, seed=0):
     """Return the puzzle that `puzzle generate` makes with these options, and its answer."""
     return generated(count, seed, *options)
+
+
+def simulated_robot(count, seed=0, **faults):
+    stock = load_stock(str(count), seed, no_progress)
+    return SimulatedRobot(stock, SimSettings(), Faults(**faults), seed)
 
 
 def puzzle(*words):

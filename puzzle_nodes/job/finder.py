@@ -11,7 +11,7 @@ from puzzle_nodes.job.heights import PLAIN, looks_at, sight_twice
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.measuring import Ask, Query
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.pose import Box, Pose
 
 _SHEDDINGS = 2
 _SEARCHED = 0.22 + 0.45j
@@ -55,6 +55,14 @@ class Finder:
         self._table.forget(number)
         self._table.strangers += [finding.points for finding in shed]
         return False
+
+    def find_near(self, number: int, point: complex) -> bool:
+        """Look for a lost piece that may lie on the piece at this point."""
+        self._table.put(number, Pose(point))
+        radius = 3 * float(np.abs(self._table.pieces[number].outline).max())
+        if not (found := self._search(number, Box(point, point).grown(radius))):
+            self._table.forget(number)
+        return found
 
     def _search(self, number: int, area: Box) -> bool:
         rig, table = self._rig, self._table

@@ -102,12 +102,8 @@ def _scan(rig: Rig, supply: Supply | None, progress: Progress) -> list[Piece]:
                 shots, rig.aim(stop).shifted(-complex(column * step.real, row * step.imag))
             )
             shots += 1
-            progress(
-                "Scanning",
-                *(
-                    (shots, max(shots, settings.expected_pieces))
-                    if len(stops) == 1 and supply
-                    else (done, len(stops))
-                ),
-            )
+            if settings.supply in ("hand", "feeder"):
+                progress("Scanning", load + 1, max(load + 1, settings.expected_pieces))
+            else:
+                progress("Scanning", done, len(stops))
     return rig.eyes.finish(shots) if shots else []

@@ -21,7 +21,7 @@ _GUESSES = [0j, 0j] + [
 ]
 """Where the nozzle may be, in millimetres from where it was configured, likeliest first."""
 
-_MEASURED_ROUNDS, _TURNED_ROUNDS = 5, 40
+_MEASURED_ROUNDS, _TURNED_ROUNDS = 5, 100
 """With no upward camera, the slip of each pick has to be averaged out."""
 
 _TURN = 2.6

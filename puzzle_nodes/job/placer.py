@@ -55,6 +55,11 @@ class Placer:
     def mend(self, number: int) -> None:
         """Make sure of a piece that was laid before."""
         lie = examine(self._rig, self._table, number)
+        # What hides it may be a piece that was lost.
+        for lost in [n for n in self.places if self.troubles.get(n) == LOST] * (lie != Lie.SEATED):
+            if self.finder.find_near(lost, self._table.poses[number].position):
+                self.lay(lost)
+                lie = examine(self._rig, self._table, number)
         if lie == Lie.MISSING and not self.finder.recover(number):
             self.laid.discard(number)
             self.troubles[number] = LOST

@@ -1,12 +1,13 @@
 """How pieces come to the table, when they are not all spread on it."""
 
-import statistics
 from collections.abc import Iterator
 from typing import Protocol
 
+from puzzle_nodes.job.heights import looks_at
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import where
 from puzzle_nodes.job.scan import piece_of, survey
+from puzzle_nodes.model.camera import View
 from puzzle_nodes.model.geometry import signed_area
 from puzzle_nodes.model.measuring import Ask, Finding, Query
 from puzzle_nodes.model.piece import DUST, Piece
@@ -16,16 +17,13 @@ from puzzle_nodes.model.prompt import Prompt, Task
 _EMPTY_FEEDS = 3
 """A feeder may miss once or twice. After this many in a row, it is empty."""
 
-_ASIDE = 0.2
-"""The station is seen this share of the picture off its middle, where side walls show."""
+_SUSPECT_AREA, _DOUBLE_AREA = 1.15, 1.7
+"""Over the usual area: from which both sides are looked at, and beyond which no piece goes."""
 
-_DOUBLE_AREA = 1.6
-"""The largest pieces of a puzzle have about 1.45 times the area of its usual one."""
-
-_EDGE_WITHIN = 0.002
+_EDGE_WITHIN = 0.001
 """The share of a blob that the wall of one piece on another darkens, at least."""
 
-_REMEMBERED = 50
+_ENOUGH, _REMEMBERED = 5, 50
 
 
 class Operator(Protocol):
@@ -40,7 +38,7 @@ class Supply:
         self._rig, self._operator = rig, operator
         self._last: Box | None = None
         self._areas: list[float] = []
-        self._edges = [0.0]
+        self._edges = [0.0, 0.0]
         self._seen: list[Finding] = []
 
     def one_pass(self, area: Box) -> Iterator[None]:
@@ -79,26 +77,38 @@ class Supply:
                     empty = 0
                 rig.lift()
                 rig.arm.feed()
-            view = rig.aim(area.centre - _ASIDE * rig.calibration.head.field_mm.real)
-            least = DUST**2 * statistics.median(self._areas or [0])
-            seen = rig.look_down(Query(Ask.WHOLE, area), view)
-            self._seen = [finding for finding in seen if signed_area(finding.points) > least]
+            looks = looks_at(rig, area.centre, Query(Ask.WHOLE, area))
+            self._seen = self._not_dust(next(looks)[1])
             empty = 0 if self._seen else empty + 1
-            if sum(map(self._is_double, self._seen)):
+            if self._doubled(looks):
                 text = "Two pieces came together. Put them back among those still to come."
                 self._ask(Task.TAKE_BACK, area, text)
             elif self._seen:
                 return True
 
-    def _is_double(self, blob: Finding) -> bool:
-        """Compare it with those before it, for pieces may be printed, and of any size."""
-        area, edges = signed_area(blob.points), 1 - blob.plain
-        large = area > _DOUBLE_AREA * statistics.median([*self._areas, area])
-        lined = edges > _EDGE_WITHIN + 3 * statistics.median(self._edges)
+    def _not_dust(self, seen: list[Finding]) -> list[Finding]:
+        least = DUST**2 * _usual(self._areas)
+        return [finding for finding in seen if signed_area(finding.points) > least]
+
+    def _doubled(self, other_side: Iterator[tuple[View, list[Finding]]]) -> bool:
+        """Compare it with what came before, for pieces may be printed, and of any size."""
+        if not self._seen:
+            return False
+        area, usual = max(signed_area(blob.points) for blob in self._seen), _usual(self._areas)
+        blobs = self._seen
+        if area > _SUSPECT_AREA * usual:
+            blobs = blobs + self._not_dust(next(other_side)[1])
+        edges = max(1 - blob.plain for blob in blobs)
+        lined = edges > _EDGE_WITHIN + 4 * _usual(self._edges)
         self._areas = [*self._areas[-_REMEMBERED:], area]
         self._edges = [*self._edges[-_REMEMBERED:], edges]
-        return large or lined
+        return lined or (len(self._areas) > _ENOUGH and area > _DOUBLE_AREA * usual)
 
     def _ask(self, task: Task, area: Box, text: str) -> bool:
         self._rig.park(area)
         return self._operator.ask(Prompt(task, text, area))
+
+
+def _usual(values: list[float]) -> float:
+    """Return a value below the median, which double feeds cannot raise."""
+    return sorted(values)[len(values) // 3] if values else 0.0

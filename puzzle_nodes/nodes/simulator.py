@@ -35,6 +35,7 @@ class Parameters(Settings):
     seed: int = setting(0, "Decides the generated puzzle and how it is scattered", (0, 2**31 - 1))
     out: str = setting("out", "Folder for table.json, its pictures and truth.csv")
     port: str = setting("puzzle.tty", "Path to give the controller's pty")
+    attend: bool = setting(True, "Carry out the job's prompts, and answer them")
 
 
 class Simulator(Shell):
@@ -64,7 +65,8 @@ class Simulator(Shell):
             ),
         }.items():
             self.create_publisher(type(message), topic, LATCHED).publish(message)
-        self._attending = Attending(self, self._attend)
+        if parameters.attend:
+            self._attending = Attending(self, self._attend)
         self._port = PtyPort(Path(parameters.port))
         self.get_logger().info(f"{len(stock.pieces):,} pieces are ready.")
 

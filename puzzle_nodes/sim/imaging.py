@@ -63,7 +63,7 @@ def coverage(starts: Points, ends: Points, height: int, width: int) -> Image:
     begin, end = starts.real.clip(0, width), (starts.real + steps.real).clip(0, width)
     column = np.minimum(begin, end).astype(np.int32)
     first = np.minimum(end, column + 1) - np.minimum(begin, column + 1)
-    y = (starts.imag + steps.imag / 2 - 0.5).clip(-1, height - 1e-3) + 1
+    y = (starts.imag + steps.imag / 2).clip(0, height)
     row = y.astype(np.int32)
     sums, at = np.zeros((height + 2, width + 2), np.float32), row * (width + 2) + column
     for right, across in enumerate((first, end - begin - first)):
@@ -72,4 +72,4 @@ def coverage(starts: Points, ends: Points, height: int, width: int) -> Image:
         np.add.at(sums.ravel(), at + right + width + 2, lower)
     for above, below in pairwise(sums):  # several times as fast as cumsum
         below += above
-    return np.asarray(cv2.convertScaleAbs(sums[1:-1, :-2], alpha=255), np.uint8)
+    return np.asarray(cv2.convertScaleAbs(sums[:-2, :-2], alpha=255), np.uint8)

@@ -4,6 +4,7 @@ import math
 import shutil
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import PIL.Image
 import pytest
@@ -92,6 +93,33 @@ def test_simulate_assembles_the_pieces_of_a_folder(generated, tmp_path):
     assert puzzle("simulate", "--pieces", generated / "pieces", "--out", tmp_path) == 0
     table = json.loads((tmp_path / "table.json").read_text())
     assert made_on_table(table, generated / "truth.csv") == 82
+
+
+def test_simulate_takes_a_small_table_and_an_earlier_calibration(tmp_path, capsys):
+    words = (
+        "simulate",
+        "--pieces",
+        6,
+        "--supply",
+        "batches",
+        "--travel",
+        "330x220",
+        "--out",
+        tmp_path,
+    )
+    assert puzzle(*words) == 0
+    assert "Calibrated, with residuals" in capsys.readouterr().out
+    assert puzzle(*words, "--calibration", tmp_path, "--no-vacuum-sensor") == 0
+    assert "Calibrated" not in capsys.readouterr().out
+    assert puzzle("simulate", "--pieces", 500, "--travel", "600x600", "--out", tmp_path) == 2
+    assert "supply them in batches" in capsys.readouterr().err
+
+
+def test_the_target_is_printed_at_the_size_that_the_robot_expects(tmp_path):
+    assert puzzle("target", "--out", tmp_path) == 0
+    drawing = ElementTree.parse(tmp_path / "target.svg").getroot()
+    assert (drawing.get("width"), drawing.get("viewBox")) == ("102mm", "0 0 102 66")
+    assert [float(dot.get("cx")) for dot in drawing[1:]] == list(range(6, 97, 9)) * 7
 
 
 def test_the_wheel_holds_a_working_command_that_needs_no_ros(generated, tmp_path):

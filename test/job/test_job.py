@@ -1,98 +1,143 @@
+"""Whole jobs on the simulated machine, which has its default faults unless a test says more."""
+
+from dataclasses import replace
+
 import numpy as np
 import pytest
-import shapely
 
-from puzzle_nodes.job.grip import grip_point
-from puzzle_nodes.job.job import Watcher, run_job
-from puzzle_nodes.job.local import LocalScanner
-from puzzle_nodes.job.order import laying_order
-from puzzle_nodes.job.scan import plan_scan
-from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.site import choose_site
-from puzzle_nodes.machine.arm import ArmSettings, GcodeArm
-from puzzle_nodes.machine.grbl import GrblLink
-from puzzle_nodes.model.camera import Lens
-from puzzle_nodes.model.errors import OutOfReach, PieceTooSmall
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.pose import Box
+from benchmarks.robot import simulate
+from puzzle_nodes.job.placer import JAMMED, LOST
+from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.sim.controller import MemoryPort
-from puzzle_nodes.sim.die import cut_puzzle
-from puzzle_nodes.sim.robot import SimulatedRobot
-from puzzle_nodes.sim.settings import SimSettings
+from puzzle_nodes.sim.gantry import Gantry
 from puzzle_nodes.sim.stock import Stock, load_stock
-from puzzle_nodes.solving.solver import solve
+from puzzle_nodes.sim.table import Table
 
-from support import distances, square
-
-
-def run(stock, **settings):
-    robot = SimulatedRobot(stock, SimSettings(), 0)
-    arm = GcodeArm(GrblLink(MemoryPort(robot.controller)), ArmSettings())
-    scanner = LocalScanner(robot.camera)
-    return robot, run_job(
-        arm, scanner, solve, JobSettings(**settings), no_progress, Watcher(lambda *_: None)
-    )
+HEAD_ONLY = {"use_up_camera": False, "use_vacuum_sensor": False}
 
 
-def test_a_job_seats_every_piece_without_a_crash():
-    robot, outcome = run(load_stock("35", 1, no_progress))
-    assert outcome.complete
-    assert robot.table.seated.all()
-    assert robot.gantry.crashes == 0
+def assert_finished(job):
+    made, joints = job.joints()
+    assert job.outcome.complete, job.outcome.summary
+    assert (job.seated, made, job.robot.gantry.crashes) == (len(job.stock.pieces), joints, 0)
 
 
-def test_a_job_that_is_wrong_about_its_camera_does_not_seat_the_pieces():
-    robot, _ = run(load_stock("35", 1, no_progress), camera_x_mm=1.0)
-    assert robot.table.raised.sum() > 5
+@pytest.mark.parametrize("faults", [0.0, 1.0, 4.0])
+def test_a_job_seats_every_piece_without_a_crash_or_help(faults):
+    job = simulate(35, 1, faults=faults)
+    assert_finished(job)
+    assert job.robot.attendant.prompts == 0
+
+
+def test_without_feedback_the_same_machine_fails_and_claims_nothing():
+    job = simulate(35, 1, feedback=False)
+    assert job.robot.table.raised.sum() > 5
+    assert not job.outcome.complete
+    assert "checked none" in job.outcome.summary
+
+
+def test_the_head_camera_alone_will_do():
+    assert_finished(simulate(35, 1, **HEAD_ONLY))
+
+
+def test_a_camera_that_is_far_from_its_configuration_is_calibrated():
+    assert_finished(simulate(12, 1, mount_error_mm=6.0))
 
 
 def test_an_incomplete_puzzle_is_laid_as_far_as_it_goes():
-    robot, outcome = run(Stock(load_stock("35", 1, no_progress).pieces[1:]))
-    assert not outcome.complete
-    assert "1 hole" in outcome.summary
-    assert robot.table.seated.all()
+    job = simulate(Stock(load_stock("35", 1, no_progress).pieces[1:]))
+    assert not job.outcome.complete
+    assert "1 hole" in job.outcome.summary
+    assert job.robot.table.seated.all()
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_every_piece_within_reach_is_whole_in_some_shot(seed):
-    rng, settings = np.random.default_rng(seed), JobSettings()
-    reach = Box(-complex(*rng.uniform(100, 1500, 2)), 0j)
-    cameras = np.array(plan_scan(reach, Lens.centred(1920, 1080, 2400), settings)) + 35j
-    assert all(reach.contains(camera - 35j) for camera in cameras)
-    offsets = (rng.random(500) * reach.low.real + 1j * rng.random(500) * reach.low.imag)[
-        :, None
-    ] - cameras
-    half = settings.longest_piece_mm / 2
-    assert (
-        ((abs(offsets.real) <= 120 - half) & (abs(offsets.imag) <= 67.5 - half)).any(axis=1).all()
+@pytest.mark.parametrize("extras", [{}, {"use_vacuum_sensor": False}, HEAD_ONLY])
+def test_pieces_that_fall_stick_or_stay_behind_are_recovered(extras):
+    troubles = {"dropped_pieces": 0.1, "sticking_pieces": 0.1, "failed_picks": 0.1}
+    job = simulate(20, 2, sensor_errors=0.15, **troubles, **extras)
+    assert_finished(job)
+    assert all(job.robot.gantry.events[name.replace("_", " ")] for name in troubles)
+
+
+def before_laying(monkeypatch, count, act):
+    """Have `act(table, number)` stand in, once, for laying a piece when this many are seated."""
+    lay, waiting = Table.lay, [act]
+
+    def instead(table, number, pose, wiggled=False):
+        if table.seated.sum() == count and waiting:
+            waiting.pop()(table, number)
+        else:
+            lay(table, number, pose, wiggled)
+
+    monkeypatch.setattr(Table, "lay", instead)
+
+
+@pytest.mark.parametrize("way", [0.25, 1])
+def test_a_piece_that_falls_white_on_white_is_found_near_its_way_or_far_from_it(monkeypatch, way):
+    def fall(table, number):
+        laid = np.array([table.poses[n].position for n in np.flatnonzero(table.seated)])
+        last = table.history[-1][1].position
+        table.drop(number, Pose(last + way * (laid.mean() - last) - 4, 0.7))
+        assert table.raised[number]
+
+    before_laying(monkeypatch, 22, fall)
+    assert_finished(simulate(24, 1))
+
+
+def test_a_piece_that_is_gone_is_listed_and_the_rest_are_laid(monkeypatch):
+    before_laying(monkeypatch, 5, Table.shelve)
+    job = simulate(20, 1)
+    ((number, why),) = job.outcome.left.items()
+    assert (why, job.seated, job.outcome.complete) == (LOST, 19, False)
+    assert f"({LOST}): {number}." in job.outcome.summary
+
+
+def test_a_piece_that_never_drops_in_is_set_aside_and_listed():
+    stock = load_stock("20", 1, no_progress)
+    inner = next(
+        n for n, piece in enumerate(stock.answer) if (piece.cut.row, piece.cut.col) == (2, 2)
     )
+    stock.pieces[inner] = replace(stock.pieces[inner], solid_mm=stock.pieces[inner].solid_mm * 1.12)
+    job = simulate(stock, tries=3)
+    assert list(job.outcome.left.values()) == [JAMMED]
+    assert (job.seated, job.robot.table.raised.sum(), job.robot.gantry.crashes) == (19, 0, 0)
 
 
-def test_the_grip_is_as_far_from_the_edge_as_can_be():
-    for piece in cut_puzzle(3, 3, np.random.default_rng(0)):
-        room = distances(np.array([grip_point(piece.outline_mm, 3)]), piece.outline_mm)[0]
-        assert shapely.Polygon(to_xy(piece.outline_mm)).buffer(-room - 0.25).is_empty
-    with pytest.raises(PieceTooSmall):
-        grip_point(square(5), 3)
+def test_the_last_check_mends_a_piece_that_rose_after_it_was_laid(monkeypatch):
+    lay, risen = Table.lay, []
+
+    def lay_and_lift_another(table, number, pose, wiggled=False):
+        lay(table, number, pose, wiggled)
+        if table.seated.all() and not risen:
+            risen.append(max(range(20), key=lambda n: abs(table.poses[n].position - pose.position)))
+            table.raised[risen], table.seated[risen] = True, False
+
+    monkeypatch.setattr(Table, "lay", lay_and_lift_another)
+    assert_finished(simulate(20, 1))
+    assert risen
 
 
-def test_each_piece_is_laid_against_a_neighbour_even_around_a_gap():
-    cut = [p for p in cut_puzzle(5, 6, np.random.default_rng(0)) if p.col != 2 or p.row == 4]
-    order = laying_order([piece.outline_mm + piece.centre_mm for piece in cut])
-    cells = [complex(cut[n].col, cut[n].row) for n in order]
-    assert sorted(order) == list(range(len(cut)))
-    assert all(any(abs(cells[n] - down) == 1 for down in cells[:n]) for n in range(1, len(cut)))
+def test_a_blocked_nozzle_is_named_before_any_pick(monkeypatch):
+    monkeypatch.setattr(Gantry, "sealed", lambda gantry: True)
+    with pytest.raises(MachineFault, match="not empty"):
+        simulate(4)
 
 
-def test_the_site_is_turned_to_fit_or_refused_with_the_room_needed():
-    reach, loose = Box(0j, 300 + 300j), [square(20, complex(x, 150)) for x in (50, 150)]
-    site = choose_site(
-        Box(0j, 250 + 110j), [*loose, square(20, 50 + 50j), square(20, 50 + 250j)], reach, 5
-    )
-    placed = Box.around(site.apply(np.array([0, 250 + 110j])))
-    assert placed.low.real > 165
-    assert reach.contains(placed.low)
-    assert reach.contains(placed.high)
-    with pytest.raises(OutOfReach, match="260 x 210 mm"):
-        choose_site(Box(0j, 250 + 200j), loose, reach, 5)
+def test_a_dead_pump_is_named():
+    with pytest.raises(MachineFault, match="lifts no piece"):
+        simulate(4, failed_picks=1.0)
+
+
+@pytest.mark.parametrize("supply", ["batches", "hand"])
+def test_a_puzzle_larger_than_the_table_is_built_in_sections(supply):
+    job = simulate(96, 1, supply=supply, travel_x_mm=320.0, travel_y_mm=240.0, expected_pieces=96)
+    assert_finished(job)
+    assert "96 pieces need about" in job.told[0]
+    assert " sections, each" in job.told[1]
+
+
+def test_double_feeds_and_an_empty_feeder_are_noticed():
+    job = simulate(30, 1, supply="feeder", double_feeds=0.25, empty_feeds=0.25)
+    assert_finished(job)
+    assert job.robot.attendant.prompts > 8

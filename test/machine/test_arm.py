@@ -8,11 +8,9 @@ from puzzle_nodes.machine.once import Once
 from puzzle_nodes.machine.serial_port import SerialPort
 from puzzle_nodes.model.errors import MachineFault, OutOfReach
 from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.controller import MemoryPort
-from puzzle_nodes.sim.robot import SimulatedRobot
-from puzzle_nodes.sim.settings import SimSettings
-from puzzle_nodes.sim.stock import load_stock
+
+from support import simulated_robot
 
 
 class Tapped(MemoryPort):
@@ -33,7 +31,7 @@ class Tapped(MemoryPort):
 
 @pytest.fixture
 def rig():
-    robot = SimulatedRobot(load_stock("4", 0, no_progress), SimSettings(), 0)
+    robot = simulated_robot(4, sensor_errors=0.0)
     port = Tapped(robot.controller)
     return GcodeArm(GrblLink(port), ArmSettings()), port, robot
 
@@ -114,6 +112,17 @@ def test_a_controller_without_a_rotary_axis_is_named(rig):
     port.hidden = b"$133=0.000\r\n"
     with pytest.raises(MachineFault, match="no A axis"):
         arm.home()
+
+
+def test_the_sensor_tells_a_piece_from_air(rig):
+    arm, port, robot = rig
+    arm.home()
+    arm.grip()
+    port.write(b"?")  # a report that is out of date by the time it is read
+    assert not arm.sealed()
+    port.write(b"?")
+    arm.move([HeadPose(robot.table.poses[0].position, z) for z in (-10, -20)])
+    assert arm.sealed()
 
 
 def test_a_missing_port_is_named(tmp_path):

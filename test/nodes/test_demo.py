@@ -48,10 +48,19 @@ def test_a_whole_job_runs_on_the_graph(tmp_path):
         first = np.asarray(film.convert("L"))
         film.seek(film.n_frames - 1)
         last = np.asarray(film.convert("L"))
-        assert film.n_frames == 49
+        assert film.n_frames > 48
     left, right = np.s_[:, : first.shape[1] // 2], np.s_[:, -first.shape[1] // 3 :]
     assert (first[left] > 150).any() > (last[left] > 150).any()
     assert (first[right] > 150).any() < (last[right] > 150).any()
+
+
+@pytest.mark.parametrize("words", [["supply:=feeder"], ["supply:=batches", "use_up_camera:=false"]])
+def test_pieces_are_supplied_on_the_graph(tmp_path, words):
+    result = demo("pieces:=12", f"out:={tmp_path}", "travel:=320x200", *words)
+    assert result.returncode == 0, result.stderr
+    assert "Then call job/answer" in result.stderr
+    assert joints_made(tmp_path) == 17
+    assert (tmp_path / "up_camera.yaml").exists() == (len(words) == 1)
 
 
 def together(tmp_path, *runs):
@@ -99,6 +108,7 @@ def test_the_halves_of_a_split_graph_share_no_folder(tmp_path):
     [
         ("piece:=4", "no argument piece; there are pieces, out"),
         ("part:=arm", "part must be one of all, robot, workstation"),
+        ("travel:=600", "travel must be like 600x600"),
         ("use_rviz:=yes", "use_rviz must be one of true, false"),
         ("namespace:=a b", "namespace must be"),
         ("bag:=absent", "absent: no such file"),

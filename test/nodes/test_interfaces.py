@@ -10,9 +10,10 @@ from puzzle_robot import action, msg, srv
 from rclpy.action import ActionClient
 
 from puzzle_nodes.model.pose import wrap_angle
+from puzzle_nodes.nodes.graph import sim_graph
 from puzzle_nodes.nodes.qos import SHOTS, STREAM
 
-from ros_support import graph_of
+from ros_support import graph_of, joined
 
 
 def test_motion_guards_the_machine(tmp_path):
@@ -46,6 +47,29 @@ def test_a_gap_in_the_shots_is_an_error(tmp_path):
             sightings.publish(msg.Sightings(scan=7, sequence=sequence))
         peer.until(lambda: heard[-1].outcome.code == msg.Outcome.SHOT_LOST)
         assert "shot 1" in peer.call(srv.GetPieces, "edge_index/pieces").outcome.message
+
+
+def test_a_prompt_waits_for_its_answer_or_a_cancel(tmp_path):
+    graph = sim_graph({"pieces": "4", "supply": "hand", "out": str(tmp_path)})
+    graph.nodes["job"]["autostart"], graph.nodes["simulator"]["attend"] = False, False
+    with joined(graph) as peer:
+        assert peer.call(srv.AnswerPrompt, "job/answer").outcome.code == msg.Outcome.BAD_INPUT
+        prompts = peer.listen(msg.Prompt, "job/prompt")
+        client = ActionClient(peer.node, action.RunJob, "job/run")
+        peer.until(client.server_is_ready)
+        goal = peer.result(client.send_goal_async(action.RunJob.Goal()))
+        peer.until(lambda: prompts and prompts[-1].task == msg.Prompt.BEGIN_PASS)
+        assert peer.call(srv.AnswerPrompt, "job/answer", id=7).outcome.code == msg.Outcome.BAD_INPUT
+        assert peer.call(srv.AnswerPrompt, "job/answer").outcome.code == msg.Outcome.OK
+        peer.until(lambda: prompts[-1].task == msg.Prompt.LAY_PIECE)
+        goal.cancel_goal_async()
+        assert peer.result(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
+        client.destroy()
+
+        for bad in ({"ask": 9}, {"ask": 3}, {"ask": 2, "outlines": [0.0] * 6, "counts": [3]}):
+            outcome = peer.call(srv.Measure, "piece_vision/measure", **bad).outcome
+            assert outcome.code == msg.Outcome.BAD_INPUT
+        assert peer.call(srv.Expose, "simulator/expose").image.width == 1920
 
 
 def test_a_job_can_be_cancelled_and_run_again(tmp_path):

@@ -16,6 +16,7 @@ import rclpy.qos
 import yaml
 from ament_index_python.packages import get_package_share_directory
 from puzzle_robot import msg
+from rclpy.serialization import deserialize_message
 
 from benchmarks.command import layout_of
 from benchmarks.puzzles import read_truth
@@ -71,6 +72,7 @@ def test_an_independent_reader_decodes_the_bag(job):
         last = {
             channel.topic: (channel, message)
             for _, channel, _, message in bag.iter_decoded_messages()
+            if not getattr(message, "purpose", msg.Shot.SCAN)
         }
     assert set(last) == {f"/{topic.strip('/')}" for topic in TOPICS}
     assert last["/shots"][1].sequence + 1 == last["/scan_end"][1].shots
@@ -100,6 +102,7 @@ def play(bag_path, out, lose=None):
             publishers[each.topic] = peer.node.create_publisher(kind, each.topic, qos)
         peer.until(publishers["/shots"].get_subscription_count)  # the graph is started first
         shots = [data for c, _, data in bag.messages() if c.topic == "/shots"]
+        shots = [data for data in shots if not deserialize_message(data, msg.Shot).purpose]
         start = time.monotonic() - bag.start_time / 1e9
         for connection, time_ns, data in bag.messages():
             time.sleep(max(0, start + time_ns / 1e9 - time.monotonic()))

@@ -20,8 +20,8 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image, JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
-from puzzle_nodes.job.assembly import Transfer
 from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.layout import Joint, Layout
 from puzzle_nodes.model.piece import Piece
@@ -68,7 +68,7 @@ def layer(markers, name):
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     out = tmp_path_factory.mktemp("job")
-    with graph_of(out) as peer:
+    with graph_of(out, faults="0") as peer:
         node = peer.node
         seen = SimpleNamespace(
             markers=peer.listen(MarkerArray, "scene/markers", STREAM),
@@ -214,11 +214,12 @@ def test_the_urdf_follows_the_published_joints(seen):
     urdf = URDF.read_text()
     assert min(placed(urdf, state, "nozzle")[0][2] for state in seen.joints) == pytest.approx(0)
     cameras = [placed(urdf, state, seen.shots[0].header.frame_id) for state in seen.joints]
-    for shot in seen.shots:
+    for shot in (shot for shot in seen.shots if shot.purpose == shot.SCAN):
         p, q = shot.pose.position, shot.pose.orientation
         place, turn = min(cameras, key=lambda camera: math.dist(camera[0], (p.x, p.y, p.z)))
-        assert place == pytest.approx([p.x, p.y, p.z])
-        assert (turn.inv() * Rotation.from_quat([q.x, q.y, q.z, q.w])).magnitude() < 1e-6
+        # The URDF has the camera as it was configured, and a shot as it was calibrated.
+        assert place == pytest.approx([p.x, p.y, p.z], abs=0.001)
+        assert (turn.inv() * Rotation.from_quat([q.x, q.y, q.z, q.w])).magnitude() < 1e-4
 
 
 def test_the_urdf_takes_the_job_s_settings():
@@ -264,7 +265,7 @@ def test_every_node_reports_its_health(seen):
     assert (values["motion"]["link"], values["job"]["picks"]) == ("homed", "24")
     assert (values["simulator"]["failed picks"], values["camera"]["shots"]) == (
         "0",
-        str(len(seen.shots)),
+        str(sum(shot.camera == "head" for shot in seen.shots)),
     )
 
 
@@ -286,6 +287,6 @@ def test_the_manual_lists_the_graph_as_it_runs(seen):
     } | {
         name: (kind.rpartition("/")[2], False)
         for name, (kind,) in seen.services
-        if kind.startswith("puzzle_robot/") and "/_action/" not in name
+        if kind.startswith(("puzzle_robot/", "sensor_msgs/")) and "/_action/" not in name
     }
     assert listed == running

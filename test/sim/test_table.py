@@ -8,14 +8,11 @@ import shapely
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.die import cut_puzzle, grid_for
-from puzzle_nodes.sim.robot import SimulatedRobot
+from puzzle_nodes.sim.scans import deal_puzzle
 from puzzle_nodes.sim.seating import drop_in
-from puzzle_nodes.sim.settings import SimSettings
-from puzzle_nodes.sim.stock import load_stock
 
-from support import square
+from support import simulated_robot, square
 
 CUT = cut_puzzle(3, 3, np.random.default_rng(0))
 LAID = [piece.outline_mm + piece.centre_mm for piece in CUT]
@@ -27,7 +24,7 @@ def polygon(outline):
 
 @pytest.fixture
 def robot():
-    return SimulatedRobot(load_stock("30", 0, no_progress), SimSettings(), 0)
+    return simulated_robot(30, faults=0.0)
 
 
 @pytest.mark.parametrize(
@@ -66,6 +63,62 @@ def test_a_piece_drops_in_only_from_close_by(shift, turn_deg, seats):
         shapes = [polygon(m.apply(o)) for m, o in zip(moves, [piece, *neighbours], strict=True)]
         assert not shapely.intersects(shapes[0], shapes[1:]).any()
         assert abs(moves[0].apply(CUT[4].centre_mm) - CUT[4].centre_mm) < 0.31
+
+
+@pytest.mark.parametrize("limit_mm", [0.3, 0.8])
+def test_any_shift_and_turn_within_the_limits_drops_in_and_none_far_beyond(limit_mm):
+    rng = np.random.default_rng(0)
+    for share in (0.95, 0.95, 0.95, 0.95, 2.6):
+        cut = cut_puzzle(3, 3, rng)
+        laid = [piece.outline_mm + piece.centre_mm for piece in cut]
+        off = Pose(cut[4].centre_mm + share * limit_mm * 1j ** rng.uniform(0, 4), 0.016)
+        moves = drop_in(
+            off.apply(cut[4].outline_mm), [*laid[:2], laid[3]], laid[2:7:4], limit_mm, 0.0175
+        )
+        assert (moves is not None) == (share < 1)
+
+
+def test_a_wiggle_works_in_what_lay_on_top_and_takes_its_time(robot):
+    table, gantry = robot.table, robot.gantry
+    at = {(piece.cut.row, piece.cut.col): n for n, piece in enumerate(deal_puzzle(30, 0))}
+    centres = {n: piece.cut.centre_mm - 150 - 120j for n, piece in enumerate(deal_puzzle(30, 0))}
+    for cell, off in (((0, 0), 0), ((0, 1), 0), ((1, 0), 0), ((1, 1), 0.75j)):
+        table.lay(number := at[cell], Pose(centres[number] + off))
+    assert (table.seated.sum(), table.raised[number]) == (3, True)
+    for step, z in ((0, -10), (0, -20), (0.4 + 0.4j, -20), (-0.4 - 0.4j, -20), (0, -20), (0, -10)):
+        gantry.move(HeadPose(centres[number] + step, z))
+    assert (table.seated.sum(), gantry.crashes, gantry.spent_s["wiggling"]) == (4, 0, 0.6)
+    gantry.move(HeadPose(centres[number], -19))
+    gantry.move(HeadPose(centres[number] + 30, -19))
+    assert gantry.crashes == 0
+
+
+def test_passing_low_over_a_raised_piece_is_a_crash(robot):
+    centre = robot.table.poses[0].position
+    robot.table.drop(1, Pose(centre + 3))
+    for pose in (HeadPose(centre - 30, -10), HeadPose(centre - 30, -19), HeadPose(centre, -19)):
+        robot.gantry.move(pose)
+    assert robot.gantry.crashes == 1
+    assert robot.table.lift(robot.table.poses[0].position - 4) != 0
+
+
+def test_the_default_faults_are_as_large_as_stated():
+    robot, slips = simulated_robot(4), []
+    gantry, mechanics = robot.gantry, robot.gantry.mechanics
+    assert abs(abs(mechanics.x_step) - 1) == pytest.approx(0.001)
+    assert abs(np.degrees(np.angle(mechanics.y_step)) - 90) == pytest.approx(0.1)
+    ends = [mechanics.follow(HeadPose(x, 0)).position for x in (-20, -10, 0, -10)]
+    assert abs(ends[3] - ends[1]) == pytest.approx(0.15, abs=0.001)
+    start = Pose(-100 - 200j)
+    for _ in range(2000):
+        robot.table.drop(0, start)
+        gantry.move(HeadPose(start.position, -20))
+        gantry.set_vacuum(True)
+        slips += [gantry.table_from_axis @ gantry.held[1]] if gantry.held else []
+        gantry.set_vacuum(False)
+    assert len(slips) == pytest.approx(1980, abs=12)
+    assert np.std([slip.position.real for slip in slips]) == pytest.approx(0.25, rel=0.1)
+    assert np.std([slip.angle for slip in slips]) == pytest.approx(math.radians(0.7), rel=0.1)
 
 
 def test_a_neighbour_gives_way_only_within_its_own_play():

@@ -1,0 +1,113 @@
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import shapely
+
+from puzzle_nodes.job.grip import grip_point
+from puzzle_nodes.job.order import laying_order, neighbours_of
+from puzzle_nodes.job.room import plan_room
+from puzzle_nodes.job.scan import plan_scan
+from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.site import largest_bare
+from puzzle_nodes.model.errors import OutOfReach, PieceTooSmall
+from puzzle_nodes.model.geometry import to_xy
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.sim.die import cut_puzzle
+
+from support import distances, square
+
+
+def solved(rows, cols):
+    cut = cut_puzzle(rows, cols, np.random.default_rng(0))
+    return {number: piece.outline_mm + piece.centre_mm for number, piece in enumerate(cut)}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_every_piece_within_reach_is_whole_in_some_shot(seed):
+    rng = np.random.default_rng(seed)
+    reach = Box(-complex(*rng.uniform(100, 1500, 2)), 0j)
+    cameras = np.array(plan_scan(reach, 240 + 135j, 55))
+    assert all(map(reach.contains, cameras))
+    pieces = rng.random(500) * reach.low.real + 1j * rng.random(500) * reach.low.imag
+    offsets = pieces[:, None] - cameras
+    assert (
+        ((abs(offsets.real) <= 120 - 27.5) & (abs(offsets.imag) <= 67.5 - 27.5)).any(axis=1).all()
+    )
+
+
+def test_the_grip_is_as_far_from_the_edge_as_can_be():
+    for piece in cut_puzzle(3, 3, np.random.default_rng(0)):
+        room = distances(np.array([grip_point(piece.outline_mm, 3)]), piece.outline_mm)[0]
+        assert shapely.Polygon(to_xy(piece.outline_mm)).buffer(-room - 0.25).is_empty
+    with pytest.raises(PieceTooSmall):
+        grip_point(square(5), 3)
+
+
+def order_of(outlines, picks):
+    places = {number: outline.mean() for number, outline in outlines.items()}
+    return laying_order(picks, places, neighbours_of(outlines)), places
+
+
+def test_each_piece_is_laid_against_a_neighbour_even_around_a_gap():
+    outlines = {n: o for n, o in solved(5, 6).items() if n % 6 != 2 or n // 6 == 4}
+    order, _ = order_of(outlines, {n: 1000 * 1j**n for n in outlines})
+    cells = [complex(*divmod(number, 6)) for number in order]
+    assert sorted(order) == list(outlines)
+    assert all(any(abs(cells[n] - down) == 1 for down in cells[:n]) for n in range(1, len(cells)))
+
+
+def test_the_order_saves_travel_and_leaves_no_pocket():
+    outlines, rng = solved(20, 20), np.random.default_rng(0)
+    picks = {n: complex(-rng.uniform(0, 500), -rng.uniform(-100, 500)) for n in outlines}
+    order, places = order_of(outlines, picks)
+
+    def empty_travel(order):
+        return sum(abs(picks[b] - places[a]) for a, b in pairwise(order))
+
+    assert empty_travel(order) < 0.97 * empty_travel(list(outlines))
+    rank = np.argsort(order).reshape(20, 20)
+    assert (np.diff(rank, axis=0) > 0).all()
+    assert (np.diff(rank, axis=1) > 0).all()
+
+
+def test_the_site_is_turned_to_fit_or_refused_with_the_room_needed():
+    reach, outlines = Box(0j, 300 + 300j), solved(5, 13)
+    taken = [Box.around(square(20, at)) for at in (50 + 50j, 50 + 150j, 50 + 250j, 150 + 150j)]
+    (section,) = plan_room(outlines, taken, reach, 0j, JobSettings()).sections
+    placed = Box.around(section.table_from_layout.apply(np.concatenate(list(outlines.values()))))
+    assert placed.low.real > 165
+    assert reach.covers(placed)
+    with pytest.raises(OutOfReach, match="needs 257 x 105 mm"):
+        plan_room(outlines, taken, Box(0j, 130 + 300j), 0j, JobSettings())
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sections_hold_each_piece_once_and_keep_clear_of_all_else(seed):
+    rng, outlines = np.random.default_rng(seed), solved(20, 30)
+    reach, fixture = Box(-complex(*rng.uniform(330, 560, 2)), 0j), Box(-200 - 80j, -20 - 5j)
+    room = plan_room(
+        outlines, [fixture], reach, 0j, JobSettings(supply=("batches", "hand")[seed % 2])
+    )
+    assert sorted(n for section in room.sections for n in section.pieces) == list(outlines)
+    assert f"in {len(room.sections)} sections" in room.summary()
+    for section in room.sections:
+        points = np.concatenate([outlines[number] for number in section.pieces])
+        assert room.site.covers(Box.around(section.table_from_layout.apply(points)))
+    assert reach.covers(room.site)
+    assert not room.site.meets(fixture.grown(-0.01))
+    if not seed % 2:
+        assert min(room.tray.size.real, room.tray.size.imag) >= 110
+        assert not room.tray.meets(room.site)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_largest_bare_rectangle_is_that_of_a_plain_search(seed):
+    cells = np.random.default_rng(seed).random((7, 9)) < 0.2
+    taken = [Box(2 * complex(x, y), 2 * complex(x + 1, y + 1)) for y, x in np.argwhere(cells)]
+    size = largest_bare(taken, Box(0j, 18 + 14j)).size
+    assert size.real * size.imag == 4 * max(
+        cells[top:bottom, left:right].size
+        for top, bottom, left, right in np.ndindex(8, 8, 10, 10)
+        if not cells[top:bottom, left:right].any()
+    )
