@@ -15,11 +15,10 @@ _MOST_BYTES = 10_000_000
 
 
 def read_positions(path: Path) -> dict[str, complex]:
-    """Return x + iy by file name, from lines of `image,x,y`. A header line is optional."""
+    """Return x + iy by file name, from lines of `image,x,y`. Titles and a header may come first."""
     lines = read_text(path, _MOST_BYTES).split("\n")
     rows = [(number, line) for number, line in enumerate(lines, 1) if line.strip(" \t,;")]
-    rows = [row for row in rows if not row[1].lower().startswith("sep=")]
-    delimiter = next((mark for mark in "\t;" if rows and rows[0][1].count(mark) > 1), ",")
+    delimiter = next((mark for mark in "\t;" if rows and rows[-1][1].count(mark) > 1), ",")
     positions: dict[str, complex] = {}
     columns = [0, 1, 2]
     for number, line in rows:
@@ -32,10 +31,12 @@ def read_positions(path: Path) -> dict[str, complex]:
             raise BadInput(f"{path}, line {number}: {error}") from error
         name, x, y = (cells[column] if column < len(cells) else "" for column in columns)
         point = _point(x, y)
-        if point is None and number == rows[0][0] and len(cells) > 2:
-            columns = _columns(cells)
+        if point is None and not positions and not re.search(r"\w\.[A-Za-z]{3,4}$", name):
+            columns = _columns(cells) or columns
         elif point is None or not name:
-            raise BadInput(f"{path}, line {number}: expected a file's name, then its x and y")
+            raise BadInput(
+                f"{path}, line {number}: expected a file's name, then its x and y as plain numbers"
+            )
         elif positions.setdefault(_key(name), point) != point:
             raise BadInput(f"{path}, line {number}: {name} has another position on an earlier line")
     if not positions:
@@ -61,11 +62,11 @@ def _point(x: str, y: str) -> complex | None:
 
 
 def _columns(header: Iterable[str]) -> list[int]:
-    """Return the columns of the name, x and y. They are the first three, unless named otherwise."""
+    """Return the columns of the name, x and y. They are none if this line does not name them."""
     words = [re.split(r"[^a-z]+", cell.lower()) for cell in header]
     x, y = ([n for n, cell in enumerate(words) if axis in cell] for axis in "xy")
-    if len(x) != 1 or len(y) != 1 or x == y:
-        return [0, 1, 2]
+    if len(x) != 1 or len(y) != 1 or x == y or len(words) < 3:
+        return []
     others = [n for n in range(len(words)) if n not in x + y]
     named = [n for n in others if {"image", "file", "filename", "name", "photo"} & set(words[n])]
     return [(named or others)[0], *x, *y]

@@ -56,7 +56,7 @@ def test_positions_that_are_wrong_or_lacking_are_named(photos, capsys):
     [
         "a.jpg,1.5,-2",
         "image,x_counts,y_counts\r\n\r\nA.JPG, 1.5, -2\r\n,,\r\n",
-        "sep=;\nY;X;File\n-2;1,5;photos\\a.jpg",
+        "sep=;\nRun 3\nY;X;File\n-2;1,5;photos\\a.jpg",
         '"a.jpg"\t15e-1\t-2\tnote',
     ],
 )
