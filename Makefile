@@ -12,7 +12,7 @@ demo:
 
 # The checkers are pinned to current libraries, so older ones get just the tests.
 test: $(if $(LIBRARIES),,lint)
-	scripts/with-ros --dev python -m pytest $(ARGS)
+	scripts/with-ros --dev python -m pytest -n 2 --dist loadgroup $(ARGS)
 
 lint:
 	scripts/with-ros --dev ruff check . scripts/node scripts/puzzle

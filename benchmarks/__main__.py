@@ -18,6 +18,7 @@ BENCHMARKS = (
     "feedback",
     "supply",
     "day",
+    "upsets",
 )
 
 

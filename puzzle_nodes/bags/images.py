@@ -45,7 +45,9 @@ def pixels_of(message: Any, name: str) -> Image:
         raise BadInput(f"{name}: an image must have from 1 to {MOST_PIXELS:,} pixels")
     if message.step < used or len(message.data) < height * message.step:
         raise BadInput(f"{name}: the image is cut short")
-    rows = message.data[: height * message.step].reshape(height, -1)[:, :used]
+    rows = np.frombuffer(message.data, np.uint8, height * message.step).reshape(height, -1)[
+        :, :used
+    ]
     pixels = np.ascontiguousarray(rows).view(kind)
     image = eight_bits(pixels) if kind.itemsize > 1 else pixels
     image = image.reshape(height, width, channels) if channels > 1 else image

@@ -2,11 +2,24 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 
 
 def add_images(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "images", nargs="+", metavar="IMAGE_OR_DIR", help="files, folders or wildcards"
+    )
+
+
+def add_machine(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", type=Path, required=True, metavar="FILE", help="a copy of config/robot.yaml"
+    )
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="where the results go, if not where that says"
+    )
+    parser.add_argument(
+        "--simulate", metavar="N_OR_DIR", help="try it on the simulated machine, with these pieces"
     )
 
 

@@ -2,11 +2,13 @@
 
 import argparse
 import re
+from contextlib import closing
 from pathlib import Path
 
 from puzzle_nodes.cli.arguments import add_seed, between
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
+from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.prompt import SUPPLIES
 
 
@@ -47,6 +49,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="of an earlier run with this seed, rather than a new one",
     )
+    parser.add_argument(
+        "--dialect",
+        choices=DIALECTS,
+        default=DIALECTS[0],
+        help="the controller's firmware (default %(default)s)",
+    )
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="scan and solve, then just check the plan and write plan.gcode",
+    )
     for name, about in (
         ("feedback", "lay the pieces blind"),
         ("up-camera", "use the head camera alone"),
@@ -56,26 +69,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from puzzle_nodes.cli.results import saving_to
     from puzzle_nodes.cli.simulated_job import devices_of
     from puzzle_nodes.job.job import run_job
+    from puzzle_nodes.job.job_file import open_job
     from puzzle_nodes.job.settings import JobSettings
-    from puzzle_nodes.job.watcher import Watcher
-    from puzzle_nodes.machine.calibration_file import read_calibration, write_calibration
+    from puzzle_nodes.machine.calibration_file import read_calibration
     from puzzle_nodes.model.saving import make_folder
-    from puzzle_nodes.report.solution import write_solution
     from puzzle_nodes.sim.robot import SimulatedRobot
     from puzzle_nodes.sim.settings import Faults, SimSettings
     from puzzle_nodes.sim.stock import load_stock
     from puzzle_nodes.solving.solver import solve
 
     saved = read_calibration(options.calibration) if options.calibration else None
-    machine = SimSettings(options.supply, *options.travel)
+    x_mm, y_mm = options.travel
+    machine = SimSettings(options.supply, x_mm, y_mm, options.dialect)
     make_folder(options.out)
-    watcher = Watcher(
-        solved=lambda pieces, layout: write_solution(pieces, layout, options.out),
-        calibrated=lambda calibration: write_calibration(calibration, options.out),
-        told=say,
-    )
     with showing_progress() as progress:
         stock = load_stock(options.pieces, options.seed, progress)
         for problem in stock.problems:
@@ -83,13 +92,16 @@ def run(options: argparse.Namespace) -> int:
         robot = SimulatedRobot(stock, machine, Faults(options.faults), options.seed)
         settings = JobSettings(
             supply=options.supply,
+            dry_run=options.dry_run,
             feedback=not options.no_feedback,
             use_up_camera=not options.no_up_camera,
             use_vacuum_sensor=not options.no_vacuum_sensor,
             expected_pieces=len(stock.pieces),
         )
         try:
-            outcome = run_job(devices_of(robot, saved), solve, settings, progress, watcher)
+            with closing(open_job(options.out, "new")) as file:
+                devices, watcher = devices_of(robot, saved), saving_to(options.out)
+                outcome = run_job(devices, solve, settings, progress, watcher, file)
         finally:
             lines = robot.write_results(options.out)
     for line in (outcome.summary, *lines):

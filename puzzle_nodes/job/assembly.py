@@ -1,27 +1,31 @@
 """Bring all the solved pieces to their places, section by section and load by load."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from puzzle_nodes.job.checking import suspects
+from puzzle_nodes.job.job_file import JobFile
+from puzzle_nodes.job.ledger import Ledger
 from puzzle_nodes.job.nozzle_calibration import calibrate_nozzle
 from puzzle_nodes.job.order import laying_order, neighbours_of
-from puzzle_nodes.job.placer import JAMMED, LOST, UNMOVED, Placer
+from puzzle_nodes.job.placer import JAMMED, LOST, SKIPPED, UNMOVED, Placer
+from puzzle_nodes.job.plan import Plan, rehearse
 from puzzle_nodes.job.rig import Purpose, Rig
-from puzzle_nodes.job.room import Section, fixtures, plan_room, station
+from puzzle_nodes.job.room import Section, fixtures, station
 from puzzle_nodes.job.site import bare_centre
-from puzzle_nodes.job.supply import Operator, Supply
+from puzzle_nodes.job.supply import Supply
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.job.watcher import Transfer, Watcher
+from puzzle_nodes.machine.calibration_file import calibration_text
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import OutOfReach
 from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.prompt import Prompt, Task
+from puzzle_nodes.model.prompt import Task
 
 _PASSES = 3
 """The most for a section. A further one is asked for only if the last laid something."""
@@ -34,41 +38,60 @@ class Assembly:
         self,
         rig: Rig,
         pieces: Sequence[Piece],
-        layout: Layout,
-        supply: Supply | None,
-        operator: Operator,
+        plan: Plan,
+        supply: Supply,
+        file: JobFile,
         progress: Progress,
         watcher: Watcher,
     ) -> None:
-        """With no `supply`, the pieces lie where they were scanned. Raises `OutOfReach`."""
-        self._rig, self._layout, self._supply, self._operator = rig, layout, supply, operator
+        self._rig, self._plan, self._supply, self._file = rig, plan, supply, file
         self._progress, self._watcher, self._table = progress, watcher, TableMap(pieces)
-        solved = {n: pose.apply(pieces[n].outline) for n, pose in layout.poses.items()}
-        self._neighbours, self._station = neighbours_of(solved), station(rig.settings)
-        if supply:
-            taken, near = [self._station] * (rig.settings.supply != "batches"), self._station.centre
-            self._recogniser = Recogniser(pieces)
-        else:
-            for number, piece in enumerate(pieces):
-                self._table.put(number, Pose(piece.on_table))
-            taken = [Box.around(piece.outline + piece.on_table) for piece in pieces]
-            near = complex(np.mean([piece.on_table for piece in pieces]))
-        self.room = plan_room(solved, [*taken, *fixtures(rig)], rig.reach, near, rig.settings)
-        self._placer = Placer(rig, self._table, self._neighbours, self._bare_spot)
+        self._spread, self._area = (
+            rig.settings.supply == "spread",
+            plan.room.tray or station(rig.settings),
+        )
+        self._neighbours = neighbours_of(
+            {n: pose.apply(pieces[n].outline) for n, pose in plan.poses.items()}
+        )
+        for number, piece in enumerate(pieces if self._spread else ()):
+            self._table.put(number, Pose(piece.on_table))
+        self._recogniser = Recogniser(() if self._spread else pieces)
+        skips = supply.operator.skips
+        self._placer = Placer(rig, self._table, self._neighbours, self._bare_spot, skips)
         self._placer.hand.on_grip = lambda: watcher.moved(len(self._done), self._calibrated)
+        self._ledger = Ledger(file, self._table, self._placer)
+        skips |= {number for number, why in self._placer.troubles.items() if why == SKIPPED}
         self._done: list[Transfer] = []
+
+    def rehearse(self) -> tuple[str, dict[int, str]]:
+        """Return the G-code of all that remains to be laid, and why any piece is not in it.
+
+        Raises `OutOfReach`. A piece that is yet to be supplied comes from the middle of the tray.
+        """
+        placer, ways = self._placer, []
+        left: dict[int, str] = {}
+        for section in self._plan.room.sections:
+            placer.places = self._plan.places(section)
+            wanted = [number for number in section.pieces if number not in placer.laid]
+            left |= {number: why for number in wanted if (why := placer.obstacle(number))}
+            for each in self._in_order([number for number in wanted if number not in left]):
+                fetched = replace(each.pick, position_mm=self._area.centre)
+                ways.append((each.pick if self._spread else fetched, each.place))
+        return rehearse(self._rig, ways), left
 
     def run(self) -> dict[int, str]:
         """Return why each solved piece that is not in its place is not."""
-        first = self.room.sections[0].table_from_layout.position
-        for count, section in enumerate(self.room.sections, 1):
-            self._build(section)
-            if len(self.room.sections) > 1:
-                self._hand_over(count, first - section.table_from_layout.position)
+        sections, placer = self._plan.room.sections, self._placer
+        for count in range(self._file.fact("sections_taken", 0), len(sections)):
+            if self._file.fact("sections_built", 0) == count:
+                self._build(sections[count])
+                self._ledger.save(sections_built=count + 1)
+            if len(sections) > 1:
+                self._hand_over(count)
+                self._ledger.save(sections_taken=count + 1)
         self._rig.lift()
-        placer = self._placer
         return {
-            n: placer.troubles.get(n, _NOT_SEEN) for n in self._layout.poses if n not in placer.laid
+            n: placer.troubles.get(n, _NOT_SEEN) for n in self._plan.poses if n not in placer.laid
         }
 
     @property
@@ -76,15 +99,22 @@ class Assembly:
         return "nozzle" in self._rig.calibration.residuals_mm
 
     def _build(self, section: Section) -> None:
-        placer, self._done = self._placer, []
-        placer.places = {
-            n: section.table_from_layout @ self._layout.poses[n] for n in section.pieces
-        }
+        placer, table, site, first = self._placer, self._table, self._plan.room.site, []
+        placer.places = self._plan.places(section)
+        if interrupted := self._ledger.interrupted:
+            self._ledger.interrupted = None
+            placer.take_up(*interrupted)
+            self._ledger.save(*(first := [interrupted[0]]))
+        self._done = [self._transfer(number) for number in section.pieces if number in placer.laid]
+        # A piece that an interruption left on the site, or on other pieces, would be in their way.
+        self._lay(
+            [n for n in self._wanted() if n in first or site.contains(table.poses[n].position)]
+        )
         self._lay(self._wanted())
         for _ in range(_PASSES):
             before = len(placer.laid)
-            if self._supply and self._to_come():
-                self._lay_a_pass(self._supply)
+            if not self._spread and self._to_come():
+                self._lay_a_pass()
             if len(placer.laid) == before:
                 break
         if not self._rig.settings.feedback:
@@ -93,19 +123,29 @@ class Assembly:
         self._lay([n for n in self._wanted() if placer.troubles.get(n) in (JAMMED, UNMOVED)])
         if laid := [number for number in section.pieces if number in placer.laid]:
             for patch in suspects(self._rig, self._table, laid):
-                self._progress("Checking", len(placer.laid), len(self._layout.poses))
+                self._report("Checking")
                 for number in placer.laid.intersection(patch):
                     placer.mend(number)
+                    self._ledger.save(number)
 
-    def _lay_a_pass(self, supply: Supply) -> None:
-        area = self.room.tray or self._station
-        for _ in supply.one_pass(area):
-            self._progress("Assembling", len(self._placer.laid), len(self._layout.poses))
-            self._table.clear(area)
+    def _lay_a_pass(self) -> None:
+        supply, area = self._supply, self._area
+        self._clear(area)
+        supply.begin_pass(area)
+        for _ in supply.loads(area):
+            self._report()
             self._lay([n for n in self._recognise(supply.pieces(area)) if n in self._placer.places])
+            self._clear(area)
             if not self._to_come():
                 return
+
+    def _clear(self, area: Box) -> None:
+        """Forget what lies where the operator is about to reach."""
         self._table.clear(area)
+        self._ledger.save()
+
+    def _report(self, stage: str = "Assembling") -> None:
+        self._progress(stage, len(self._placer.laid), len(self._plan.poses))
 
     def _wanted(self) -> list[int]:
         """Return the pieces of this section that lie loose on the table."""
@@ -116,7 +156,8 @@ class Assembly:
     def _to_come(self) -> bool:
         placer = self._placer
         return any(
-            n not in self._table.poses and placer.troubles.get(n) != LOST for n in placer.places
+            n not in self._table.poses and placer.troubles.get(n) not in (LOST, SKIPPED)
+            for n in placer.places
         )
 
     def _recognise(self, seen: Sequence[Piece]) -> list[int]:
@@ -146,17 +187,16 @@ class Assembly:
         rig, table, placer, watcher = self._rig, self._table, self._placer, self._watcher
         obstacles = {number: why for number in numbers if (why := placer.obstacle(number))}
         placer.troubles |= obstacles
-        picks = {n: table.poses[n].position for n in numbers if n not in obstacles}
-        places = {number: placer.places[number].position for number in picks}
-        ahead = [self._transfer(n) for n in laying_order(picks, places, self._neighbours)]
+        ahead = self._in_order([number for number in numbers if number not in obstacles])
         if ahead:
             watcher.planned(rig.reach, self._done + ahead)
         for count, transfer in enumerate(ahead, 1):
             if not self._calibrated:
                 self._calibrate_with(transfer.piece)
-            self._progress("Assembling", len(placer.laid), len(self._layout.poses))
+            self._report()
             if transfer.piece in table.poses:
                 placer.lay(transfer.piece)
+            self._ledger.save(transfer.piece)
             if transfer.piece in placer.laid:
                 self._done.append(transfer)
             else:
@@ -166,9 +206,16 @@ class Assembly:
                 watcher.planned(rig.reach, self._done + ahead[count:])
             watcher.moved(len(self._done), False)
 
+    def _in_order(self, numbers: Sequence[int]) -> list[Transfer]:
+        unseen = Pose(self._area.centre)
+        picks = {number: self._table.poses.get(number, unseen).position for number in numbers}
+        places = {number: self._placer.places[number].position for number in numbers}
+        return list(map(self._transfer, laying_order(picks, places, self._neighbours)))
+
     def _calibrate_with(self, number: int) -> None:
         self._rig.purpose = Purpose.CALIBRATE
         if calibrate_nozzle(self._rig, self._table, self._placer, number, self._progress):
+            self._ledger.save(number, calibration=calibration_text(self._rig.calibration))
             self._watcher.calibrated(self._rig.calibration)
             self._watcher.told(self._rig.calibration.summary())
         else:
@@ -189,19 +236,19 @@ class Assembly:
             1 + 1j
         )
         if not self._calibrated:
-            return self.room.site.centre
-        for site in ([self.room.site], []):
+            return self._plan.room.site.centre
+        for site in ([self._plan.room.site], []):
             spot = bare_centre(complex(size), taken + site, rig.reach, table.poses[number].position)
             if spot is not None:
                 return spot
         raise OutOfReach(f"there is no bare spot within reach on which to set piece {number} down")
 
-    def _hand_over(self, count: int, shift_mm: complex) -> None:
-        site, total = self.room.site, len(self.room.sections)
-        text = f"Section {count} of {total} is done. Slide it off the table"
-        if count > 1:
-            x, y = shift_mm.real, shift_mm.imag
+    def _hand_over(self, count: int) -> None:
+        room = self._plan.room
+        first, this = (room.sections[n].table_from_layout.position for n in (0, count))
+        text = f"Section {count + 1} of {len(room.sections)} is done. Slide it off the table"
+        if count:
+            x, y = (first - this).real, (first - this).imag
             text += f", and join it on {x:+.0f} mm in X and {y:+.0f} in Y from the first"
-        self._rig.park(site)
-        self._operator.ask(Prompt(Task.TAKE_SECTION, f"{text}.", site, shift_mm))
-        self._table.clear(site)
+        self._supply.ask(Task.TAKE_SECTION, room.site, f"{text}.", first - this)
+        self._table.clear(room.site)

@@ -81,6 +81,7 @@ def measure_thickness(rig: Rig, area: Box) -> None:
 
 
 def _calibrate_head(rig: Rig, progress: Progress) -> None:
+    _correct_scale(rig)
     known = rig.calibration.with_thickness(0)
     target, half = _find_target(rig, rig.settings.target_mm), known.head.field_mm * 0.35
     stops, pixels = [], []
@@ -109,6 +110,18 @@ def _calibrate_head(rig: Rig, progress: Progress) -> None:
         misses.append((seen - target.apply(_name_dots(seen, target)[0])).mean())
     lag = misses[0] - misses[1]
     rig.adopt(replace(rig.calibration, backlash_mm=float(max(lag.real, lag.imag, 0))))
+
+
+def _correct_scale(rig: Rig) -> None:
+    """A focal length that was only guessed would have the dots taken for one another."""
+    rig.aim(rig.settings.target_mm)
+    if len(dots := _see_dots(rig, rig.settings.target_mm)[1]) > COLUMNS:
+        pitch_mm, head = (
+            np.median(np.sort(np.abs(dots[:, None] - dots))[:, 1]),
+            rig.calibration.head,
+        )
+        lens = replace(head.lens, focal_px=head.lens.focal_px * float(pitch_mm) / PITCH_MM)
+        rig.adopt(replace(rig.calibration, head=replace(head, lens=lens)))
 
 
 def _fit_outwards(

@@ -43,7 +43,7 @@ class Finder:
         spot = self._bare_spot(number)
         around = Box(spot, spot).grown(radius)
         for _ in range(_SHEDDINGS):
-            hand.shed(spot)
+            hand.shed(number, spot)
             if self._search(number, around):
                 return True
             if shed := self._rig.look_down(Query(Ask.WHOLE, around), self._rig.aim(spot)):

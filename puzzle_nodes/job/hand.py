@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 
 from puzzle_nodes.job.grip import grip_point
@@ -36,17 +36,20 @@ class Hand:
         self.known_empty = False
         """Whether the last piece was seen on the table after it was let go."""
         self.on_grip: Callable[[], None] = lambda: None
+        self.on_way: Callable[[int, Sequence[complex]], None] = lambda number, trail: None
+        """Called before a piece sets out on each leg, with its trail up to that leg's end."""
 
     def pick(self, number: int, angle: float) -> Pose | None:
         """Take a piece that is to lie at this angle. Return `axis_from_piece`, if it seems held."""
         rig, lying = self._rig, self._table.poses[number]
         if self._sensing and not self.known_empty:
             self._check_empty()
+        self.known_empty, self.trail = False, []
+        self._set_out(number, lying.position)
         # Half the turn is made before the pick, so the nozzle's hose never twists past 90 degrees.
         rig.touch(lying.apply(self.grip_point(number)), -wrap_angle(angle - lying.angle) / 2)
         rig.arm.grip()
         self.on_grip()
-        self.known_empty, self.trail = False, [lying.position]
         # The nozzle is still down, so venting does not drop a piece that is held after all.
         if not self._seems_held():
             rig.arm.release()
@@ -59,8 +62,8 @@ class Hand:
         turned = Pose(angle=angle)
         shown = Pose(rig.up.aim_mm - Box.around(turned.apply(own)).centre) @ turned
         axis = shown @ held.inverse()
+        self._set_out(number, shown.position)
         rig.go(axis.position, axis.angle, settle_s=rig.settings.settle_s)
-        self.trail.append(shown.position)
         shown = rig.table_from_axis @ held
         for reach_mm, turn in _SLIPS:
             query = Query(
@@ -77,12 +80,12 @@ class Hand:
     def put(self, number: int, held: Pose, target: Pose, wiggle: bool = False) -> bool:
         """Return False if the piece seems to have been lost on the way."""
         rig, axis = self._rig, target @ held.inverse()
+        self._set_out(number, target.position)
         rig.go(axis.position, axis.angle, 0.0)
         arrived = self._seems_held()
         if wiggle and arrived:
             rig.rub(_WIGGLE)
         rig.arm.release()
-        self.trail.append(target.position)
         self._table.put(number, rig.table_from_axis @ held)
         return arrived
 
@@ -91,12 +94,16 @@ class Hand:
         self._rig.touch(self._table.poses[number].apply(self.grip_point(number)), 0.0)
         self._rig.rub(_WIGGLE)
 
-    def shed(self, spot: complex) -> None:
+    def shed(self, number: int, spot: complex) -> None:
         """Leave on a bare spot whatever the nozzle may hold. It is lowered before it is vented."""
+        self._set_out(number, spot)
         self._rig.go(spot, rise_mm=0.0)
         self._rig.arm.grip()
         self._rig.arm.release()
-        self.trail.append(spot)
+
+    def _set_out(self, number: int, to: complex) -> None:
+        self.trail.append(to)
+        self.on_way(number, self.trail)
 
     def _seems_held(self) -> bool:
         return not self._sensing or any(self._rig.arm.sealed() for _ in range(_READINGS))

@@ -1,5 +1,8 @@
 """The job's eyes, within one process."""
 
+from collections.abc import Sequence
+
+from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.rig import HEAD, UP, Purpose
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.machine.devices import FrameSource
@@ -20,6 +23,7 @@ class LocalEyes:
         if up:
             self._sources[UP], self._lenses[UP] = up[0], up[1].lens
         self._catalogue = Catalogue()
+        self._sighted: list[Sighted] = []
 
     def lens(self) -> Lens:
         return self._lenses[HEAD]
@@ -36,13 +40,23 @@ class LocalEyes:
         return measure(self._shot(camera, view, 0), query)
 
     def shoot(self, sequence: int, view: View) -> None:
-        if sequence == 0:
-            self._catalogue = Catalogue()
         shot = self._shot(HEAD, view, sequence)
-        self._catalogue.add(sequence, shot.camera_mm, pieces_in_shot(shot))
+        self._add(Sighted(shot.camera_mm, pieces_in_shot(shot)))
+
+    def sighted(self, first: int, count: int) -> list[Sighted]:
+        return self._sighted[first:]
+
+    def reload(self, shots: Sequence[Sighted]) -> None:
+        self._catalogue, self._sighted = Catalogue(), []
+        for shot in shots:
+            self._add(shot)
 
     def finish(self, shots: int) -> list[Piece]:
         return self._catalogue.pieces()
+
+    def _add(self, shot: Sighted) -> None:
+        self._catalogue.add(len(self._sighted), shot.camera_mm, shot.pieces)
+        self._sighted.append(shot)
 
     def _shot(self, camera: str, view: View, sequence: int) -> Shot:
         return Shot(fresh_frame(self._sources[camera]), self._lenses[camera], view, sequence)

@@ -43,7 +43,6 @@ def calibrate_nozzle(
         start = table.poses[number]
         if held := placer.hand.pick(number, start.angle):
             placer.hand.put(number, held, Pose(spot, start.angle))
-            placer.hand.trail.insert(0, start.position)
         if not placer.finder.recover(number):
             rig.adopt(configured)
             return False

@@ -7,6 +7,7 @@ from puzzle_nodes.job.checking import Lie, check, examine
 from puzzle_nodes.job.finder import Finder
 from puzzle_nodes.job.hand import Hand
 from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import PieceTooSmall
 from puzzle_nodes.model.pose import Pose
@@ -14,10 +15,13 @@ from puzzle_nodes.model.pose import Pose
 LOST = "it was dropped and not found again"
 JAMMED = "it would not drop in"
 UNMOVED = "the nozzle could not lift it"
+SKIPPED = "the operator skipped it"
 FAR = "it lies beyond the nozzle's reach"
 
 _CROOKED_MM = 0.3
 """A piece that drops in farther than this from the plan would jam later ones, and is laid again."""
+
+_IN_PLACE_MM = 1.0
 
 _TRIES_IN_HAND = 4
 """With fewer tries left than this, a piece that has dropped in is left alone."""
@@ -33,7 +37,9 @@ class Placer:
         table: TableMap,
         neighbours: Mapping[int, Sequence[int]],
         bare_spot: Callable[[int], complex],
+        skips: set[int],
     ) -> None:
+        self._skips = skips
         self._rig, self._table, self._neighbours, self.bare_spot = rig, table, neighbours, bare_spot
         self.hand = Hand(rig, table)
         self.finder = Finder(rig, table, self.hand, bare_spot)
@@ -47,10 +53,21 @@ class Placer:
         """Afterwards the piece is among the `laid` or the `troubles`, and the nozzle is empty."""
         self.laid.discard(number)
         self.troubles.pop(number, None)
-        if trouble := self.obstacle(number) or self._try(number, make_room):
+        if trouble := self._hindrance(number) or self._try(number, make_room):
             self.troubles[number] = trouble
         else:
             self.laid.add(number)
+
+    def take_up(self, number: int, trail: Sequence[complex]) -> None:
+        """Find the piece that was on its way when the job was cut off. It may be in its place."""
+        self.hand.trail = list(trail)
+        if not self.finder.recover(number):
+            self.troubles[number] = LOST
+        elif number in self.places:
+            outline, lying = self._table.pieces[number].outline, self._table.poses[number]
+            near = farthest(outline, lying, self.places[number]) < _IN_PLACE_MM
+            if near and examine(self._rig, self._table, number) == Lie.SEATED:
+                self.laid.add(number)
 
     def mend(self, number: int) -> None:
         """Make sure of a piece that was laid before."""
@@ -68,11 +85,19 @@ class Placer:
 
     def obstacle(self, number: int) -> str:
         """Return why the arm cannot even try this piece, if so."""
+        if number in self._skips:
+            return SKIPPED
         try:
-            tip = self._table.poses[number].apply(self.hand.grip_point(number))
+            grip, lying = self.hand.grip_point(number), self._table.poses.get(number)
         except PieceTooSmall as error:
             return str(error)
-        return "" if self._rig.reach.contains(tip) else FAR
+        return FAR if lying and not self._rig.reach.contains(lying.apply(grip)) else ""
+
+    def _hindrance(self, number: int) -> str:
+        if NEXT_PIECE in self._skips:
+            self._skips.remove(NEXT_PIECE)
+            self._skips.add(number)
+        return self.obstacle(number)
 
     def _try(self, number: int, make_room: bool) -> str:
         settings, jams = self._rig.settings, 0
@@ -92,8 +117,8 @@ class Placer:
                     return LOST
                 for other in self._down_beside(number):
                     self.lay(other, make_room=False)
-            if obstacle := self.obstacle(number):
-                return obstacle
+            if obstacle := self._hindrance(number):
+                return obstacle if obstacle == FAR or self._set_aside(number) else LOST
         if not self._set_aside(number):
             return LOST
         return JAMMED if jams else UNMOVED

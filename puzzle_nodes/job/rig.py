@@ -6,6 +6,7 @@ from dataclasses import replace
 from enum import IntEnum
 from typing import Protocol
 
+from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.devices import Arm
@@ -48,7 +49,13 @@ class Eyes(Protocol):
     def look(self, camera: str, purpose: Purpose, view: View, query: Query) -> Answer: ...
 
     def shoot(self, sequence: int, view: View) -> None:
-        """Take a shot of the scan. The first starts a new catalogue."""
+        """Take a shot of the scan."""
+
+    def sighted(self, first: int, count: int) -> list[Sighted]:
+        """Return what the shots from this one on showed: all so far, and `count` at least."""
+
+    def reload(self, shots: Sequence[Sighted]) -> None:
+        """Start a new catalogue with what these shots showed."""
 
     def finish(self, shots: int) -> list[Piece]:
         """Return the pieces, once this many shots have been merged."""

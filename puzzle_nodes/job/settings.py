@@ -1,9 +1,21 @@
 """What the job must know of the machine and of the pieces."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
+from puzzle_nodes.machine.calibration import Calibration
+from puzzle_nodes.machine.calibration_file import read_calibration
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.model.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Storage(Settings):
+    out: str = setting("out", "Folder for the job file, the solution and the calibration")
+    calibration: str = setting("", "A saved calibration.json, or none to calibrate first")
+
+    def saved_calibration(self) -> Calibration | None:
+        return read_calibration(Path(self.calibration).expanduser()) if self.calibration else None
 
 
 @dataclass(frozen=True)
@@ -21,6 +33,7 @@ class JobSettings(Settings):
     clearance_mm: float = setting(5.0, "Space kept between the puzzle and loose pieces", (0, 100))
     thickness_mm: float = setting(2.0, "Thickness of the pieces, until it is measured", (0.2, 8))
     feedback: bool = setting(True, "Look and correct. Without it, pieces are laid blind")
+    dry_run: bool = setting(False, "Scan and solve, then just check the plan and write plan.gcode")
     use_up_camera: bool = setting(True, "Measure the held piece from below")
     use_vacuum_sensor: bool = setting(True, "Ask the sensor whether a pick took")
     tries: int = setting(8, "Picks of one piece before it is set aside", (1, 50))

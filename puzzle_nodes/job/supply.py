@@ -1,12 +1,13 @@
 """How pieces come to the table, when they are not all spread on it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 from puzzle_nodes.job.heights import looks_at
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import where
 from puzzle_nodes.job.scan import piece_of, survey
+from puzzle_nodes.matching.catalogue import alike_as_they_lie
 from puzzle_nodes.model.camera import View
 from puzzle_nodes.model.geometry import signed_area
 from puzzle_nodes.model.measuring import Ask, Finding, Query
@@ -26,7 +27,14 @@ _EDGE_WITHIN = 0.001
 _ENOUGH, _REMEMBERED = 5, 50
 
 
+NEXT_PIECE = -1
+
+
 class Operator(Protocol):
+    @property
+    def skips(self) -> set[int]:
+        """The pieces that are to be left for the hand. Any thread may add ids, or `NEXT_PIECE`."""
+
     def ask(self, prompt: Prompt) -> bool:
         """Wait until it is done. Return False if there were no more pieces to do it with."""
 
@@ -35,21 +43,28 @@ class Supply:
     """All the pieces come by in each pass, in any order, a load at a time."""
 
     def __init__(self, rig: Rig, operator: Operator) -> None:
-        self._rig, self._operator = rig, operator
-        self._last: Box | None = None
+        self._rig, self.operator = rig, operator
         self._areas: list[float] = []
         self._edges = [0.0, 0.0]
         self._seen: list[Finding] = []
 
-    def one_pass(self, area: Box) -> Iterator[None]:
+    def begin_pass(self, area: Box) -> None:
+        self.ask(Task.BEGIN_PASS, area, "Gather all the loose pieces, and start again with them.")
+
+    def take_back_unknown(self, area: Box, last_load: Sequence[Piece]) -> None:
+        """After an interruption, a load may lie in the area that was never stored."""
+        if not all(
+            any(alike_as_they_lie(p, q) for q in last_load) for p in survey(self._rig, area)
+        ):
+            self.ask(Task.TAKE_BACK, area, "Put the loose pieces back among those still to come.")
+
+    def loads(self, area: Box) -> Iterator[None]:
         """Yield whenever a new load lies in the area."""
-        used, self._last = self._last or area, area
-        self._ask(Task.BEGIN_PASS, used, "Gather all the loose pieces, and start again with them.")
         if self._rig.settings.supply == "batches":
             text = (
                 f"Put away the loose pieces, and lay the next batch {where(area)}, none touching."
             )
-            while self._ask(Task.LAY_BATCH, area, text):
+            while self.ask(Task.LAY_BATCH, area, text):
                 yield
         else:
             while self._next_at_station(area):
@@ -66,13 +81,11 @@ class Supply:
         while True:
             if rig.settings.supply == "hand":
                 text = "Take away any piece at the station, and lay the next one there."
-                if not self._ask(Task.LAY_PIECE, area, text):
+                if not self.ask(Task.LAY_PIECE, area, text):
                     return False
             else:
                 if empty == _EMPTY_FEEDS:
-                    if not self._ask(
-                        Task.REFILL, area, "The feeder is empty or jammed. Refill it."
-                    ):
+                    if not self.ask(Task.REFILL, area, "The feeder is empty or jammed. Refill it."):
                         return False
                     empty = 0
                 rig.lift()
@@ -82,7 +95,7 @@ class Supply:
             empty = 0 if self._seen else empty + 1
             if self._doubled(looks):
                 text = "Two pieces came together. Put them back among those still to come."
-                self._ask(Task.TAKE_BACK, area, text)
+                self.ask(Task.TAKE_BACK, area, text)
             elif self._seen:
                 return True
 
@@ -104,9 +117,9 @@ class Supply:
         self._edges = [*self._edges[-_REMEMBERED:], edges]
         return lined or (len(self._areas) > _ENOUGH and area > _DOUBLE_AREA * usual)
 
-    def _ask(self, task: Task, area: Box, text: str) -> bool:
+    def ask(self, task: Task, area: Box, text: str, shift_mm: complex = 0j) -> bool:
         self._rig.park(area)
-        return self._operator.ask(Prompt(task, text, area))
+        return self.operator.ask(Prompt(task, text, area, shift_mm))
 
 
 def _usual(values: list[float]) -> float:

@@ -16,15 +16,19 @@ class TableMap:
         """`table_from_piece` of those on the table. A held piece keeps its last."""
         self.strangers: list[Points] = []
         """The outlines of whatever else lies there."""
+        self.changed: set[int] = set()
+        """The pieces that were put or forgotten since whoever stores the map last emptied this."""
         self._centres = np.full(len(pieces), np.inf, complex)
         self._radius = max(float(np.abs(piece.outline).max()) for piece in pieces)
 
     def put(self, number: int, pose: Pose) -> None:
         self.poses[number], self._centres[number] = pose, pose.position
+        self.changed.add(number)
 
     def forget(self, number: int) -> None:
         self.poses.pop(number, None)
         self._centres[number] = np.inf
+        self.changed.add(number)
 
     def clear(self, area: Box) -> None:
         """Forget all that has its middle in an area."""

@@ -9,6 +9,8 @@ from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
 
+PLAN_GCODE = "plan.gcode"
+
 
 @dataclass(frozen=True)
 class Transfer:
@@ -28,6 +30,7 @@ class Transfer:
 class Watcher:
     solved: Callable[[Sequence[Piece], Layout], None] = lambda pieces, layout: None
     calibrated: Callable[[Calibration], None] = lambda calibration: None
+    rehearsed: Callable[[str], None] = lambda gcode: None
     told: Callable[[str], object] = lambda line: None
     planned: Callable[[Box, Sequence[Transfer]], None] = lambda reach, transfers: None
     """Called with no transfers after homing. Later ones start with the transfers that are done."""

@@ -25,8 +25,8 @@ _MATRICES = {
 }
 
 
-def write_calibration(calibration: Calibration, folder: Path) -> None:
-    cameras = {"head": calibration.head} | ({"up": calibration.up} if calibration.up else {})
+def calibration_text(calibration: Calibration) -> str:
+    cameras = _cameras(calibration)
     record = {
         "format_version": FORMAT_VERSION,
         "cameras": {name: _mount_record(mount) for name, mount in cameras.items()},
@@ -39,9 +39,12 @@ def write_calibration(calibration: Calibration, folder: Path) -> None:
         "target_mm": calibration.target_mm,
         "residuals_mm": calibration.residuals_mm,
     }
-    text = json.dumps(record, indent=1, default=lambda point: [point.real, point.imag])
-    save(folder / CALIBRATION, text.encode())
-    for name, mount in cameras.items():
+    return json.dumps(record, indent=1, default=lambda point: [point.real, point.imag])
+
+
+def write_calibration(calibration: Calibration, folder: Path) -> None:
+    save(folder / CALIBRATION, calibration_text(calibration).encode())
+    for name, mount in _cameras(calibration).items():
         text = yaml.safe_dump(
             _camera_info(name, mount.lens), default_flow_style=None, sort_keys=False
         )
@@ -51,8 +54,12 @@ def write_calibration(calibration: Calibration, folder: Path) -> None:
 def read_calibration(path: Path) -> Calibration:
     """Read the file, or the one in this folder. Raises `BadInput` if it is no calibration."""
     path = path / CALIBRATION if path.is_dir() else path
+    return calibration_from(read_text(path), path)
+
+
+def calibration_from(text: str, path: Path | str) -> Calibration:
     try:
-        record = json.loads(read_text(path))
+        record = json.loads(text)
         if (version := record["format_version"]) != FORMAT_VERSION:
             raise BadInput(f"{path}: this release reads version {FORMAT_VERSION}, not {version!r}")
         cameras = record["cameras"]
@@ -73,6 +80,10 @@ def read_calibration(path: Path) -> Calibration:
         raise BadInput(f"{path}: not a calibration: it lacks {error}") from error
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise BadInput(f"{path}: not a calibration: {error}") from error
+
+
+def _cameras(calibration: Calibration) -> dict[str, Mount]:
+    return {"head": calibration.head} | ({"up": calibration.up} if calibration.up else {})
 
 
 def _mount_record(mount: Mount) -> dict[str, Any]:

@@ -27,6 +27,9 @@ class Arm(Protocol):
     def feed(self) -> None:
         """Have the feeder take away what lies at the station, and bring the next piece."""
 
+    def rehearse(self, steps: Sequence[HeadPose | bool]) -> str:
+        """Return the G-code of moves and grips (True) or releases. Raises `OutOfReach`."""
+
 
 class FrameSource(Protocol):
     """A camera as a device, which hands over the frames in its buffers before any new one."""

@@ -1,116 +1,165 @@
-"""The line protocol of grblHAL: one line out, one `ok` or `error` back."""
+"""The line protocol of grblHAL and FluidNC: one line out, one `ok` or `error` back."""
 
 import re
 import time
 
 from puzzle_nodes.machine.devices import ByteStream
+from puzzle_nodes.machine.lines import BOOT_S, HOMING_S, POLL_S, TRIES, Lines, silent, was_reset
 from puzzle_nodes.model.errors import MachineFault
 
 _LONGEST_LINE = 79
-_BOOT_S = 15.0
-"""A board that resets when its port is opened can be silent for ten seconds."""
-
-_POLL_S = 0.25
 _REPLY_S = 5.0
-_MOVING = ("<Run", "<Home", "<Jog", "<Hold")
+_LOST_S = 0.5
+"""An idle controller that has not answered in this time has not heard, or was not heard."""
+
+_BUSY = ("<Run", "<Home", "<Jog", "<Hold", "<Door")
+_REPORT = re.compile(r"<[A-Za-z]+(:\d)?(\|[A-Za-z]+(:[\w.,+/ -]*)?)*>")
+_LETTERS = "XYZABC"
+_REPORT_INCHES, _FIRST_TRAVEL = 13, 130
+_REPEATS = 3
+"""A real-time command gets no answer, so it is sent more than once."""
 
 
 class GrblLink:
     def __init__(self, stream: ByteStream) -> None:
-        self._stream = stream
-        self._received = b""
+        self._lines, self._homing = Lines(stream), False
+        self._mm_per_unit = 1.0
+        self._work_offset: list[float] = []
 
-    def connect(self) -> None:
-        """Wait until the controller answers. Its banner may never come, so it is asked."""
-        deadline = time.monotonic() + _BOOT_S
-        status = ""
+    def connect(self) -> str:
+        """Its banner may never come, so it is asked."""
+        lines, deadline, status = self._lines, time.monotonic() + BOOT_S, ""
+        lines.stopped = False
         while not status.startswith("<"):
             if time.monotonic() > deadline:
-                raise MachineFault(f"the controller gave no answer in {_BOOT_S:g} s")
+                raise silent()
             if not status:
-                self._stream.write(b"?")
-            status = self._next_line()
+                lines.write(b"?")
+            status = lines.next()
         # An earlier run may have left queued moves, half a line, or an alarm. A reset clears all.
-        self._stream.write(b"\x18")
-        deadline = time.monotonic() + _REPLY_S
-        while not self._next_line().lower().startswith("grbl") and time.monotonic() < deadline:
-            pass
-        while self._next_line() and time.monotonic() < deadline:
-            pass
+        for _ in range(2):
+            lines.write(b"\x18")
+            deadline = time.monotonic() + _REPLY_S / 2
+            while not (heard := _is_banner(lines.next())) and time.monotonic() < deadline:
+                pass
+            if heard:
+                break
+        list(lines.drain(POLL_S))
         self.send("")
+        return " ".join(
+            line.strip("[]") for line in self.send("$I") if "VER" in line or "FIRM" in line
+        )
 
-    def send(self, line: str) -> list[str]:
-        """Send a line, wait for its `ok`, and return the lines that came before that.
+    def travel(self) -> dict[str, float]:
+        known: dict[int, float] = {}
+        for _ in range(2):  # noise may spoil a line of one listing
+            found = (re.fullmatch(r"\$(\d+)=(-?\d+(?:\.\d*)?)", line) for line in self.send("$$"))
+            known |= {int(match[1]): float(match[2]) for match in found if match}
+        self._mm_per_unit = 25.4 if known.get(_REPORT_INCHES) else 1.0
+        return {
+            letter: abs(known[number])
+            for number, letter in enumerate(_LETTERS, _FIRST_TRAVEL)
+            if number in known
+        }
 
-        There is no limit to the wait while the controller reports that it is moving.
-        """
+    def home(self, command: str) -> None:
+        self._homing = True
+        try:
+            self.send(command)
+        finally:
+            self._homing = False
+
+    def send(self, line: str, lasts_s: float = 0.0) -> list[str]:
+        """There is no limit to the wait while the controller reports that it is moving."""
         if len(line) > _LONGEST_LINE:
-            raise ValueError(f"too long for the controller: {line}")
-        self._stream.write(line.encode("ascii") + b"\n")
-        replies = []
-        deadline = time.monotonic() + _REPLY_S
-        while (reply := self._next_line()) != "ok":
-            if reply.startswith("error:"):
-                if line:
-                    self.send("")  # grblHAL repeats an error until it gets an empty line
-                raise MachineFault(f"the controller refused '{line}' with {reply}")
-            _check_alive(reply, line)
-            if reply.startswith(_MOVING):
-                deadline = time.monotonic() + _REPLY_S
-            elif time.monotonic() > deadline:
-                raise MachineFault(f"the controller did not answer '{line}'")
-            elif not reply:
-                self._stream.write(b"?")
-            elif not reply.startswith("<"):
-                replies.append(reply)
-        return replies
+            raise MachineFault(
+                f"'{line}' is longer than the controller's {_LONGEST_LINE} characters"
+            )
+        answer = ""
+        for _ in range(TRIES):
+            for stale in self._lines.drain():
+                _check_alive(stale, line)
+            self._lines.write(line.encode("ascii") + b"\n")
+            *replies, answer = self._await(line, lasts_s)
+            if answer == "ok":
+                return replies
+            if line:
+                self.send("")  # grblHAL repeats an error until it gets an empty line
+        raise MachineFault(
+            f"the controller refused '{line}' with {answer}"
+            if answer
+            else f"the controller did not answer '{line}'"
+        )
 
-    def wait(self, seconds: float = 0.0) -> None:
-        """Return when all motion is over and this much more time has passed.
+    def position(self) -> dict[str, float]:
+        while (fields := self._status()).keys() & {"Run", "Jog", "Hold", "Door"}:
+            time.sleep(POLL_S / 10)
+        numbers = {
+            name: [float(part) * self._mm_per_unit for part in fields[name].split(",")]
+            for name in fields.keys() & {"MPos", "WPos", "WCO"}
+        }
+        # The offset is reported only now and then.
+        self._work_offset = numbers.get("WCO", self._work_offset)
+        offset = zip(numbers.get("WPos", ()), self._work_offset, strict=False)
+        return dict(zip(_LETTERS, numbers.get("MPos") or map(sum, offset), strict=False))
 
-        An `ok` only means that a move is queued, but a dwell's comes after the dwell.
-        """
-        self.send(f"G4 P{max(seconds, 0.01):.3f}")
-
-    def settings(self) -> dict[int, float]:
-        """Return the controller's numeric `$` settings."""
-        found = (re.fullmatch(r"\$(\d+)=(-?\d+(?:\.\d*)?)", line) for line in self.send("$$"))
-        return {int(match[1]): float(match[2]) for match in found if match}
-
-    def status(self) -> dict[str, str]:
-        """Return the fields of a fresh status report, by name."""
-        self.send("")  # any older report comes before this line's answer
-        deadline, reply = time.monotonic() + _REPLY_S, ""
-        while not reply.startswith("<"):
-            if time.monotonic() > deadline:
-                raise MachineFault("the controller did not answer '?'")
-            if not reply:
-                self._stream.write(b"?")
-            _check_alive(reply := self._next_line(), "?")
-        return dict(field.partition(":")[::2] for field in reply.strip("<>").split("|"))
+    def sensed(self, name: str) -> bool:
+        return name in self._status().get("Pn", "")
 
     def hold(self) -> None:
-        """Bring any motion to a stop at once. The vacuum stays on. Any thread may call this."""
-        self._stream.write(b"!")
+        """The vacuum stays on, as it would not through a reset."""
+        self._lines.write(b"!" * _REPEATS)
 
-    def _next_line(self) -> str:
-        """Return the next line that is not blank, or "" if none comes for a moment."""
-        deadline = time.monotonic() + _POLL_S
+    def resume(self) -> None:
+        self._lines.write(b"~" * _REPEATS)
+
+    def stop(self) -> None:
+        """Homing ignores a hold, and no piece is held then."""
+        homing, self._lines.stopped = self._homing, True
+        self._lines.write((b"\x18" if homing else b"!") * _REPEATS)
+
+    def _await(self, line: str, lasts_s: float) -> list[str]:
+        """Return the replies, and last `ok`, an error, or nothing if the answer was lost."""
+        replies: list[str] = []
+        heard = busy = time.monotonic()
         while True:
-            line, newline, rest = self._received.lstrip().partition(b"\n")
-            if newline:
-                self._received = rest
-                return line.decode("ascii", "replace").strip()
-            if time.monotonic() > deadline:
-                return ""
-            arrived = self._stream.read(_POLL_S)
-            if not arrived:
-                return ""
-            self._received += arrived
+            reply, now = self._lines.next(), time.monotonic()
+            _check_alive(reply, line)
+            if reply == "ok" or reply.startswith("error:"):
+                return [*replies, reply]
+            if not reply:
+                if now - heard > (HOMING_S if self._homing else _REPLY_S):
+                    raise MachineFault(f"the controller did not answer '{line}'")
+                self._lines.write(b"?")
+            elif reply.startswith(_BUSY):
+                heard = busy = now
+            elif not reply.startswith("<"):
+                heard = now
+                replies.append(reply)
+            elif now - busy > lasts_s + _LOST_S + _REPLY_S * self._homing:
+                return [""]
+            else:
+                heard = now
+
+    def _status(self) -> dict[str, str]:
+        """Return the fields of a fresh status report, by name. The state is one of them."""
+        for stale in self._lines.drain():
+            _check_alive(stale, "?")
+        deadline = time.monotonic() + _REPLY_S
+        while time.monotonic() < deadline:
+            self._lines.write(b"?")
+            _check_alive(reply := self._lines.next(), "?")
+            if _REPORT.fullmatch(reply):
+                return dict(field.partition(":")[::2] for field in reply.strip("<>").split("|"))
+        raise MachineFault("the controller did not answer '?'")
+
+
+def _is_banner(reply: str) -> bool:
+    return reply.lower().startswith("grbl")
 
 
 def _check_alive(reply: str, line: str) -> None:
     if reply.startswith("ALARM:"):
         raise MachineFault(f"the controller raised {reply} at '{line}'; home it again")
-    if reply.lower().startswith("grbl"):
-        raise MachineFault("the controller was reset and lost its position; home it again")
+    if _is_banner(reply):
+        raise was_reset()

@@ -1,10 +1,21 @@
 """A serial port or a pty, as a byte stream."""
 
+from dataclasses import dataclass
+
 import serial
 
+from puzzle_nodes.machine.device_errors import cannot_open
 from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.settings import Settings, setting
 
 _WRITE_TIMEOUT_S = 5.0
+
+
+@dataclass(frozen=True)
+class PortSettings(Settings):
+    port: str = setting("/dev/ttyACM0", "The controller's serial port")
+    baud: int = setting(115200, "Its speed", (300, 4_000_000))
+    port_wait_s: float = setting(5.0, "How long to wait for the port to appear", (0, 86_400))
 
 
 class SerialPort:
@@ -12,10 +23,8 @@ class SerialPort:
         self._path = path
         try:
             self._port = serial.Serial(path, baud, write_timeout=_WRITE_TIMEOUT_S, exclusive=True)
-        except OSError as error:
-            raise MachineFault(
-                f"{path}: cannot open the port: {error.strerror or error}"
-            ) from error
+        except (OSError, ValueError) as error:
+            raise cannot_open(path, "port", getattr(error, "errno", None), str(error)) from error
 
     def write(self, data: bytes) -> None:
         try:
@@ -25,9 +34,9 @@ class SerialPort:
 
     def read(self, timeout_s: float) -> bytes:
         try:
-            if self._port.timeout != timeout_s:  # setting it reconfigures the port
+            if timeout_s and self._port.timeout != timeout_s:  # setting it reconfigures the port
                 self._port.timeout = timeout_s
-            return bytes(self._port.read(max(1, self._port.in_waiting)))
+            return bytes(self._port.read(max(int(timeout_s > 0), self._port.in_waiting)))
         except OSError as error:
             raise self._lost(error) from error
 

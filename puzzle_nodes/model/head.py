@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from puzzle_nodes.model.pose import Pose
 
+DIALECTS = ("grblhal", "fluidnc", "marlin")
+
 
 @dataclass(frozen=True)
 class HeadPose:

@@ -13,21 +13,29 @@ def no_progress(stage: str, done: int, total: int) -> None:
     """Ignore a progress report."""
 
 
+class TimeLeft:
+    """Foretells the rest of a stage from its pace so far."""
+
+    def __init__(self) -> None:
+        self._began = "", 0.0, 0
+
+    def seconds(self, stage: str, done: int, total: int) -> float | None:
+        now = time.monotonic()
+        if stage != self._began[0] or done < self._began[2]:
+            self._began = stage, now, done
+        _, then, first = self._began
+        return (now - then) / (done - first) * (total - done) if first < done < total else None
+
+
 def now_and_then(say: Callable[[str], object], interval_s: float = 3.0) -> Progress:
     """Return a `Progress` that says a line at most this often, and nothing if the work is quick."""
-    last = time.monotonic()
-    began = "", last, 0
+    last, time_left = time.monotonic(), TimeLeft()
 
     def report(stage: str, done: int, total: int) -> None:
-        nonlocal last, began
-        now = time.monotonic()
-        if stage != began[0] or done < began[2]:
-            began = stage, now, done
+        nonlocal last
+        now, left_s = time.monotonic(), time_left.seconds(stage, done, total)
         if now - last >= interval_s:
             last, line = now, f"{stage}: {done:,} of {total:,}"
-            if began[2] < done < total:
-                left_s = (now - began[1]) / (done - began[2]) * (total - done)
-                line += f", about {timedelta(seconds=math.ceil(left_s))} left"
-            say(line)
+            say(line + (f", about {timedelta(seconds=math.ceil(left_s))} left" if left_s else ""))
 
     return report

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from puzzle_robot.action import Solve
-from puzzle_robot.msg import Shot
+from puzzle_robot.msg import Shot, Sightings
 from puzzle_robot.srv import (
     Capture,
     Feed,
@@ -19,12 +19,14 @@ from puzzle_robot.srv import (
     Measure,
     Move,
     ReadVacuum,
+    Rehearse,
     SetVacuum,
 )
 from rclpy.action import ActionClient
 from sensor_msgs.msg import CameraInfo
 from sensor_msgs.srv import SetCameraInfo
 
+from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.rig import HEAD, UP, Purpose
 from puzzle_nodes.matching.index import Candidates
 from puzzle_nodes.matching.joint_cost import JointCost
@@ -41,7 +43,8 @@ from puzzle_nodes.nodes import conversion
 from puzzle_nodes.nodes.actions import follow_action
 from puzzle_nodes.nodes.measurements import answer_from, query_request
 from puzzle_nodes.nodes.outcomes import raise_for
-from puzzle_nodes.nodes.qos import LATCHED
+from puzzle_nodes.nodes.qos import LATCHED, SHOTS
+from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.scan_pacing import ScanPacer
 from puzzle_nodes.nodes.shell import Latest, Shell
 
@@ -54,6 +57,7 @@ class RemoteArm:
         self._vacuum = node.create_client(SetVacuum, "motion/vacuum")
         self._sense = node.create_client(ReadVacuum, "motion/read_vacuum")
         self._feed = node.create_client(Feed, "motion/feed")
+        self._rehearse = node.create_client(Rehearse, "motion/rehearse")
 
     def home(self) -> Box:
         reach = self._ask(self._home, Home.Request())
@@ -75,6 +79,9 @@ class RemoteArm:
     def feed(self) -> None:
         self._ask(self._feed, Feed.Request())
 
+    def rehearse(self, steps: Sequence[HeadPose | bool]) -> str:
+        return str(self._node.call(self._rehearse, conversion.steps_request(steps)).gcode)
+
     def _ask(self, client: Any, request: Any) -> Any:
         request.id = uuid.uuid4().hex
         return self._node.call(client, request)
@@ -92,6 +99,9 @@ class RemoteEyes:
         self._up_pose = Latest(node, PoseStamped, "up_camera/pose", LATCHED)
         self._measure = node.create_client(Measure, "piece_vision/measure")
         self._pieces = node.create_client(GetPieces, "edge_index/pieces")
+        self._sightings = node.create_publisher(Sightings, "sightings", SHOTS)
+        self._heard: dict[int, Sightings] = {}
+        node.create_subscription(Sightings, "sightings", self._hear, SHOTS)
 
     def lens(self) -> Lens:
         return Lens.from_info(self._info[HEAD].wait())
@@ -115,6 +125,34 @@ class RemoteEyes:
     def shoot(self, sequence: int, view: View) -> None:
         self._take(HEAD, Shot.SCAN, self._pacer.before_shot(sequence), sequence, view)
 
+    def sighted(self, first: int, count: int) -> list[Sighted]:
+        self._node.wait_for(lambda: not count or first + count - 1 in self._heard, "the sightings")
+        return [
+            Sighted(
+                conversion.point_from(heard.camera), list(map(conversion.piece_from, heard.pieces))
+            )
+            for heard in itertools.takewhile(bool, map(self._heard.get, itertools.count(first)))
+            if heard
+        ]
+
+    def reload(self, shots: Sequence[Sighted]) -> None:
+        self._heard = {}
+        self._node.wait_for_reader(self._sightings, "edge_index")
+        for sequence, shot in enumerate(shots):
+            message = Sightings(
+                scan=self._pacer.before_shot(sequence),
+                sequence=sequence,
+                camera=conversion.point_message(shot.camera_mm),
+                pieces=list(map(conversion.piece_message, shot.pieces)),
+            )
+            message.header.frame_id = TABLE
+            self._sightings.publish(message)
+
+    def _hear(self, sightings: Sightings) -> None:
+        if sightings.scan == self._pacer.scan:
+            self._heard[sightings.sequence] = sightings
+            self._node.notify()
+
     def _take(self, camera: str, purpose: int, scan: int, sequence: int, view: View) -> None:
         pose = conversion.view_message(view)
         request = Capture.Request(purpose=purpose, scan=scan, sequence=sequence, pose=pose)
@@ -122,6 +160,7 @@ class RemoteEyes:
 
     def finish(self, shots: int) -> list[Piece]:
         self._pacer.finish(shots)
+        self._heard = {}
         catalogue = self._node.call(self._pieces, GetPieces.Request())
         return [conversion.piece_from(piece) for piece in catalogue.pieces]
 

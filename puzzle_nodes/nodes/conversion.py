@@ -15,11 +15,11 @@ from builtin_interfaces.msg import Time
 from cv_bridge import CvBridge
 from geometry_msgs import msg as geometry
 from numpy.typing import ArrayLike
-from puzzle_robot import msg
+from puzzle_robot import msg, srv
 from sensor_msgs.msg import CameraInfo
 
 from puzzle_nodes.job.watcher import Transfer
-from puzzle_nodes.model.camera import Lens, Shot, View, placement_of
+from puzzle_nodes.model.camera import Lens, Mount, Shot, View, placement_of
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import (
     Points,
@@ -33,6 +33,7 @@ from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.layout import Cell, Hole, Joint, Layout
 from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Piece
 from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.vision.files import decode_image
 
 BRIDGE = CvBridge()
@@ -77,6 +78,12 @@ def view_message(view: View) -> geometry.Pose:
     )
 
 
+def mount_message(mount: Mount) -> geometry.PoseStamped:
+    message = geometry.PoseStamped(pose=view_message(mount.view))
+    message.header.frame_id = TABLE
+    return message
+
+
 def lens_message(lens: Lens) -> CameraInfo:
     return CameraInfo(
         width=lens.width, height=lens.height, distortion_model="plumb_bob", **lens.matrices()
@@ -89,26 +96,45 @@ def shot_from(message: msg.Shot) -> Shot:
 
 
 def plan_message(reach: Box, transfers: Sequence[Transfer]) -> msg.Plan:
-    def flat(poses: Iterable[HeadPose]) -> Any:
-        rows = [(p.position_mm.real, p.position_mm.imag, p.z_mm, p.angle) for p in poses]
-        return packed(np.reshape(rows, (-1, 4)) / _HEAD_UNITS, "d")
-
     return msg.Plan(
         low=point_message(reach.low),
         high=point_message(reach.high),
         pieces=packed([each.piece for each in transfers], "I"),
-        picks=flat(each.pick for each in transfers),
-        places=flat(each.place for each in transfers),
+        picks=_flat_poses(each.pick for each in transfers),
+        places=_flat_poses(each.place for each in transfers),
     )
 
 
 def plan_from(message: msg.Plan) -> tuple[Box, list[Transfer]]:
-    def poses(flat: Any) -> list[HeadPose]:
-        rows = (np.reshape(flat, (-1, 4)) * _HEAD_UNITS).tolist()
-        return [HeadPose(complex(x, y), z, angle) for x, y, z, angle in rows]
-
-    transfers = map(Transfer, message.pieces, poses(message.picks), poses(message.places))
+    transfers = map(
+        Transfer, message.pieces, _poses_from(message.picks), _poses_from(message.places)
+    )
     return Box(point_from(message.low), point_from(message.high)), list(transfers)
+
+
+def steps_request(steps: Sequence[HeadPose | bool]) -> srv.Rehearse.Request:
+    kinds = {True: srv.Rehearse.Request.GRIP, False: srv.Rehearse.Request.RELEASE}
+    return srv.Rehearse.Request(
+        steps=packed([kinds[step] if isinstance(step, bool) else 0 for step in steps], "b"),
+        poses=_flat_poses(step for step in steps if isinstance(step, HeadPose)),
+    )
+
+
+def steps_from(request: srv.Rehearse.Request) -> list[HeadPose | bool]:
+    if 4 * list(request.steps).count(request.MOVE) != len(request.poses):
+        raise BadInput("there must be four numbers among the poses for each move among the steps")
+    poses = iter(_poses_from(request.poses))
+    return [next(poses) if step == request.MOVE else step == request.GRIP for step in request.steps]
+
+
+def _flat_poses(poses: Iterable[HeadPose]) -> Any:
+    rows = [(p.position_mm.real, p.position_mm.imag, p.z_mm, p.angle) for p in poses]
+    return packed(np.reshape(rows, (-1, 4)) / _HEAD_UNITS, "d")
+
+
+def _poses_from(flat: Any) -> list[HeadPose]:
+    rows = (np.reshape(flat, (-1, 4)) * _HEAD_UNITS).tolist()
+    return [HeadPose(complex(x, y), z, angle) for x, y, z, angle in rows]
 
 
 def piece_message(piece: Piece) -> msg.Piece:

@@ -1,6 +1,7 @@
 """Run the processes of a launch file, with its arguments, where there is no `ros2 launch`.
 
-It is `sim.launch.py`, or `replay.launch.py` if there is a `bag:=`.
+It is `sim.launch.py`, or `replay.launch.py` if there is a `bag:=`, or `robot.launch.py` if there is
+a `config:=`.
 """
 
 import ctypes
@@ -27,10 +28,12 @@ from puzzle_nodes.nodes.graph import (
     Graph,
     program_of,
     replay_graph,
+    robot_graph,
     sim_graph,
 )
 from puzzle_nodes.nodes.stop_flag import StopFlag
 
+_GRAPHS = {"bag": replay_graph, "config": robot_graph}
 _PR_SET_PDEATHSIG = 1
 _LOCALHOST = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
@@ -42,11 +45,14 @@ _LOCALHOST = {
 def main(words: Sequence[str]) -> int:
     try:
         arguments = _arguments(words)
-        graph = (replay_graph if "bag" in arguments else sim_graph)(arguments)
-        # Half a graph has to be found by the other half.
+        graph = next((make for name, make in _GRAPHS.items() if name in arguments), sim_graph)(
+            arguments
+        )
+        # Half a graph has to be found by the other half, and a robot by its operator.
         half = arguments.get("part", "all").lower() != "all" or arguments.get("bag") == ""
+        half |= "config" in arguments
         if half and "ROS_DOMAIN_ID" not in os.environ:
-            raise BadInput("set ROS_DOMAIN_ID to the same unused number for both halves")
+            raise BadInput("set ROS_DOMAIN_ID to the same unused number for all who take part")
     except BadInput as error:
         print(f"demo: {error}", file=sys.stderr)
         return exit_status(error)

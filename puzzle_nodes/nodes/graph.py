@@ -15,9 +15,15 @@ from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.bags.writing import check_unused
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.parameter_file import Parameters
 from puzzle_nodes.nodes import NODES, PACKAGE
-from puzzle_nodes.nodes.launch_arguments import REPLAY_ARGUMENTS, SIM_ARGUMENTS, checked
-from puzzle_nodes.nodes.parameter_file import Parameters, read_parameter_file
+from puzzle_nodes.nodes.launch_arguments import (
+    REPLAY_ARGUMENTS,
+    ROBOT_ARGUMENTS,
+    SIM_ARGUMENTS,
+    checked,
+)
+from puzzle_nodes.nodes.parameter_file import read_parameter_file
 from puzzle_nodes.nodes.robot_model import robot_description
 from puzzle_nodes.sim.die import MOST_PIECES
 
@@ -48,17 +54,46 @@ def program_of(node: str) -> tuple[str, list[str]]:
 def sim_graph(given: Mapping[str, str]) -> Graph:
     """Return the graph of a simulated job, given some of `SIM_ARGUMENTS`."""
     arguments = checked(SIM_ARGUMENTS, given)
-    part, record = arguments["part"], arguments["record"]
     pieces, out = os.path.expanduser(arguments["pieces"]), str(_path(arguments["out"]))
     port = os.path.join(tempfile.gettempdir(), f"{PACKAGE}-{uuid.uuid4().hex[:12]}.tty")
-    robot: dict[str, Parameters] = {
-        "simulator": {"pieces": pieces, "seed": int(arguments["seed"]), "out": out, "port": port},
-        "camera": {"await_recorder": bool(record)},
-        "up_camera": {"await_recorder": bool(record)},
-        "motion": {"port": port},
-        "job": {"out": out, "autostart": True},
+    port = str(_path(arguments["port"] or port))
+    simulator: Parameters = {
+        "pieces": pieces,
+        "seed": int(arguments["seed"]),
+        "out": out,
+        "port": port,
     }
-    _set_machine(robot["simulator"], robot["job"], arguments)
+    job: Parameters = {"out": out, "autostart": True}
+    motion: Parameters = {"port": port}
+    _set_machine(simulator, job, arguments)
+    if arguments["dialect"] != SIM_ARGUMENTS["dialect"].default:
+        simulator["dialect"] = motion["dialect"] = arguments["dialect"]
+    nodes = {"simulator": simulator}
+    if arguments["part"] != "simulator":
+        nodes = _part(nodes | {"motion": motion, "job": job}, arguments)
+    return _graph(nodes, arguments, [_share("config/sim.yaml")])
+
+
+def robot_graph(given: Mapping[str, str]) -> Graph:
+    """Return the graph on real devices, given some of `ROBOT_ARGUMENTS`."""
+    arguments = checked(ROBOT_ARGUMENTS, given)
+    start = arguments["start"]
+    job: Parameters = {"autostart": start != "wait", "resume": start == "resume"}
+    if start == "dry_run":
+        job["dry_run"] = True
+    if arguments["out"]:
+        job["out"] = str(_path(arguments["out"]))
+    config = _path(arguments["config"]) if arguments["config"] else _share("config/robot.yaml")
+    graph = _graph(_part({"motion": {}, "job": job}, arguments), arguments, [config])
+    if arguments["part"] == "workstation":
+        graph.nodes["scene"]["end_with_job"] = False  # the robot may run one job after another
+    return graph
+
+
+def _part(robot: dict[str, Parameters], arguments: dict[str, str]) -> dict[str, Parameters]:
+    """Return these nodes with the rest of the robot's half, or the workstation's, or both."""
+    part, record = arguments["part"], arguments["record"]
+    robot = robot | {name: {"await_recorder": bool(record)} for name in ("camera", "up_camera")}
     if record:
         if part == "workstation":
             raise BadInput("record belongs to the robot's half, which takes the shots")
@@ -67,8 +102,7 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     workstation: dict[str, Parameters] = {name: {} for name in _WORKSTATION}
     workstation["solver"]["autostart"] = False
     workstation["scene"]["end_with_job"] = part == "workstation"
-    parts = {"all": robot | workstation, "robot": robot, "workstation": workstation}
-    return _graph(parts[part], arguments, [_share("config/sim.yaml")])
+    return {"all": robot | workstation, "robot": robot, "workstation": workstation}[part]
 
 
 def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, str]) -> None:

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.prompt import SUPPLIES
 
 _FLAG = ("true", "false")
+_PARTS = ("all", "robot", "workstation")
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ SIM_ARGUMENTS = {
     "travel": Argument(
         "", "Of X and Y in mm, or none for enough", form=(r"(\d{1,4}[xX]\d{1,4})?", "like 600x600")
     ),
+    "dialect": Argument(DIALECTS[0], "The controller's firmware", DIALECTS),
     "faults": Argument(
         "1",
         "Multiplies the machine's faults",
@@ -56,8 +59,19 @@ SIM_ARGUMENTS = {
     "use_vacuum_sensor": Argument("true", "Ask the sensor whether a pick took", _FLAG),
     "calibration": Argument("", "A saved calibration.json, or none to calibrate first"),
     "record": Argument("", "A new folder in which to record a bag"),
-    "part": Argument("all", "Which half of the graph to run", ("all", "robot", "workstation")),
+    "part": Argument("all", "Which part of the graph to run", (*_PARTS, "simulator")),
+    "port": Argument("", "A path for the controller's pty, by which robot.launch.py can reach it"),
 } | _usual("true")
+
+ROBOT_ARGUMENTS = {
+    "config": Argument("", "The machine: a copy of config/robot.yaml, which is the default"),
+    "start": Argument(
+        "wait", "Await a goal, or run one job and exit", ("wait", "new", "resume", "dry_run")
+    ),
+    "out": Argument("", "Folder for the job file and the results, if not the configuration's"),
+    "record": SIM_ARGUMENTS["record"],
+    "part": Argument("all", "Which half of the graph to run", _PARTS),
+} | _usual("false")
 
 REPLAY_ARGUMENTS = {
     "bag": Argument("", "The recording. With none, the graph waits for `ros2 bag play`"),

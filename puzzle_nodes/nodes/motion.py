@@ -1,23 +1,27 @@
 """Owns the serial link and the travel limits."""
 
 import contextlib
+import math
 import os
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
-from puzzle_robot.srv import Feed, Home, Move, ReadVacuum, SetVacuum
+from puzzle_robot.srv import Feed, Home, Move, ReadVacuum, Rehearse, SetVacuum
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
 
-from puzzle_nodes.machine.arm import ArmSettings, GcodeArm
-from puzzle_nodes.machine.grbl import GrblLink
+from puzzle_nodes.machine.arm import GcodeArm
+from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.machine.once import Once
-from puzzle_nodes.machine.serial_port import SerialPort
+from puzzle_nodes.machine.serial_port import PortSettings, SerialPort
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.nodes.conversion import head_from, point_message
+from puzzle_nodes.nodes.conversion import head_from, point_message, steps_from
 from puzzle_nodes.nodes.qos import STREAM
 from puzzle_nodes.nodes.robot_model import joint_state
 from puzzle_nodes.nodes.shell import Shell
@@ -25,22 +29,21 @@ from puzzle_nodes.nodes.stop_flag import StopFlag
 
 _Result = TypeVar("_Result")
 _JOINTS_S = 0.5
+_WATCH_S = 0.1
 
 
 @dataclass(frozen=True)
 class Parameters(Settings):
-    port: str = setting("/dev/ttyACM0", "The controller's serial port")
-    baud: int = setting(115200, "Its speed", (300, 4_000_000))
-    port_wait_s: float = setting(5.0, "How long to wait for the port to appear", (0, 86_400))
+    watchdog_s: float = setting(3.0, "Halt if a running job is silent for this long", (0.5, 600))
 
 
 class Motion(Shell):
-    SETTINGS = (Parameters, ArmSettings)
+    SETTINGS = (PortSettings, ArmSettings, Parameters)
     COUNTS = ("moves", "faults")
 
     def __init__(self, name: str, stopping: StopFlag) -> None:
         super().__init__(name, stopping)
-        self._port_settings = self.settings(Parameters)
+        self._port_settings = self.settings(PortSettings)
         self._arm_settings = self.settings(ArmSettings)
         self._port: SerialPort | None = None
         self._arm: GcodeArm | None = None
@@ -53,12 +56,37 @@ class Motion(Shell):
         self.serve(SetVacuum, "~/vacuum", self._vacuum)
         self.serve(ReadVacuum, "~/read_vacuum", self._read_vacuum)
         self.serve(Feed, "~/feed", lambda request, _: self._act(request.id, GcodeArm.feed))
+        self.serve(Rehearse, "~/rehearse", self._rehearse)
+        # These do not wait for the worker, which may be in mid-move.
+        for action in (GcodeArm.pause, GcodeArm.resume, GcodeArm.stop):
+            self.trigger(f"~/{action.__name__}", partial(self._at_once, action))
+        self._watchdog_s, self._job_due = self.settings(Parameters).watchdog_s, math.inf
+        self.create_subscription(Bool, "job/heartbeat", self._hear_job, STREAM)
+        self.every(_WATCH_S, self._watch_job)
 
     def close(self) -> None:
-        if self._port:
-            with contextlib.suppress(MachineFault):
-                GrblLink(self._port).hold()
+        with contextlib.suppress(MachineFault):
+            self._at_once(GcodeArm.stop)
         super().close()
+
+    def _at_once(self, action: Callable[[GcodeArm], None]) -> None:
+        if (arm := self._arm) is None:
+            raise MachineFault("the controller is not connected")
+        action(arm)
+
+    def _hear_job(self, running: Bool) -> None:
+        self._job_due = time.monotonic() + self._watchdog_s if running.data else math.inf
+
+    def _watch_job(self) -> None:
+        if time.monotonic() > self._job_due:
+            self._job_due, self.health.fault = math.inf, "the job fell silent, so the arm is halted"
+            self.get_logger().error(self.health.fault)
+            with contextlib.suppress(MachineFault):
+                self._at_once(GcodeArm.stop)
+
+    def _rehearse(self, request: Any, response: Any) -> None:
+        steps = steps_from(request)
+        response.gcode = self._act("", lambda arm: arm.rehearse(steps))
 
     def _home(self, request: Any, response: Any) -> None:
         with self._on_link():
@@ -73,7 +101,7 @@ class Motion(Shell):
         self._port = self._arm = None
         self.wait_until(lambda: os.path.exists(settings.port), settings.port_wait_s)
         self._port = SerialPort(settings.port, settings.baud)
-        self._arm = GcodeArm(GrblLink(self._port), self._arm_settings)
+        self._arm = GcodeArm(self._port, self._arm_settings)
         reach = self._arm.home()
         self._pose = HeadPose(0j, 0.0)
         self.health.values["link"], self.health.fault = "homed", ""

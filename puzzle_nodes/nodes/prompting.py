@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from puzzle_robot import msg
-from puzzle_robot.srv import AnswerPrompt
+from puzzle_robot.srv import AnswerPrompt, SkipPiece
 
+from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.prompt import Prompt, Task
@@ -28,7 +29,9 @@ class RemoteOperator:
         self._open, self._none_left = 0, False
         self._topic = node.create_publisher(msg.Prompt, "~/prompt", LATCHED)
         self._topic.publish(msg.Prompt())
+        self.skips: set[int] = set()
         node.create_service(AnswerPrompt, "~/answer", self._answer)
+        node.create_service(SkipPiece, "~/skip", self._skip)
 
     def ask(self, prompt: Prompt) -> bool:
         message = msg.Prompt(
@@ -51,6 +54,10 @@ class RemoteOperator:
             self._open = 0
             self._topic.publish(msg.Prompt())
         return not self._none_left
+
+    def _skip(self, request: Any, response: Any) -> Any:
+        self.skips.add(max(NEXT_PIECE, request.id))
+        return response
 
     def _answered_within(self, seconds: float) -> bool:
         return self._node.wait_until(lambda: not self._open, seconds)

@@ -15,25 +15,25 @@ _SHOTS_AHEAD = 4
 
 class ScanPacer:
     def __init__(self, node: Shell) -> None:
-        self._node, self._scan = node, 0
+        self._node, self.scan = node, 0
         self._end = node.create_publisher(ScanEnd, "scan_end", LATCHED)
         self._catalogue = Latest(node, CatalogueStatus, "catalogue", LATCHED)
 
     def before_shot(self, sequence: int) -> int:
         """Wait until this shot may be sent, and return the number of its scan."""
         if sequence == 0:
-            self._scan = time.time_ns()
+            self.scan = time.time_ns()
         self._await_shots(sequence - _SHOTS_AHEAD)
-        return self._scan
+        return self.scan
 
     def finish(self, shots: int) -> None:
         self._await_shots(shots)
-        self._end.publish(ScanEnd(scan=self._scan, shots=shots))
+        self._end.publish(ScanEnd(scan=self.scan, shots=shots))
 
     def _await_shots(self, count: int) -> None:
         def merged() -> int:
             status = self._catalogue.message
-            if status is None or status.scan != self._scan:
+            if status is None or status.scan != self.scan:
                 return 0
             raise_for(status.outcome)
             return int(status.revision)

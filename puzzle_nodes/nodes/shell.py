@@ -17,6 +17,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy
 from rclpy.task import Future
+from std_srvs.srv import Trigger
 
 from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault, PuzzleError
 from puzzle_nodes.model.progress import Progress, now_and_then
@@ -127,6 +128,19 @@ class Shell(Node):
             return response
 
         self.create_service(kind, name, callback, callback_group=self.concurrent)
+
+    def trigger(self, name: str, act: Callable[[], None]) -> None:
+        """Offer a service that acts at once, whatever the worker is doing. It must not block."""
+
+        def callback(request: Any, response: Any) -> Any:
+            try:
+                act()
+                response.success = True
+            except PuzzleError as error:
+                response.message = str(error)
+            return response
+
+        self.create_service(Trigger, name, callback)
 
     def notify(self, *_: object) -> None:
         """Wake a worker that is in `wait_for`."""

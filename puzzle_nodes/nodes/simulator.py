@@ -5,19 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped
-from puzzle_robot.srv import Expose, ReadFrame
+from puzzle_robot.srv import Expose, ReadFrame, Upset
 from rosgraph_msgs.msg import Clock
-from std_msgs.msg import Header
 
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.model.prompt import Prompt
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.nodes.conversion import BRIDGE, lens_message, time_message, view_message
+from puzzle_nodes.nodes.conversion import BRIDGE, lens_message, mount_message, time_message
 from puzzle_nodes.nodes.prompting import Attending
 from puzzle_nodes.nodes.qos import LATCHED
-from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
 from puzzle_nodes.sim.pty_port import PtyPort
@@ -27,6 +24,8 @@ from puzzle_nodes.sim.stock import load_stock
 
 _TICK_S = 0.05
 """Wall time between clock messages. Every node hears each one, so they are kept few."""
+
+_PACED_LOOK_S = 0.004
 
 
 @dataclass(frozen=True)
@@ -60,14 +59,15 @@ class Simulator(Shell):
         for topic, message in {
             "~/camera_info": lens_message(self._robot.camera.lens),
             "~/up_camera_info": lens_message(up.lens),
-            "~/up_camera_pose": PoseStamped(
-                header=Header(frame_id=TABLE), pose=view_message(up.view)
-            ),
+            "~/up_camera_pose": mount_message(up),
         }.items():
             self.create_publisher(type(message), topic, LATCHED).publish(message)
         if parameters.attend:
             self._attending = Attending(self, self._attend)
-        self._port = PtyPort(Path(parameters.port))
+        self._link, self._unplugged = Path(parameters.port), False
+        self._look_s = _PACED_LOOK_S if settings.pace else _TICK_S
+        self._port = PtyPort(self._link)
+        self.create_service(Upset, "~/upset", self._upset)
         self.get_logger().info(f"{len(stock.pieces):,} pieces are ready.")
 
     def start(self) -> None:
@@ -75,7 +75,18 @@ class Simulator(Shell):
 
     def _serve_port(self) -> None:
         while not self.stopping.is_set():
-            self._port.serve(self._exchange, _TICK_S)
+            self._port.serve(self._exchange, self._look_s)
+            if self._unplugged:
+                self._port.close()
+                self._port, self._unplugged = PtyPort(self._link), False
+
+    def _upset(self, request: Any, response: Any) -> Any:
+        if request.trouble == request.UNPLUG:
+            self._unplugged = True
+        else:
+            with self._lock:
+                self._robot.controller.firmware.reset()
+        return response
 
     def close(self) -> None:
         super().close()
@@ -95,6 +106,7 @@ class Simulator(Shell):
             "failed picks": gantry.events["failed picks"],
             "dropped pieces": gantry.events["dropped pieces"],
             "crashes": gantry.crashes,
+            "head": f"{gantry.pose.position_mm.real:.1f} {gantry.pose.position_mm.imag:.1f}",
             "seated": table.seated.sum(),
             "lying on top": table.raised.sum(),
         }

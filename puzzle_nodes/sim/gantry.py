@@ -63,12 +63,7 @@ class Gantry:
         self.time_s += seconds
         self.spent_s[what] += seconds
 
-    def home(self) -> None:
-        self.move(HeadPose(self.pose.position_mm, 0.0, self.pose.angle))
-        self.mechanics.home()
-        self.move(HeadPose(0j, 0.0))
-
-    def move(self, target: HeadPose) -> None:
+    def move(self, target: HeadPose, speed_mm_s: float = math.inf) -> None:
         start, end = self.table_from_axis, self.mechanics.follow(target)
         rise = target.z_mm - self._settings.contact_z_mm
         low, way = abs(rise) <= _CUP_STRETCH_MM, abs(target.position_mm - self.pose.position_mm)
@@ -80,7 +75,7 @@ class Gantry:
             if self._wiggled() and not self.held:
                 self._table.wiggle(self.tip_mm)
             self.events["crashes"] += self._collides(rise, end.position if way else None)
-            self.wait(*self._duration(target))
+            self.wait(*self.duration(target, speed_mm_s))
             if self._slipping and (low or (way > _JOLT_MM and self._happens(0.5))):
                 self.events["dropped pieces"] += 1
                 passed = start.position + (end.position - start.position) * self._rng.random()
@@ -137,10 +132,13 @@ class Gantry:
             self._table.drop(self.held[0], self._strayed(pose, _TUMBLE_MM, _TUMBLE, pose.position))
         self.held, self._slipping = None, False
 
-    def _duration(self, target: HeadPose) -> tuple[float, str]:
+    def duration(self, target: HeadPose, speed_mm_s: float) -> tuple[float, str]:
         """The axes move together, so the slowest one sets the time."""
         settings = self._settings
-        speed, acceleration = settings.xy_speed_mm_s, settings.xy_acceleration_mm_s2
+        speed, acceleration = (
+            min(speed_mm_s, settings.xy_speed_mm_s),
+            settings.xy_acceleration_mm_s2,
+        )
         distance = abs(target.position_mm - self.pose.position_mm)
         if distance < speed**2 / acceleration:
             across = 2 * math.sqrt(distance / acceleration)
@@ -149,7 +147,10 @@ class Gantry:
         turn_deg = abs(math.degrees(target.angle - self.pose.angle))
         return max(
             (across, "travel with a piece" if self.held else "travel without"),
-            (abs(target.z_mm - self.pose.z_mm) / settings.z_speed_mm_s, "lifting and lowering"),
+            (
+                abs(target.z_mm - self.pose.z_mm) / min(speed_mm_s, settings.z_speed_mm_s),
+                "lifting and lowering",
+            ),
             (turn_deg / settings.turn_speed_deg_s, "turning"),
         )
 

@@ -33,13 +33,13 @@ class SimulatedRobot:
 
     def __init__(self, stock: Stock, settings: SimSettings, faults: Faults, seed: int) -> None:
         rngs = (np.random.default_rng([seed, 2, part]) for part in itertools.count())
-        self._stock, faults = stock, faults.scaled()
+        self._stock, self.dialect, faults = stock, settings.dialect, faults.scaled()
         self.table = Table(stock.pieces, settings, faults, next(rngs))
         self.gantry = Gantry(self.table, settings, faults, next(rngs))
         self.attendant = Attendant(self.table, settings, faults, next(rngs))
-        self.controller = Controller(self.gantry, self.attendant.feed)
         self.camera = head_camera(self.table, self.gantry, settings, faults, next(rngs))
         self.up_camera = up_camera(self.table, self.gantry, settings, faults, next(rngs))
+        self.controller = Controller(self.gantry, self.attendant.feed, settings, faults, next(rngs))
 
     def write_results(self, folder: Path) -> list[str]:
         """Write the table, its pictures and any `truth.csv`. Return lines that tell of them."""
@@ -64,6 +64,7 @@ class SimulatedRobot:
         save(folder / "table.json", json.dumps(record, separators=(",", ":")).encode())
         if self._stock.answer:
             write_truth(self._stock.answer, folder / "truth.csv")
+        save(folder / "sent.gcode", self.controller.sent_lines())
         save_image(folder / "table.png", self.picture())
         save(folder / "timelapse.gif", timelapse(table))
         return [

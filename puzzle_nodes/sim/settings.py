@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 
+from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.model.settings import Settings, setting
 
@@ -11,6 +12,9 @@ class SimSettings(Settings):
     supply: str = setting(SUPPLIES[0], "How the pieces come", choices=SUPPLIES)
     travel_x_mm: float = setting(0.0, "Travel of X; 0 for as much as the job takes", (0, 1e4))
     travel_y_mm: float = setting(0.0, "Travel of Y; 0 for as much as the job takes", (0, 1e4))
+    dialect: str = setting(DIALECTS[0], "The controller's firmware", choices=DIALECTS)
+    boot_s: float = setting(0.0, "Wall time until the controller's banner", (0, 60))
+    pace: float = setting(0.0, "Simulated seconds a second; 0 for as many as can be", (0, 1e4))
     table_per_piece_mm2: float = setting(
         1100.0, "Table that each scattered piece takes", (900, 1e4)
     )
@@ -51,6 +55,7 @@ class Faults(Settings):
     dropped_pieces: float = setting(0.002, "Share of the picks that end on the way", (0, 1))
     sticking_pieces: float = setting(0.0, "Share of the releases that do not let go", (0, 1))
     sensor_errors: float = setting(0.002, "Share of wrong readings of the vacuum", (0, 1))
+    line_noise: float = setting(0.0, "Share of the serial messages with a spoilt byte", (0, 0.2))
     nudge_mm: float = setting(0.05, "Sigma of the shift of a seated piece's neighbours", (0, 1))
     mount_error_mm: float = setting(1.0, "Most that a camera is off its place", (0, 10))
     mount_error_deg: float = setting(0.5, "Most that a camera is turned or leans", (0, 5))

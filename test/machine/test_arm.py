@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from puzzle_nodes.machine.arm import ArmSettings, GcodeArm
+from puzzle_nodes.machine.arm import GcodeArm
+from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.machine.grbl import GrblLink
 from puzzle_nodes.machine.once import Once
 from puzzle_nodes.machine.serial_port import SerialPort
@@ -33,7 +34,7 @@ class Tapped(MemoryPort):
 def rig():
     robot = simulated_robot(4, sensor_errors=0.0)
     port = Tapped(robot.controller)
-    return GcodeArm(GrblLink(port), ArmSettings()), port, robot
+    return GcodeArm(port, ArmSettings()), port, robot
 
 
 def test_the_reach_comes_from_the_controller(rig):
@@ -47,7 +48,7 @@ def test_a_move_is_in_fixed_point_and_ends_with_a_dwell_on_its_own_line(rig):
     arm.home()
     port.sent = b""
     arm.move([HeadPose(-10.25 - 20j, -9e-7, math.pi / 2)])
-    assert port.sent == b"G53 G0 X-10.250 Y-20.000 Z-0.000 A90.000\nG4 P0.010\n"
+    assert port.sent == b"G53 G0 X-10.250 Y-20.000 Z-0.000 A90.000\nG4 P0.010\n?"
     assert robot.gantry.pose == HeadPose(-10.25 - 20j, 0, math.pi / 2)
 
 

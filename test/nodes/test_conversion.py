@@ -73,8 +73,9 @@ def test_a_camera_s_pose_is_that_of_its_optical_frame():
     assert Lens.from_info(wired(conversion.lens_message(lens))) == lens
 
 
-def test_the_config_file_sets_only_declared_parameters_of_the_right_type():
-    for pattern, block in yaml.safe_load((ROOT / "config/sim.yaml").read_text()).items():
+@pytest.mark.parametrize("name", ["sim", "robot"])
+def test_a_config_file_sets_only_declared_parameters_of_the_right_type(name):
+    for pattern, block in yaml.safe_load((ROOT / f"config/{name}.yaml").read_text()).items():
         defaults = declared(pattern.rpartition("/")[2])
         for name, value in block["ros__parameters"].items():
             assert type(value) is type(defaults[name])

@@ -29,6 +29,8 @@ from puzzle_nodes.nodes.recorder import TOPICS
 from ros_support import DEMO, demo, graph_of, joined
 from support import DATA, image_bag, needs_data, puzzle, scanned_sheets
 
+pytestmark = pytest.mark.xdist_group("replay")
+
 
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):

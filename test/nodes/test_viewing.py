@@ -65,6 +65,9 @@ def layer(markers, name):
     return np.array([p for (ns, _), points in markers.items() if ns == name for p in points])
 
 
+pytestmark = pytest.mark.xdist_group("viewing")
+
+
 @pytest.fixture(scope="module")
 def seen(tmp_path_factory):
     out = tmp_path_factory.mktemp("job")
@@ -287,6 +290,7 @@ def test_the_manual_lists_the_graph_as_it_runs(seen):
     } | {
         name: (kind.rpartition("/")[2], False)
         for name, (kind,) in seen.services
-        if kind.startswith(("puzzle_robot/", "sensor_msgs/")) and "/_action/" not in name
+        if kind.startswith(("puzzle_robot/", "sensor_msgs/", "std_srvs/"))
+        and "/_action/" not in name
     }
     assert listed == running

@@ -141,7 +141,7 @@ def test_sweeping_low_through_a_piece_is_a_crash(robot):
 
 
 def test_moves_take_the_time_of_their_slowest_axis(robot):
-    robot.gantry.home()
+    robot.controller.planner.home()
     start = robot.gantry.time_s
     robot.gantry.move(HeadPose(-250, 0))  # 0.5 s at speed, and 0.25 s lost to acceleration
     robot.gantry.move(HeadPose(-250, -10, math.pi))

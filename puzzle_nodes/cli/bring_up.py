@@ -1,0 +1,239 @@
+"""The steps of `puzzle machine`, as a dialogue at the terminal."""
+
+import math
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from puzzle_nodes.cli.config_editing import set_parameter
+from puzzle_nodes.cli.console import Console
+from puzzle_nodes.cli.hardware import Config, Hardware
+from puzzle_nodes.cli.results import saving_to
+from puzzle_nodes.cli.terminal import say, showing_progress, warn
+from puzzle_nodes.job.job import Devices, run_job
+from puzzle_nodes.job.settings import JobSettings, Storage
+from puzzle_nodes.machine.arm import GcodeArm
+from puzzle_nodes.machine.calibration_file import CALIBRATION
+from puzzle_nodes.machine.camera import fresh_frame
+from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault, OutOfReach, PuzzleError
+from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.saving import make_folder, save_image
+from puzzle_nodes.solving.solver import solve
+from puzzle_nodes.vision.focus import edge_width_px
+
+_SLOW_MM_S = 40.0
+_FIRST_PIECES = 4
+_JOG = re.compile(r"\s*([xyza])\s*([-+]?\d*[.,]?\d+)")
+_JOG_HELP = "Type moves in mm or degrees, such as x-10 or y5 z-0.5 a90."
+_LEAST_LIFT_MM = 6.0
+"""A held piece has to clear one that lies on another."""
+
+
+class _Enough(Exception):
+    pass
+
+
+class BringUp:
+    """All its moves are slow, and whatever ends it early halts the machine."""
+
+    def __init__(self, hardware: Hardware, out: Path | None) -> None:
+        self._hardware = hardware
+        self._out = out or Path(hardware.config.settings("job", Storage).out).expanduser()
+        self._arm: GcodeArm | None = None
+        self._pose: HeadPose | None = None
+        make_folder(self._out)
+
+    def __enter__(self) -> "BringUp":
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if failure and self._arm:
+            with suppress(MachineFault):
+                self._arm.stop()
+
+    def check(self) -> None:
+        """Try every device, and name each that fails. Nothing moves."""
+        checks: dict[str, Callable[[], str]] = {"Controller": self._check_controller}
+        for name, upward in self._cameras().items():
+            checks[name] = partial(self._check_camera, upward)
+        failed = []
+        for name, check in checks.items():
+            try:
+                say(f"{name}: {check()}")
+            except PuzzleError as error:
+                warn(f"{name}: {error}")
+                failed.append(name.lower())
+        if failed:
+            raise MachineFault(f"mend the {' and the '.join(failed)}, and start again")
+
+    def jog(self) -> None:
+        self._jog("Check that X runs to the right, Y away from you, Z up, and A counter-clockwise.")
+
+    def valve(self) -> None:
+        arm = self._homed()
+        arm.grip()
+        _ask("The vacuum is on, and the nozzle should suck. Leave it open, and press Enter.")
+        if self._settings.use_vacuum_sensor:
+            wrong_when_open = arm.sealed() and arm.sealed()
+            _ask("Close the nozzle with a finger, and press Enter.")
+            closed = arm.sealed() or arm.sealed()
+            if wrong_when_open or not closed:
+                warn("the sensor does not follow the nozzle; check its wiring and its inversion")
+            else:
+                say("The sensor works.")
+        arm.release()
+        say("The vacuum is off.")
+
+    def heights(self) -> None:
+        pick = self._jog(
+            "Lay a piece under the nozzle, and lower it until the cup just rests on it."
+        )
+        while True:
+            lift = (
+                self._jog(f"Raise it to the height of travel, {_LEAST_LIFT_MM:g} mm or more.").z_mm
+                - pick.z_mm
+            )
+            if lift >= _LEAST_LIFT_MM:
+                break
+            warn(f"{lift:.1f} mm is too low to clear a piece that lies on another")
+        self._teach("job", pick_z_mm=pick.z_mm, lift_mm=lift)
+
+    def focus(self) -> None:
+        settings = self._settings
+        for name, upward in self._cameras().items():
+            if upward:
+                at = self._hardware.eyes().up_camera().aim_mm
+                self._go(at, settings.travel_z_mm - settings.thickness_mm)
+                pose = self._jog("Jog until the nozzle is over the upward camera.")
+                if pose.position_mm != at:
+                    self._teach("up_camera", x_mm=pose.position_mm.real, y_mm=pose.position_mm.imag)
+            else:
+                self._go(settings.target_mm - settings.camera_offset_mm, settings.travel_z_mm)
+                _ask("Stick the printed target down under the head camera, and press Enter.")
+            best = math.inf
+            while True:
+                width, picture = self._look(upward)
+                best = min(best, width)
+                say(f"{name}: edges are {width:.1f} pixels wide (best {best:.1f}). See {picture}")
+                if not _ask(
+                    "Turn the focus and type a to look again, or press Enter when it is least."
+                ):
+                    break
+
+    def first_job(self) -> None:
+        """Calibrate, and lay the first four pieces of whatever puzzle is on the table."""
+        _ask(
+            "Spread a small puzzle, or a block of one, and press Enter. The robot moves by itself."
+        )
+        self._arm, robot = (
+            self._arm or self._hardware.arm(speed_mm_s=_SLOW_MM_S),
+            self._hardware.robot,
+        )
+        settings = replace(self._settings, supply="spread", dry_run=False)
+        with showing_progress() as show, suppress(_Enough):
+
+            def progress(stage: str, done: int, total: int) -> None:
+                show(stage, done, total)
+                if stage == "Assembling" and done >= _FIRST_PIECES:
+                    raise _Enough
+
+            devices = Devices(self._arm, self._hardware.eyes(), Console(self._arm))
+            outcome = run_job(devices, solve, settings, progress, saving_to(self._out))
+            if outcome.left or not (self._out / CALIBRATION).exists():
+                raise MachineFault(f"the first job did not get far. {outcome.summary}")
+        self._teach("job", calibration=str((self._out / CALIBRATION).absolute()))
+        for line in robot.write_results(self._out) if robot else ():
+            say(line)
+        say("The first pieces are laid. The machine is ready for puzzle run, or robot.launch.py.")
+
+    @property
+    def _settings(self) -> JobSettings:
+        return self._hardware.config.settings("job", JobSettings)
+
+    def _cameras(self) -> dict[str, bool]:
+        return {"Head camera": False} | (
+            {"Upward camera": True} if self._settings.use_up_camera else {}
+        )
+
+    def _check_controller(self) -> str:
+        arm = self._hardware.arm()
+        travel = " x ".join(f"{mm:g}" for mm in arm.connect())
+        return f"{arm.firmware}, with {travel} mm of travel"
+
+    def _check_camera(self, upward: bool) -> str:
+        unlocked = getattr(self._hardware.source(upward), "unlocked", [])
+        return (
+            f"see {self._look(upward)[1]}"
+            + f". It cannot lock its {', '.join(unlocked)}" * bool(unlocked)
+        )
+
+    def _look(self, upward: bool) -> tuple[float, Path]:
+        image, path = (
+            fresh_frame(self._hardware.source(upward)),
+            self._out / f"{'up' if upward else 'head'}_camera.png",
+        )
+        save_image(path, image)
+        return edge_width_px(image), path
+
+    def _homed(self) -> GcodeArm:
+        if self._arm is None:
+            _ask("Clear the machine's way, keep a hand near its stop, and press Enter to home it.")
+            self._arm = self._hardware.arm(speed_mm_s=_SLOW_MM_S)
+            reach = self._arm.home()
+            self._pose = HeadPose(reach.high, 0.0)
+            self._arm.move([self._pose])
+        return self._arm
+
+    def _go(self, position_mm: complex, z_mm: float) -> None:
+        arm, pose = self._homed(), HeadPose(position_mm, z_mm)
+        arm.move(
+            [replace(self._pose or pose, z_mm=0.0), replace(pose, z_mm=0.0), pose],
+            self._settings.settle_s,
+        )
+        self._pose = pose
+
+    def _jog(self, task: str) -> HeadPose:
+        arm = self._homed()
+        pose = self._pose or HeadPose(0j, 0.0)
+        say(f"{task} {_JOG_HELP}")
+        while line := _ask(
+            f"At X{pose.position_mm.real:.2f} Y{pose.position_mm.imag:.2f} Z{pose.z_mm:.2f}. "
+            "Enter alone goes on."
+        ):
+            by = {axis: float(mm.replace(",", ".")) for axis, mm in _JOG.findall(line)}
+            x, y, z, a = (by.get(axis, 0.0) for axis in "xyza")
+            wanted = HeadPose(
+                pose.position_mm + complex(x, y), pose.z_mm + z, pose.angle + math.radians(a)
+            )
+            try:
+                if _JOG.sub("", line):
+                    raise BadInput(_JOG_HELP)
+                arm.move([wanted])
+                self._pose = pose = wanted
+            except (BadInput, OutOfReach) as error:
+                warn(str(error))
+        return pose
+
+    def _teach(self, node: str, **values: float | str) -> None:
+        hardware = self._hardware
+        rounded = {name: round(v, 2) if isinstance(v, float) else v for name, v in values.items()}
+        told = ", ".join(f"{name}: {value}" for name, value in rounded.items())
+        if hardware.robot and not hardware.config.nodes["simulator"]:
+            hardware.config.nodes[node] |= rounded
+            say(f"This is a simulation, so {hardware.config.path} is not given {told}")
+            return
+        for name, value in rounded.items():
+            set_parameter(hardware.config.path, node, name, value)
+        hardware.config = Config.read(hardware.config.path)
+        say(f"Saved in {hardware.config.path}: {told}")
+
+
+def _ask(text: str) -> str:
+    say(text)
+    try:
+        return input().strip().lower()
+    except EOFError:
+        raise Cancelled("nobody is there to answer") from None

@@ -1,0 +1,23 @@
+"""Bring up a machine: check, jog, focus, teach the heights, calibrate, and lay four pieces."""
+
+import argparse
+
+from puzzle_nodes.cli.arguments import add_machine
+from puzzle_nodes.model.exit_status import SOLVED
+
+STEPS = ("check", "jog", "valve", "heights", "focus", "first-job")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_machine(parser)
+    parser.add_argument("--step", choices=STEPS, help="just this one, rather than all in turn")
+
+
+def run(options: argparse.Namespace) -> int:
+    from puzzle_nodes.cli.bring_up import BringUp
+    from puzzle_nodes.cli.hardware import open_hardware
+
+    with open_hardware(options) as hardware, BringUp(hardware, options.out) as bring_up:
+        for step in [options.step] if options.step else STEPS:
+            getattr(bring_up, step.replace("-", "_"))()
+    return SOLVED

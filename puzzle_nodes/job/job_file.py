@@ -1,0 +1,189 @@
+"""The job's state, in one SQLite file that is written as the job goes."""
+
+import io
+import itertools
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Piece
+from puzzle_nodes.model.pose import Pose
+
+FORMAT_VERSION = 1
+JOB_FILE = "job.sqlite"
+
+_APPLICATION_ID = int.from_bytes(b"PZLJ")
+_SCHEMA = f"""
+BEGIN;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE shots (sequence INTEGER PRIMARY KEY, x REAL, y REAL, pieces BLOB NOT NULL);
+CREATE TABLE pieces (id INTEGER PRIMARY KEY, x REAL, y REAL, angle REAL, laid INT, trouble TEXT);
+COMMIT;
+"""
+
+
+@dataclass(frozen=True)
+class Sighted:
+    """What one shot of the scan showed."""
+
+    camera_mm: complex
+    pieces: Sequence[Piece]
+
+
+@dataclass(frozen=True)
+class PieceState:
+    pose: Pose | None
+    """None if it is not on the table."""
+    laid: bool
+    trouble: str
+
+
+class JobFile:
+    """Each `save` is stored whole or not at all. Every failure is a `BadInput`."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        """Open a job, or begin one if there is no such file. With no path it is kept in memory."""
+        self._path = path
+        with self._guarded():
+            self._db = sqlite3.connect(path or ":memory:", timeout=1)
+            # The lock is kept until the file is closed, so that no second job can use it.
+            self._db.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;")
+            if not self._db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                self._db.executescript(_SCHEMA)
+            kind, version = (
+                self._db.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("application_id", "user_version")
+            )
+        if (kind, version) != (_APPLICATION_ID, FORMAT_VERSION):
+            self.close()
+            newer = f"this release reads version {FORMAT_VERSION}, not {version}"
+            raise BadInput(f"{path}: {newer if kind == _APPLICATION_ID else 'not a job file'}")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def fact(self, name: str, default: Any = None) -> Any:
+        with self._guarded():
+            row = self._db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+            return json.loads(row[0], object_hook=_point_from) if row else default
+
+    def shots(self) -> list[Sighted]:
+        with self._guarded():
+            rows = self._db.execute("SELECT x, y, pieces FROM shots ORDER BY sequence")
+            return [Sighted(complex(x, y), _unpacked(blob)) for x, y, blob in rows]
+
+    def pieces(self) -> dict[int, PieceState]:
+        with self._guarded():
+            return {
+                number: PieceState(
+                    None if x is None else Pose(complex(x, y), angle), bool(laid), why
+                )
+                for number, x, y, angle, laid, why in self._db.execute("SELECT * FROM pieces")
+            }
+
+    def save(
+        self,
+        pieces: Mapping[int, PieceState] | None = None,
+        shots: tuple[int, Iterable[Sighted]] | None = None,
+        **facts: Any,
+    ) -> None:
+        """`shots` replace all from that sequence number on. A fact is JSON, with complex points."""
+        with self._guarded(), self._db as db:
+            texts = [(name, json.dumps(value, default=_point)) for name, value in facts.items()]
+            db.executemany("REPLACE INTO facts VALUES (?, ?)", texts)
+            for number, state in (pieces or {}).items():
+                pose = state.pose
+                place = (pose.position.real, pose.position.imag, pose.angle) if pose else [None] * 3
+                db.execute(
+                    "REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?)",
+                    (number, *place, state.laid, state.trouble),
+                )
+            if shots:
+                db.execute("DELETE FROM shots WHERE sequence >= ?", shots[:1])
+                for sequence, shot in enumerate(shots[1], shots[0]):
+                    row = sequence, shot.camera_mm.real, shot.camera_mm.imag, _packed(shot.pieces)
+                    db.execute("INSERT INTO shots VALUES (?, ?, ?, ?)", row)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            cures = {"disk": "; free some space, and resume", "locked": "; another job is using it"}
+            cure = next((cure for word, cure in cures.items() if word in str(error)), "")
+            raise BadInput(f"{self._path}: {error}{cure}") from error
+
+
+def open_job(folder: Path, how: str) -> JobFile:
+    """Return the job in a folder for `how` = "resume", and otherwise a new one.
+
+    An old job is kept under another name. If it is unfinished, that takes `how` = "new".
+    """
+    path = folder / JOB_FILE
+    if how == "resume":
+        if not path.exists():
+            raise BadInput(f"{path}: there is no job to resume")
+    elif path.exists():
+        try:
+            with closing(JobFile(path)) as old:
+                if not how and old.fact("calibration") and not old.fact("finished"):
+                    raise BadInput(
+                        f"{path}: this job is unfinished; resume it, or ask for a new one"
+                    )
+        except BadInput as error:
+            if not how or "locked" in str(error):
+                raise
+        try:
+            names = (folder / f"job-{number}.sqlite" for number in itertools.count(1))
+            path.rename(next(name for name in names if not name.exists()))
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}") from error
+    return JobFile(path)
+
+
+def _point(value: complex) -> dict[str, float]:
+    return {"x": value.real, "y": value.imag}
+
+
+def _point_from(record: dict[str, Any]) -> Any:
+    return complex(record["x"], record["y"]) if record.keys() == {"x", "y"} else record
+
+
+def _packed(pieces: Sequence[Piece]) -> bytes:
+    cornerless = np.full((4, SIDE_POINTS), np.nan)
+    file = io.BytesIO()
+    np.savez(
+        file,
+        outlines=np.array([p.outline for p in pieces], np.complex64).reshape(-1, OUTLINE_POINTS),
+        sides=np.array([cornerless if p.sides is None else p.sides for p in pieces], np.complex64),
+        images=np.array([p.image for p in pieces], str),
+        centres_px=np.array([p.centre_px for p in pieces], float),
+        positions_mm=np.array([p.on_table for p in pieces], complex),
+    )
+    return file.getvalue()
+
+
+def _unpacked(blob: bytes) -> list[Piece]:
+    with np.load(io.BytesIO(blob)) as arrays:
+        columns = [
+            arrays[name] for name in ("outlines", "sides", "images", "centres_px", "positions_mm")
+        ]
+    return [
+        Piece(
+            outline,
+            None if np.isnan(sides).any() else sides,
+            str(image),
+            (float(x), float(y)),
+            complex(at),
+        )
+        for outline, sides, image, (x, y), at in zip(*columns, strict=True)
+    ]

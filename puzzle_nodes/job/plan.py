@@ -1,0 +1,85 @@
+"""Where every piece is to go. It is stored, since half a puzzle cannot be planned anew."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from puzzle_nodes.job.job_file import JobFile
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.room import Room, Section, fixtures, plan_room, station
+from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.pose import Box, Pose
+
+
+@dataclass(frozen=True)
+class Plan:
+    poses: Mapping[int, Pose]
+    """`layout_from_piece`."""
+    room: Room
+
+    def places(self, section: Section) -> dict[int, Pose]:
+        return {number: section.table_from_layout @ self.poses[number] for number in section.pieces}
+
+
+def make_plan(rig: Rig, pieces: Sequence[Piece], poses: Mapping[int, Pose], file: JobFile) -> Plan:
+    """Return the stored plan, or store a new one. Raises `OutOfReach` if there is no room."""
+    if record := file.fact("plan"):
+        return _plan_from(record)
+    settings = rig.settings
+    if settings.supply == "spread":
+        taken = [Box.around(piece.outline + piece.on_table) for piece in pieces]
+        near = complex(np.mean([piece.on_table for piece in pieces]))
+    else:
+        taken, near = [station(settings)] * (settings.supply != "batches"), settings.station_mm
+    solved = {number: pose.apply(pieces[number].outline) for number, pose in poses.items()}
+    plan = Plan(poses, plan_room(solved, [*taken, *fixtures(rig)], rig.reach, near, settings))
+    file.save(plan=_record(plan))
+    return plan
+
+
+def check_travel(rig: Rig) -> None:
+    """Raise `OutOfReach` if the settings name a height or a place that the head cannot get to."""
+    settings, up = rig.settings, rig.calibration.up
+    places = [settings.target_mm, *([up.aim_mm] if up else [])]
+    places += [settings.station_mm] * (settings.supply in ("hand", "feeder"))
+    rig.arm.rehearse(
+        [HeadPose(at, z) for at in places for z in (settings.pick_z_mm, settings.travel_z_mm)]
+    )
+
+
+def rehearse(rig: Rig, ways: Sequence[tuple[HeadPose, HeadPose]]) -> str:
+    """Return the G-code of these picks and places on the table. Raises `OutOfReach`."""
+    machine_from_table, up = rig.calibration.axes.machine_from_table, rig.calibration.up
+    steps: list[HeadPose | bool] = []
+    for way in ways:
+        for pose, gripping in zip(way, (True, False), strict=True):
+            at = machine_from_table(pose.position_mm)
+            over = HeadPose(at, rig.settings.travel_z_mm, pose.angle)
+            if up and not gripping:
+                steps.append(HeadPose(machine_from_table(up.aim_mm), over.z_mm, pose.angle))
+            steps += [over, HeadPose(at, pose.z_mm, pose.angle), gripping, over]
+    return rig.arm.rehearse(steps)
+
+
+def _record(plan: Plan) -> dict[str, Any]:
+    room = plan.room
+    return {
+        "poses": [(number, pose.position, pose.angle) for number, pose in plan.poses.items()],
+        "size": room.puzzle_mm,
+        "site": (room.site.low, room.site.high),
+        "tray": room.tray and (room.tray.low, room.tray.high),
+        "sections": [
+            (each.pieces, each.table_from_layout.position, each.table_from_layout.angle)
+            for each in room.sections
+        ],
+    }
+
+
+def _plan_from(record: dict[str, Any]) -> Plan:
+    sections = [Section(pieces, Pose(*pose)) for pieces, *pose in record["sections"]]
+    tray = record["tray"] and Box(*record["tray"])
+    room = Room(record["size"], Box(*record["site"]), sections, tray)
+    return Plan({number: Pose(*pose) for number, *pose in record["poses"]}, room)

@@ -1,0 +1,196 @@
+"""Real sources of frames: a camera that OpenCV can open, and a folder."""
+
+import errno
+import math
+import os
+import sys
+import time
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from puzzle_nodes.machine.device_errors import cannot_open
+from puzzle_nodes.machine.devices import FrameSource
+from puzzle_nodes.model.camera import Lens, Mount, View
+from puzzle_nodes.model.errors import BadInput, MachineFault
+from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.vision.files import decode_image, list_images, read_file
+
+SIMULATOR, TOPIC, FOLDER = "simulator", "topic:", "folder:"
+
+_BUFFERS = 4
+"""OpenCV's V4L2 backend has this many, and does not always heed a wish for fewer."""
+
+_SETTLING_FRAMES = 30
+"""The automatic controls get this long to find the values at which they are locked."""
+
+_MANUAL, _AUTOMATIC = 1, 3
+"""V4L2's modes of exposure."""
+
+_SAME_CLOCK_S = 10.0
+_LOOK_S = 0.05
+
+
+@dataclass(frozen=True)
+class CameraSettings(Settings):
+    source: str = setting(
+        SIMULATOR, "A device's path or number, topic:NAME, folder:DIR or simulator"
+    )
+    width: int = setting(1920, "Pixels across, as the device gives them", (16, 16384))
+    height: int = setting(1080, "Pixels down", (16, 16384))
+    focal_px: float = setting(2400.0, "Pixels a millimetre times the lens's distance", (10, 1e5))
+    quarter_turns: int = setting(0, "Turns each picture counter-clockwise", (0, 3))
+    exposure: float = setting(-1.0, "In the device's unit; -1 locks what it finds", (-1, 1e6))
+    focus: float = setting(-1.0, "In the device's unit; -1 locks what it finds", (-1, 1e6))
+    white_balance: float = setting(-1.0, "In kelvin; -1 locks what it finds", (-1, 1e5))
+    frame_wait_s: float = setting(
+        10.0, "How long a topic's or a folder's frame may take", (0.1, 3600)
+    )
+
+    @property
+    def lens(self) -> Lens:
+        size = (self.width, self.height)[:: -1 if self.quarter_turns % 2 else 1]
+        return Lens.centred(size[0], size[1], self.focal_px)
+
+    def upright(self, image: Image) -> Image:
+        if image.shape[1::-1] != (self.width, self.height):
+            raise MachineFault(
+                f"{self.source}: its pictures are {image.shape[1]} x {image.shape[0]}; set width "
+                f"and height to that, and not {self.width} x {self.height}"
+            )
+        return np.ascontiguousarray(np.rot90(image, self.quarter_turns))
+
+
+@dataclass(frozen=True)
+class UpCameraSettings(CameraSettings):
+    width: int = setting(640, "Pixels across, as the device gives them", (16, 16384))
+    height: int = setting(480, "Pixels down", (16, 16384))
+    focal_px: float = setting(1200.0, "Pixels a millimetre times the lens's distance", (10, 1e5))
+    x_mm: float = setting(-175.0, "X at which the nozzle is over the camera", (-1e4, 0))
+    y_mm: float = setting(-40.0, "Y at which the nozzle is over the camera", (-1e4, 0))
+    distance_mm: float = setting(100.0, "From the lens up to a piece that is carried", (10, 5000))
+
+    @property
+    def mount(self) -> Mount:
+        return Mount(self.lens, View(Pose(complex(self.x_mm, self.y_mm)), -self.distance_mm))
+
+
+def open_source(settings: CameraSettings) -> FrameSource:
+    if settings.source.startswith(FOLDER):
+        return FolderSource(settings)
+    if settings.source == SIMULATOR or settings.source.startswith(TOPIC):
+        raise BadInput(f"a camera's source {settings.source} needs the ROS graph; name a device")
+    return DeviceSource(settings)
+
+
+class DeviceSource:
+    def __init__(self, settings: CameraSettings) -> None:
+        self._settings, source = settings, settings.source
+        linux = sys.platform == "linux"
+        path = f"/dev/video{source}" if linux and source.isdecimal() else source
+        video_for_linux = linux and path.startswith("/dev/")
+        if video_for_linux:
+            try:
+                os.close(os.open(path, os.O_RDWR))
+            except OSError as error:
+                raise cannot_open(path, "camera", error.errno) from error
+        backend = cv2.CAP_V4L2 if video_for_linux else cv2.CAP_ANY
+        self._device = (
+            cv2.VideoCapture(int(path), backend)
+            if path.isdecimal()
+            else cv2.VideoCapture(path, backend)
+        )
+        # Uncompressed, two cameras are too much for one USB port.
+        self._device.set(cv2.CAP_PROP_FOURCC, int.from_bytes(b"MJPG", "little"))
+        self._device.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
+        self._device.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
+        if not self._device.grab():
+            busy = errno.EBUSY if video_for_linux and self._device.isOpened() else None
+            raise cannot_open(
+                path, "camera", busy, "it gives no pictures; check that it is a camera, and free"
+            )
+        self._grabs_s = deque([-math.inf] * _BUFFERS)
+        self.unlocked = self._lock()
+        """The controls that the device would not have set by hand."""
+
+    def now_s(self) -> float:
+        return time.monotonic()
+
+    def advance(self) -> float:
+        self._grabs_s.append(time.monotonic())
+        if not self._device.grab():
+            raise MachineFault(
+                f"{self._settings.source}: the camera gives no more pictures; check its cable"
+            )
+        # Without a stamp by our clock: a buffer is filled only after it was last handed over.
+        stamp_s, earliest_s = (
+            self._device.get(cv2.CAP_PROP_POS_MSEC) / 1000,
+            self._grabs_s.popleft(),
+        )
+        if abs(stamp_s - time.monotonic()) > _SAME_CLOCK_S:
+            return earliest_s
+        # The stamp may be that of the exposure's end.
+        return stamp_s - 1 / (self._device.get(cv2.CAP_PROP_FPS) or 5)
+
+    def retrieve(self) -> Image:
+        decoded, image = self._device.retrieve()
+        if not decoded:
+            raise MachineFault(f"{self._settings.source}: a picture came damaged; check the cable")
+        return self._settings.upright(np.asarray(image, np.uint8))
+
+    def _lock(self) -> list[str]:
+        controls = {
+            "exposure": (cv2.CAP_PROP_AUTO_EXPOSURE, _AUTOMATIC, _MANUAL, cv2.CAP_PROP_EXPOSURE),
+            "focus": (cv2.CAP_PROP_AUTOFOCUS, 1, 0, cv2.CAP_PROP_FOCUS),
+            "white_balance": (cv2.CAP_PROP_AUTO_WB, 1, 0, cv2.CAP_PROP_WB_TEMPERATURE),
+        }
+        device, wanted = self._device, {name: getattr(self._settings, name) for name in controls}
+        free = [device.set(*controls[name][:2]) for name in controls if wanted[name] < 0]
+        for _ in range(_SETTLING_FRAMES * any(free)):
+            device.grab()
+        unlocked = []
+        for name, (switch, _, off, control) in controls.items():
+            value = device.get(control) if wanted[name] < 0 else wanted[name]
+            if not (device.set(switch, off) and device.set(control, value)):
+                unlocked.append(name)
+        return unlocked
+
+
+class FolderSource:
+    """Each picture is the next file: first those that are there, and then each that is added."""
+
+    def __init__(self, settings: CameraSettings) -> None:
+        self._settings, self._folder = (
+            settings,
+            Path(settings.source.removeprefix(FOLDER)).expanduser(),
+        )
+        if not self._folder.is_dir():
+            raise BadInput(f"{self._folder}: no such folder")
+        self._used: set[Path] = set()
+        self._image: Image = np.zeros((0, 0), np.uint8)
+
+    def now_s(self) -> float:
+        return 0.0
+
+    def advance(self) -> float:
+        deadline = time.monotonic() + self._settings.frame_wait_s
+        while True:
+            try:
+                if paths := [p for p in list_images([self._folder]) if p not in self._used]:
+                    self._image = decode_image(read_file(paths[0]), paths[0])
+                    self._used.add(paths[0])
+                    return 0.0
+                cause = f"{self._folder}: no new picture came in {self._settings.frame_wait_s:g} s"
+            except BadInput as error:  # a file may still be being written
+                cause = str(error)
+            if time.monotonic() > deadline:
+                raise MachineFault(cause)
+            time.sleep(_LOOK_S)
+
+    def retrieve(self) -> Image:
+        return self._settings.upright(self._image)

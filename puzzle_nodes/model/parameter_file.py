@@ -1,0 +1,88 @@
+"""Read a ROS parameter file, and check it against what the nodes declare.
+
+ROS itself ignores a misspelt name in silence, and refuses 10 where it wants 10.0.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import Field
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.settings import allowed, in_range
+from puzzle_nodes.model.text_file import read_text
+
+Parameters = dict[str, Any]
+Declared = Mapping[str, Mapping[str, "Field[Any]"] | None]
+"""Each node's parameters by name, or None for a node whose parameters are of no concern."""
+
+
+def read_parameter_file(path: Path, namespace: str, declared: Declared) -> dict[str, Parameters]:
+    """Return the parameters that a file gives each node."""
+    try:
+        document = yaml.safe_load(read_text(path))
+    except yaml.YAMLError as error:
+        raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
+    found: dict[str, Parameters] = {node: {} for node in declared}
+    try:
+        for pattern, values in _blocks(document or {}, ""):
+            named = {n: own for n, own in declared.items() if _matches(pattern, f"{namespace}/{n}")}
+            if not named and pattern.rpartition("/")[2] not in declared:
+                raise BadInput(f"{pattern} is none of the nodes {', '.join(declared)}")
+            for name, value in values.items() if named else ():
+                for node, checked in _check(named, name, value):
+                    found[node][name] = checked
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+    return found
+
+
+def unknown(nodes: Declared, name: str) -> BadInput:
+    known = sorted({"use_sim_time", *(each for own in nodes.values() for each in own or ())})
+    return BadInput(f"{' or '.join(nodes)} has no parameter {name}; it has {', '.join(known)}")
+
+
+def _blocks(tree: Any, path: str) -> Iterator[tuple[str, Parameters]]:
+    if not isinstance(tree, dict):
+        raise BadInput(
+            f"at {path or 'the top'}, expected a node, ros__parameters, then names and values"
+        )
+    for key, branch in tree.items():
+        if key == "ros__parameters" and isinstance(branch, dict | None):
+            yield path, branch or {}
+        else:
+            yield from _blocks(branch, f"{path}/{str(key).strip('/')}")
+
+
+def _matches(pattern: str, node: str) -> bool:
+    wildcards = {"**": "(/[^/]+)*", "*": "/[^/]+"}
+    parts = (wildcards.get(part, f"/{re.escape(part)}") for part in pattern.split("/")[1:])
+    return re.fullmatch("".join(parts), f"/{node.strip('/')}") is not None
+
+
+def _check(nodes: Declared, name: str, value: Any) -> list[tuple[str, Any]]:
+    """Return the value, in its declared type, for each of the nodes that have this parameter."""
+    if name == "use_sim_time":
+        if not isinstance(value, bool):
+            raise BadInput(f"{name} must be true or false, not {value!r}")
+        return [(node, value) for node in nodes]
+    checked = [(n, _typed(own[name], value)) for n, own in nodes.items() if own and name in own]
+    if not checked and None not in nodes.values():
+        raise unknown(nodes, name)
+    return checked
+
+
+def _typed(entry: "Field[Any]", value: Any) -> Any:
+    kind, typed = type(entry.default), value
+    if kind is float and type(value) in (int, str):
+        with suppress(ValueError, OverflowError):
+            typed = float(value)  # YAML takes 1e3 for text
+    if entry.name == "source" and type(value) is int:
+        typed = str(value)  # a camera's number
+    if type(typed) is not kind or not in_range(entry, typed):
+        raise BadInput(f"{entry.name} must be {allowed(entry)}, not {value!r}")
+    return typed

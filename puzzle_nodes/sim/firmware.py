@@ -1,0 +1,75 @@
+"""What the simulated firmwares share: bytes in, lines worked off in turn, and bytes out."""
+
+import math
+import re
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterator
+
+from puzzle_nodes.sim.planner import Planner
+
+WORD = re.compile(r"([A-Z])([-+]?(?:\d+\.?\d*|\.\d+))")
+
+
+class Firmware(ABC):
+    def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
+        self.planner, self.gantry = planner, planner.gantry
+        self._feed, self._feeding = feed, False
+        self.output, self.speed_mm_s = "", math.inf
+        self._partial, self._lines = bytearray(), deque[str]()
+        self._work: Iterator[None] | None = None
+
+    def exchange(self, data: bytes) -> bytes:
+        """Act on what was sent, and return all that the controller has to say by now."""
+        self._go_on()
+        for byte in data:
+            if byte == ord("\n"):
+                line, self._partial = self._partial.decode("ascii", "replace"), bytearray()
+                self._lines += self.receive(line)
+                self._go_on()
+            elif self.at_once(byte):
+                self._go_on()
+            else:
+                self._partial.append(byte)
+        output, self.output = self.output, ""
+        return output.encode()
+
+    def reset(self) -> None:
+        """Start afresh, as after a dip in the power. The valve closes."""
+        self.planner.abort()
+        self.gantry.set_vacuum(False)
+        self.forget()
+        self._work = None
+
+    def forget(self) -> None:
+        self._partial.clear()
+        self._lines.clear()
+
+    def at_once(self, byte: int) -> bool:
+        """Act on a real-time command. Return False if this byte is none."""
+        return False
+
+    def receive(self, line: str) -> list[str]:
+        """Return the line to queue, if any."""
+        return [line]
+
+    @abstractmethod
+    def execute(self, line: str) -> Iterator[None]:
+        """Carry out a line, yielding for as long as it has to wait."""
+
+    def sync(self) -> Iterator[None]:
+        while not self.planner.idle or self.planner.holding:
+            yield
+
+    def run_feeder(self, on: bool) -> None:
+        if on and not self._feeding:
+            self._feed()
+        self._feeding = on
+
+    def _go_on(self) -> None:
+        self.planner.run()
+        while self._work or self._lines:
+            self._work = self._work or self.execute(self._lines.popleft())
+            for _ in self._work:
+                return
+            self._work = None

@@ -1,0 +1,99 @@
+"""`puzzle machine` and `puzzle run`, on the simulated machine."""
+
+import io
+import json
+from types import SimpleNamespace
+
+import pytest
+
+from puzzle_nodes.cli.config_editing import set_parameter
+from puzzle_nodes.cli.console import Console
+from puzzle_nodes.cli.hardware import Config
+from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.model.errors import Cancelled
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.prompt import Prompt, Task
+
+from support import ROOT, made_on_table, puzzle
+
+
+@pytest.fixture
+def config(tmp_path):
+    path = tmp_path / "my robot.yaml"
+    path.write_text((ROOT / "config/robot.yaml").read_text())
+    for name, value in {"use_up_camera": True, "use_vacuum_sensor": True}.items():
+        set_parameter(path, "job", name, value)
+    return path
+
+
+def test_the_bring_up_runs_from_start_to_end(config, tmp_path, monkeypatch, capsys):
+    set_parameter(config, "job", "pick_z_mm", -3.0)
+    config.write_text(config.read_text() + "/**/simulator:\n  ros__parameters:\n    faults: 1.0\n")
+    typed = [
+        *("", "x-20 y-130", "x99", "left", "a90", "a-90", ""),  # homing and jogging
+        *("", ""),  # the valve
+        *("z-19.5", "z-0,5", "", "z2", "", "z10", ""),  # the heights
+        *("", "a", "", "", ""),  # focusing
+        "",  # the first job
+    ]
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n".join([*typed, ""])))
+    assert puzzle("machine", "--config", config, "--simulate", 12, "--out", tmp_path) == 0
+    said = capsys.readouterr()
+    for words in ("FIRMWARE:grblHAL", "edges are 2.", "Calibrated, with", "4 of 12 pieces seated"):
+        assert words in said.out
+    for words in ("outside the machine's travel", "Type moves", "2.0 mm is too low"):
+        assert words in said.err
+    taught = Config.read(config).nodes["job"]
+    assert (taught["pick_z_mm"], taught["lift_mm"]) == (-20, 12)
+    assert taught["calibration"] == str(tmp_path / "calibration.json")
+    assert "# `puzzle machine` teaches these three." in config.read_text()
+    moves = [line for line in (tmp_path / "sent.gcode").read_text().splitlines() if "G53" in line]
+    assert all(move.endswith(" F2400") for move in moves)
+    assert json.loads((tmp_path / "table.json").read_text())["crashes"] == 0
+
+
+def test_every_missing_device_is_named(config, tmp_path, capsys):
+    set_parameter(config, "motion", "port", str(tmp_path / "absent"))
+    for camera in ("camera", "up_camera"):
+        set_parameter(config, camera, "source", f"folder:{tmp_path}/absent")
+    assert puzzle("machine", "--config", config, "--out", tmp_path) == 4
+    assert (
+        "mend the controller and the head camera and the upward camera" in capsys.readouterr().err
+    )
+    assert puzzle("run", "--config", config, "--out", tmp_path) == 4
+    assert "no such device" in capsys.readouterr().err
+
+
+def test_run_makes_a_dry_run_and_then_keeps_its_job(config, tmp_path, capsys):
+    set_parameter(config, "motion", "dialect", "marlin")
+    words = "run", "--config", config, "--simulate", 6, "--out", tmp_path
+    assert puzzle(*words, "--dry-run") == 0
+    assert (tmp_path / "plan.gcode").read_text().count("M106 S255") == 6
+    assert puzzle(*words) == 2
+    assert "unfinished; resume it" in capsys.readouterr().err
+    assert puzzle(*words, "--resume") == 0
+    assert (
+        made_on_table(json.loads((tmp_path / "table.json").read_text()), tmp_path / "truth.csv")
+        == 7
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("baud:", "bode:", "no parameter bode"), ("XYZA ", "XYZ ", "axes must be")],
+)
+def test_a_bad_configuration_is_named(config, capsys, old, new, cause):
+    config.write_text(config.read_text().replace(old, new))
+    assert puzzle("run", "--config", config) == 2
+    assert cause in capsys.readouterr().err
+
+
+def test_the_console_pauses_resumes_skips_and_never_answers_for_nobody():
+    done = []
+    console = Console(
+        SimpleNamespace(pause=lambda: done.append("p"), resume=lambda: done.append("r"))
+    )
+    console.hear(["P\n", "r\n", "s\n", "s 17\n", "s x\n", "\n"])
+    assert (done, console.skips) == (["p", "r"], {NEXT_PIECE, 17})
+    with pytest.raises(Cancelled, match="nobody"):
+        console.ask(Prompt(Task.LAY_PIECE, "Lay one.", Box(0j, 0j)))

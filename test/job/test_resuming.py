@@ -1,0 +1,183 @@
+"""A job is cut off, and goes on from its file."""
+
+import re
+import resource
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from benchmarks.robot import Job
+from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.job.job import run_job
+from puzzle_nodes.job.job_file import JobFile, open_job
+from puzzle_nodes.job.placer import SKIPPED
+from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.watcher import Watcher
+from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
+from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.sim.robot import SimulatedRobot
+from puzzle_nodes.sim.settings import Faults, SimSettings
+from puzzle_nodes.sim.stock import load_stock
+from puzzle_nodes.solving.solver import solve
+
+
+class Bench:
+    def __init__(self, folder, count=12, **machine):
+        self.folder, self.stock = folder, load_stock(str(count), 1, no_progress)
+        self.robot = SimulatedRobot(self.stock, SimSettings(**machine), Faults(), 1)
+        self.supply, self.scanned = machine.get("supply", "spread"), 0
+
+    def run(self, how, progress=no_progress, watcher=None, **settings):
+        devices, settings = devices_of(self.robot), JobSettings(supply=self.supply, **settings)
+        shoot = devices.eyes.shoot
+
+        def counted(*shot):
+            shoot(*shot)
+            self.scanned += 1
+
+        devices.eyes.shoot = counted
+        with closing(open_job(self.folder, how)) as file:
+            return run_job(devices, solve, settings, progress, watcher or Watcher(), file)
+
+    def cut_off_after(self, count):
+        """Have the link fail after this many more writes."""
+        exchange, left = type(self.robot.controller).exchange, iter(range(count))
+
+        def failing(data):
+            if data and next(left, None) is None:
+                raise MachineFault("the link was lost")
+            return exchange(self.robot.controller, data)
+
+        self.robot.controller.exchange = failing
+
+    def assert_finished(self, outcome):
+        job = Job(self.robot, self.stock, outcome, None, [], {}, 0)
+        made, joints = job.joints()
+        assert outcome.complete, outcome.summary
+        assert (job.seated, made, self.robot.gantry.crashes) == (len(self.stock.pieces), joints, 0)
+
+
+@pytest.mark.parametrize(
+    "machine",
+    [
+        {},
+        {"dialect": "marlin", "supply": "hand"},
+        {
+            "dialect": "fluidnc",
+            "supply": "batches",
+            "travel_x_mm": 320.0,
+            "travel_y_mm": 200.0,
+            "count": 24,
+        },
+    ],
+)
+def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(tmp_path, machine):
+    bench, rng, cuts = Bench(tmp_path, **machine), np.random.default_rng(0), 0
+    table, lifted_again = bench.robot.table, Counter()
+    lift = table.lift
+
+    def watched(nozzle):
+        seated = table.seated.copy()
+        number = lift(nozzle)
+        lifted_again[number] += number is not None and seated[number]
+        return number
+
+    table.lift, outcome = watched, None
+    while outcome is None:
+        bench.cut_off_after(rng.integers(50, 200) if cuts else 230)
+        try:
+            outcome = bench.run("resume" if cuts else "")
+        except MachineFault as fault:
+            assert "link was lost" in str(fault)
+            cuts += 1
+            assert cuts < 60
+    bench.assert_finished(outcome)
+    assert cuts > 3
+    assert lifted_again.total() == 0
+    if not machine:
+        with closing(JobFile(tmp_path / "job.sqlite")) as file:
+            assert bench.scanned == len(file.fact("stops"))
+
+
+def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
+    bench, limit = Bench(tmp_path), resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill(laid, holding):
+        if (laid, holding) == (5, True):
+            resource.setrlimit(resource.RLIMIT_FSIZE, (0, limit[1]))
+
+    try:
+        with pytest.raises(BadInput, match=r"job\.sqlite: .*free some space, and resume"):
+            bench.run("", watcher=Watcher(moved=fill))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limit)
+    assert bench.robot.gantry.held
+    bench.assert_finished(bench.run("resume"))
+
+
+def test_an_old_job_is_never_overwritten(tmp_path):
+    with pytest.raises(BadInput, match="no job to resume"):
+        open_job(tmp_path, "resume")
+    with closing(open_job(tmp_path, "")) as file:
+        file.save(calibration="some")
+        with pytest.raises(BadInput, match="another job is using it"):
+            open_job(tmp_path, "new")
+    with pytest.raises(BadInput, match="unfinished; resume it"):
+        open_job(tmp_path, "")
+    open_job(tmp_path, "new").close()
+    with closing(JobFile(tmp_path / "job-1.sqlite")) as old:
+        assert old.fact("calibration") == "some"
+
+
+def test_a_file_of_another_kind_or_version_is_refused_untouched(tmp_path):
+    path = tmp_path / "job.sqlite"
+    JobFile(path).close()
+    with closing(sqlite3.connect(path)) as db:
+        db.execute("PRAGMA user_version = 2")
+    with pytest.raises(BadInput, match="reads version 1, not 2"):
+        open_job(tmp_path, "resume")
+    path.write_text("notes " * 99)
+    with pytest.raises(BadInput, match=r"job\.sqlite: file is not a database"):
+        open_job(tmp_path, "resume")
+    assert path.read_text() == "notes " * 99
+
+
+def test_a_dry_run_picks_nothing_and_can_be_carried_out(tmp_path):
+    bench, programs = Bench(tmp_path), []
+    assert bench.run("", watcher=Watcher(rehearsed=programs.append), dry_run=True).complete
+    assert not bench.robot.table.history
+    assert (programs[0].count("M8\n"), programs[0][-3:]) == (12, "M2\n")
+    picks = re.findall(r"X(\S+) Y(\S+) Z-20.000 \S+\nG4 \S+\nM8", programs[0])
+    lying = np.array([pose.position for pose in bench.robot.table.poses])
+    nearest = [np.abs(lying - complex(float(x), float(y))).argmin() for x, y in picks]
+    assert sorted(nearest) == list(range(12))
+    scanned = bench.scanned
+    bench.assert_finished(bench.run("resume"))
+    assert bench.scanned == scanned
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"pick_z_mm": -30.0}, {"lift_mm": 25.0}, {"target_x_mm": -9000.0}]
+)
+def test_a_plan_that_leaves_the_travel_is_refused_before_any_move(tmp_path, wrong):
+    bench = Bench(tmp_path, 4)
+    with pytest.raises(OutOfReach, match="outside the machine's travel"):
+        bench.run("", **wrong)
+    assert b"G53" not in bench.robot.controller.sent_lines()
+
+
+def test_the_operator_can_skip_a_piece(tmp_path):
+    bench = Bench(tmp_path)
+
+    def skip(stage, done, total):
+        if (stage, done) == ("Assembling", 4) and not bench.robot.attendant.skips:
+            bench.robot.attendant.skips.add(NEXT_PIECE)
+
+    assert list(bench.run("", skip).left.values()) == [SKIPPED]
+    bench.robot.attendant.skips.clear()
+    assert list(bench.run("resume").left.values()) == [SKIPPED]
+    assert bench.robot.table.seated.sum() == 11
