@@ -164,11 +164,7 @@ class BringUp:
         return f"{arm.firmware}, with {travel} mm of travel"
 
     def _check_camera(self, upward: bool) -> str:
-        unlocked = getattr(self._hardware.source(upward), "unlocked", [])
-        return (
-            f"see {self._look(upward)[1]}"
-            + f". It cannot lock its {', '.join(unlocked)}" * bool(unlocked)
-        )
+        return f"see {self._look(upward)[1]}"
 
     def _look(self, upward: bool) -> tuple[float, Path]:
         image, path = (

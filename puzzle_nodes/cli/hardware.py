@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from puzzle_nodes.cli.terminal import warn
 from puzzle_nodes.job.local import LocalEyes
 from puzzle_nodes.job.settings import JobSettings, Storage
 from puzzle_nodes.machine.arm import GcodeArm
@@ -78,7 +79,10 @@ class Hardware:
 
     def source(self, upward: bool) -> FrameSource:
         if upward not in self._sources:
-            self._sources[upward] = open_source(self._up() if upward else self._head())
+            settings = self._up() if upward else self._head()
+            self._sources[upward] = open_source(settings)
+            if unlocked := getattr(self._sources[upward], "unlocked", []):
+                warn(f"{settings.source} cannot lock its {', '.join(unlocked)}")
         return self._sources[upward]
 
     def eyes(self) -> LocalEyes:

@@ -187,6 +187,7 @@ class Assembly:
         rig, table, placer, watcher = self._rig, self._table, self._placer, self._watcher
         obstacles = {number: why for number in numbers if (why := placer.obstacle(number))}
         placer.troubles |= obstacles
+        self._ledger.save(*obstacles)
         ahead = self._in_order([number for number in numbers if number not in obstacles])
         if ahead:
             watcher.planned(rig.reach, self._done + ahead)

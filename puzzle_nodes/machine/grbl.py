@@ -17,19 +17,21 @@ _REPORT = re.compile(r"<[A-Za-z]+(:\d)?(\|[A-Za-z]+(:[\w.,+/ -]*)?)*>")
 _LETTERS = "XYZABC"
 _REPORT_INCHES, _FIRST_TRAVEL = 13, 130
 _REPEATS = 3
-"""A real-time command gets no answer, so it is sent more than once."""
+"""A stop gets no answer, so it is sent more than once."""
+
+_BRAKING_S = 10.0
 
 
 class GrblLink:
     def __init__(self, stream: ByteStream) -> None:
         self._lines, self._homing = Lines(stream), False
-        self._mm_per_unit = 1.0
+        self._mm_per_unit, self._wish, self._resumed_s = 1.0, b"", 0.0
         self._work_offset: list[float] = []
 
     def connect(self) -> str:
         """Its banner may never come, so it is asked."""
         lines, deadline, status = self._lines, time.monotonic() + BOOT_S, ""
-        lines.stopped = False
+        lines.stopped, self._wish = False, b""
         while not status.startswith("<"):
             if time.monotonic() > deadline:
                 raise silent()
@@ -108,14 +110,16 @@ class GrblLink:
 
     def hold(self) -> None:
         """The vacuum stays on, as it would not through a reset."""
-        self._lines.write(b"!" * _REPEATS)
+        self._wish = b"!"
+        self._lines.write(self._wish)
 
     def resume(self) -> None:
-        self._lines.write(b"~" * _REPEATS)
+        self._wish, self._resumed_s = b"~", time.monotonic()
+        self._lines.write(self._wish)
 
     def stop(self) -> None:
         """Homing ignores a hold, and no piece is held then."""
-        homing, self._lines.stopped = self._homing, True
+        homing, self._lines.stopped, self._wish = self._homing, True, b""
         self._lines.write((b"\x18" if homing else b"!") * _REPEATS)
 
     def _await(self, line: str, lasts_s: float) -> list[str]:
@@ -124,7 +128,7 @@ class GrblLink:
         heard = busy = time.monotonic()
         while True:
             reply, now = self._lines.next(), time.monotonic()
-            _check_alive(reply, line)
+            self._heed(reply, line)
             if reply == "ok" or reply.startswith("error:"):
                 return [*replies, reply]
             if not reply:
@@ -141,6 +145,17 @@ class GrblLink:
             else:
                 heard = now
 
+    def _heed(self, reply: str, line: str) -> None:
+        """Repeat a hold or a resume until a report shows it. Braking ignores a resume."""
+        _check_alive(reply, line)
+        if reply.startswith("<") and (wish := self._wish):
+            if reply.startswith("<Run" if wish == b"!" else "<Hold"):
+                if wish == b"~" and time.monotonic() > self._resumed_s + _BRAKING_S:
+                    raise MachineFault("the controller stays in its hold; home it again")
+                self._lines.write(wish)
+            elif wish == b"~":
+                self._wish = b""
+
     def _status(self) -> dict[str, str]:
         """Return the fields of a fresh status report, by name. The state is one of them."""
         for stale in self._lines.drain():
@@ -148,7 +163,7 @@ class GrblLink:
         deadline = time.monotonic() + _REPLY_S
         while time.monotonic() < deadline:
             self._lines.write(b"?")
-            _check_alive(reply := self._lines.next(), "?")
+            self._heed(reply := self._lines.next(), "?")
             if _REPORT.fullmatch(reply):
                 return dict(field.partition(":")[::2] for field in reply.strip("<>").split("|"))
         raise MachineFault("the controller did not answer '?'")

@@ -81,6 +81,8 @@ def _typed(entry: "Field[Any]", value: Any) -> Any:
     if kind is float and type(value) in (int, str):
         with suppress(ValueError, OverflowError):
             typed = float(value)  # YAML takes 1e3 for text
+    if entry.metadata["choices"] and type(value) is str:
+        typed = value.lower()
     if entry.name == "source" and type(value) is int:
         typed = str(value)  # a camera's number
     if type(typed) is not kind or not in_range(entry, typed):

@@ -51,7 +51,7 @@ class Job(Shell):
 
     def __init__(self, name: str, stopping: StopFlag) -> None:
         super().__init__(name, stopping)
-        storage, self._parameters = self.settings(Storage), self.settings(Parameters)
+        storage, self._start = self.settings(Storage), self.settings(Parameters)
         self._settings, self._out = self.settings(JobSettings), Path(storage.out).expanduser()
         operator, saved = RemoteOperator(self, self._check_wanted), storage.saved_calibration()
         self._devices = Devices(RemoteArm(self), RemoteEyes(self), operator, saved)
@@ -64,8 +64,8 @@ class Job(Shell):
         self.trigger("~/pause", self._pause)
         self.trigger("~/resume", self._resume)
         self.trigger("~/stop", self._stop)
-        heartbeat = self.create_publisher(Bool, "~/heartbeat", STREAM)
-        self.every(_HEARTBEAT_S, lambda: heartbeat.publish(Bool(data=self._running)))
+        self._heartbeat = self.create_publisher(Bool, "~/heartbeat", STREAM)
+        self.every(_HEARTBEAT_S, self._beat)
         self._time_left = self.create_publisher(Duration, "~/time_left", LATCHED)
         self._solver = RemoteSolver(self)
         self._laid, self._holding = 0, False
@@ -78,11 +78,11 @@ class Job(Shell):
             "~/run",
             lambda goal: RunJob.Result(status=self._run(goal, "new")),
             lambda _: RunJob.Result(status=self._status),
-            busy=lambda: self._parameters.autostart or self._running,
+            busy=lambda: self._start.autostart or self._running,
         )
 
     def start(self) -> None:
-        if self._parameters.autostart:
+        if self._start.autostart:
             self.in_background(self._run_and_exit)
 
     def close(self) -> None:
@@ -93,9 +93,12 @@ class Job(Shell):
         self._status_topic.wait_for_all_acked(LAST_WORD)
 
     def _run_and_exit(self) -> None:
-        status = self._run(None, "resume" if self._parameters.resume else "new")
+        status = self._run(None, "resume" if self._start.resume else "new")
         self.exit_status = SOLVED if status.state == JobStatus.COMPLETE else PARTIAL
         self.stopping.set()
+
+    def _beat(self) -> None:
+        self._heartbeat.publish(Bool(data=self._running))
 
     def _pause(self) -> None:
         self._tell_motion("pause")
@@ -133,6 +136,9 @@ class Job(Shell):
 
         def progress(stage: str, done: int, total: int) -> None:
             self._check_wanted()
+            # Homing forgets a pause that came before it, so the job holds itself too.
+            while not self.wait_until(lambda: not self._paused, _HEARTBEAT_S):
+                self._check_wanted()
             log(stage, done, total)
             if left_s := time_left.seconds(stage, done, total):
                 self._time_left.publish(Duration(sec=math.ceil(left_s)))
@@ -160,6 +166,7 @@ class Job(Shell):
             raise
         finally:
             self._running = self._paused = False
+            self._beat()
             self._devices.operator.skips.clear()
         state = JobStatus.COMPLETE if outcome.complete else JobStatus.PARTIAL
         self._publish(JobStatus(state=state, summary=outcome.summary))

@@ -65,7 +65,7 @@ def test_every_missing_device_is_named(config, tmp_path, capsys):
 
 
 def test_run_makes_a_dry_run_and_then_keeps_its_job(config, tmp_path, capsys):
-    set_parameter(config, "motion", "dialect", "marlin")
+    set_parameter(config, "motion", "dialect", "Marlin")
     words = "run", "--config", config, "--simulate", 6, "--out", tmp_path
     assert puzzle(*words, "--dry-run") == 0
     assert (tmp_path / "plan.gcode").read_text().count("M106 S255") == 6
