@@ -10,10 +10,14 @@ from puzzle_nodes.job.hand import Hand
 from puzzle_nodes.job.heights import PLAIN, looks_at, sight_twice
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Box, Pose
 
-_SHEDDINGS = 2
+_SHEDDINGS = 4
+_LOSSES_IN_A_ROW = 3
+"""So many are no accident: a piece may be stuck to the nozzle, or the light may have failed."""
+
 _SEARCHED = 0.22 + 0.45j
 """A search reaches these shares of the picture's width and height to either side."""
 
@@ -29,6 +33,8 @@ class Finder:
         self, rig: Rig, table: TableMap, hand: Hand, bare_spot: Callable[[int], complex]
     ) -> None:
         self._rig, self._table, self._hand, self._bare_spot = rig, table, hand, bare_spot
+        self.losses = 0
+        """How many pieces were lost since one was last laid."""
 
     def recover(self, number: int) -> bool:
         """Leave the nozzle empty, and the map right about this piece. Return False if it is lost.
@@ -52,6 +58,11 @@ class Finder:
         half = complex(field.real * _SEARCHED.real, field.imag * _SEARCHED.imag)
         if any(self._search(number, area) for area in _covering(hand.trail, half, radius)):
             return True
+        self.losses += 1
+        if self.losses == _LOSSES_IN_A_ROW:
+            raise MachineFault(
+                "one piece after another is lost; check the nozzle and the light, and resume"
+            )
         self._table.forget(number)
         self._table.strangers += [finding.points for finding in shed]
         return False

@@ -57,6 +57,7 @@ class Placer:
             self.troubles[number] = trouble
         else:
             self.laid.add(number)
+            self.finder.losses = 0
 
     def take_up(self, number: int, trail: Sequence[complex]) -> None:
         """Find the piece that was on its way when the job was cut off. It may be in its place."""

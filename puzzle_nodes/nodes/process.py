@@ -1,15 +1,20 @@
 """The life of a node's process."""
 
 import importlib
+import os
 from typing import Any
+
+from ament_index_python.packages import get_package_share_directory
 
 from puzzle_nodes.model.errors import Cancelled, PuzzleError
 from puzzle_nodes.model.exit_status import exit_status
+from puzzle_nodes.nodes import PACKAGE
 from puzzle_nodes.nodes.exit_timer import exit_within
 from puzzle_nodes.nodes.stop_flag import StopFlag
 
 _SIGNAL_CHECK_S = 0.1
 _LEAVING_S = 3
+_NUMBER_CRUNCHERS = ("edge_index", "solver")
 
 
 def main(name: str) -> int:
@@ -18,6 +23,15 @@ def main(name: str) -> int:
     # the node closes, and a second Ctrl-C cannot cut that short. The handlers go in before the
     # slow imports.
     stopping = StopFlag.on_signals()
+
+    # The idle threads of these pools spin, and many nodes' would starve those that have work.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    if name not in _NUMBER_CRUNCHERS:
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+    profile = os.path.join(get_package_share_directory(PACKAGE), "config", "fastdds.xml")
+    if "FASTDDS_DEFAULT_PROFILES_FILE" not in os.environ:
+        os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", profile)
 
     import rclpy
     from rclpy.executors import SingleThreadedExecutor

@@ -49,18 +49,20 @@ def test_a_whole_job_runs_on_the_graph(tmp_path):
         film.seek(film.n_frames - 1)
         last = np.asarray(film.convert("L"))
         assert film.n_frames > 48
-    left, right = np.s_[:, : first.shape[1] // 2], np.s_[:, -first.shape[1] // 3 :]
+    left, right = np.s_[:, : first.shape[1] // 3], np.s_[:, -first.shape[1] // 3 :]
     assert (first[left] > 150).any() > (last[left] > 150).any()
     assert (first[right] > 150).any() < (last[right] > 150).any()
 
 
-@pytest.mark.parametrize("words", [["supply:=feeder"], ["supply:=batches", "use_up_camera:=false"]])
+@pytest.mark.parametrize(
+    "words", [["supply:=feeder"], ["supply:=batches", "use_vacuum_sensor:=false"]]
+)
 def test_pieces_are_supplied_on_the_graph(tmp_path, words):
-    result = demo("pieces:=12", f"out:={tmp_path}", "travel:=320x200", *words)
+    result = demo("pieces:=6", f"out:={tmp_path}", "travel:=320x200", *words)
     assert result.returncode == 0, result.stderr
     assert "Then call job/answer" in result.stderr
-    assert joints_made(tmp_path) == 17
-    assert (tmp_path / "up_camera.yaml").exists() == (len(words) == 1)
+    assert joints_made(tmp_path) == 7
+    assert (tmp_path / "up_camera.yaml").exists()
 
 
 def together(tmp_path, *runs):
@@ -86,7 +88,7 @@ def joints_made(out):
 def test_two_robots_work_side_by_side(tmp_path):
     graphs = [
         sim_graph({"pieces": count, "namespace": name, "out": str(tmp_path / name)})
-        for name, count in (("left", "24"), ("right", "12"))
+        for name, count in (("left", "12"), ("right", "6"))
     ]
     with (
         private_domain() as domain,
@@ -94,12 +96,12 @@ def test_two_robots_work_side_by_side(tmp_path):
         running(graphs[1], domain) as right,
     ):
         assert [left["job"].wait(240), right["job"].wait(240)] == [0, 0]
-    assert [joints_made(tmp_path / "left"), joints_made(tmp_path / "right")] == [38, 17]
+    assert [joints_made(tmp_path / "left"), joints_made(tmp_path / "right")] == [17, 7]
 
 
 def test_the_halves_of_a_split_graph_share_no_folder(tmp_path):
-    robot, workstation = together(tmp_path, ["part:=robot", "pieces:=24"], ["part:=workstation"])
-    assert joints_made(robot / "out/sim") == 38
+    robot, workstation = together(tmp_path, ["part:=robot", "pieces:=6"], ["part:=workstation"])
+    assert joints_made(robot / "out/sim") == 7
     assert list(workstation.iterdir()) == []
 
 

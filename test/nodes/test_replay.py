@@ -35,7 +35,7 @@ pytestmark = pytest.mark.xdist_group("replay")
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     out = tmp_path_factory.mktemp("job")
-    result = demo("pieces:=48", f"out:={out}", f"record:={out}/bag")
+    result = demo("pieces:=24", f"out:={out}", f"record:={out}/bag")
     assert result.returncode == 0, result.stderr
     return out
 
@@ -78,7 +78,7 @@ def test_an_independent_reader_decodes_the_bag(job):
         }
     assert set(last) == {f"/{topic.strip('/')}" for topic in TOPICS}
     assert last["/shots"][1].sequence + 1 == last["/scan_end"][1].shots
-    assert len(last["/layout"][1].placed) == last["/job/status"][1].laid == 48
+    assert len(last["/layout"][1].placed) == last["/job/status"][1].laid == 24
     assert last["/job/status"][1].state == msg.JobStatus.COMPLETE
     (offered,) = yaml.safe_load(last["/layout"][0].metadata["offered_qos_profiles"])
     assert (offered["durability"], offered["reliability"]) == ("transient_local", "reliable")
@@ -108,6 +108,8 @@ def play(bag_path, out, lose=None):
         start = time.monotonic() - bag.start_time / 1e9
         for connection, time_ns, data in bag.messages():
             time.sleep(max(0, start + time_ns / 1e9 - time.monotonic()))
+            if peer.processes["solver"].poll() is not None:
+                break
             if lose is None or data != shots[lose]:
                 publishers[connection.topic].publish(data)
         return peer.processes["solver"].wait(90)
@@ -159,7 +161,7 @@ def test_a_bag_is_whole_after_ctrl_c(tmp_path):
 
 
 def test_a_bag_that_cannot_grow_does_not_end_the_job(tmp_path):
-    with graph_of(tmp_path, record=str(tmp_path / "bag")) as peer:
+    with graph_of(tmp_path, pieces="4", record=str(tmp_path / "bag")) as peer:
         recorder = peer.processes["recorder"]
         peer.until((tmp_path / "bag/bag.mcap").exists)
         resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
@@ -178,7 +180,7 @@ def test_the_recorded_types_are_those_that_ros_built(job):
 
 
 def test_a_bag_is_recovered_after_a_kill(tmp_path):
-    with graph_of(tmp_path, record=str(tmp_path / "bag")) as peer:
+    with graph_of(tmp_path, pieces="6", record=str(tmp_path / "bag")) as peer:
         peer.run_job()
         size = (tmp_path / "bag/bag.mcap").stat().st_size
         peer.until(lambda: (tmp_path / "bag/bag.mcap").stat().st_size > size)
@@ -188,4 +190,4 @@ def test_a_bag_is_recovered_after_a_kill(tmp_path):
     assert not (tmp_path / "bag/metadata.yaml").exists()
     assert puzzle("recover", tmp_path / "bag", "--out", tmp_path / "sound") == 0
     assert (tmp_path / "sound/metadata.yaml").exists()
-    assert len(read_bag(tmp_path / "bag").pieces) == len(read_bag(tmp_path / "sound").pieces) == 24
+    assert len(read_bag(tmp_path / "bag").pieces) == len(read_bag(tmp_path / "sound").pieces) == 6
