@@ -54,8 +54,8 @@ def test_an_incomplete_puzzle_is_laid_as_far_as_it_goes():
 
 @pytest.mark.parametrize("extras", [{}, {"use_vacuum_sensor": False}, HEAD_ONLY])
 def test_pieces_that_fall_stick_or_stay_behind_are_recovered(extras):
-    troubles = {"dropped_pieces": 0.15, "sticking_pieces": 0.15, "failed_picks": 0.15}
-    job = simulate(12, 2, sensor_errors=0.15, **troubles, **extras)
+    troubles = {"dropped_pieces": 0.15, "sticking_pieces": 0.2, "failed_picks": 0.15}
+    job = simulate(20, 2, sensor_errors=0.15, **troubles, **extras)
     assert_finished(job)
     assert all(job.robot.gantry.events[name.replace("_", " ")] for name in troubles)
 
@@ -124,9 +124,15 @@ def test_a_blocked_nozzle_is_named_before_any_pick(monkeypatch):
         simulate(4)
 
 
-def test_a_nozzle_that_lets_go_of_nothing_stops_the_job():
+def test_pieces_that_keep_vanishing_stop_the_job(monkeypatch):
+    lay = Table.lay
+    monkeypatch.setattr(
+        Table,
+        "lay",
+        lambda table, n, *how: table.shelve(n) if table.seated.any() else lay(table, n, *how),
+    )
     with pytest.raises(MachineFault, match="one piece after another is lost"):
-        simulate(6, sticking_pieces=1.0, **HEAD_ONLY)
+        simulate(6)
 
 
 def test_a_dead_pump_is_named():

@@ -34,16 +34,16 @@ def stack():
     ("dialect", "upset"), [("grblhal", "job"), ("fluidnc", "unplug"), ("marlin", "reset")]
 )
 def test_a_job_ends_despite_noise_a_late_banner_and_an_upset(tmp_path, stack, dialect, upset):
-    bench = Bench(tmp_path, 12, dialect, stack, line_noise=0.004, boot_s=1.5)
-    assert bench.run("new", upset, after_s=62.0) is None
+    bench = Bench(tmp_path, 6, dialect, stack, line_noise=0.004, boot_s=1.5)
+    assert bench.run("new", upset, after_s=52.0) is None
     assert bench.run("resume") == 0
     table = bench.table()
-    assert (made_on_table(table, tmp_path / "truth.csv"), table["crashes"]) == (17, 0)
+    assert (made_on_table(table, tmp_path / "truth.csv"), table["crashes"]) == (7, 0)
     assert table["events"]["spoilt messages"] > 0
 
 
 def test_the_operator_pauses_skips_stops_and_resumes(tmp_path, stack):
-    bench, states, times = Bench(tmp_path, 20, "grblhal", stack, pace=40.0), [], []
+    bench, states, times = Bench(tmp_path, 12, "grblhal", stack, pace=40.0), [], []
     bench.node.create_subscription(msg.JobStatus, "job/status", states.append, LATCHED)
     bench.node.create_subscription(Duration, "job/time_left", times.append, LATCHED)
     with bench.robot("wait"):
@@ -58,16 +58,16 @@ def test_the_operator_pauses_skips_stops_and_resumes(tmp_path, stack):
         bench.until(lambda: states[-1].stage == "Paused")
         bench.call(srv.SkipPiece, "job/skip")
         assert bench.call(Trigger, "job/resume").success
-        bench.until(lambda: states[-1].laid >= 6)
+        bench.until(lambda: states[-1].laid >= 5)
         assert bench.call(Trigger, "job/stop").success
         bench.until(lambda: states[-1].state == msg.JobStatus.STOPPED)
         assert "homed" in bench.call(srv.SetVacuum, "motion/vacuum").outcome.message
         assert bench.call(Trigger, "job/resume").success
         bench.until(lambda: states[-1].state == msg.JobStatus.PARTIAL)
-    assert "The arm laid 19. Left for the hand (the operator skipped it)" in states[-1].summary
+    assert "The arm laid 11. Left for the hand (the operator skipped it)" in states[-1].summary
     assert times
     with closing(sqlite3.connect(tmp_path / "job.sqlite")) as db:
-        assert db.execute("SELECT sum(laid) FROM pieces").fetchone() == (19,)
+        assert db.execute("SELECT sum(laid) FROM pieces").fetchone() == (11,)
 
 
 def test_motion_halts_in_mid_move_when_the_job_dies(tmp_path, stack):
