@@ -197,6 +197,7 @@ class Assembly:
             self._report()
             if transfer.piece in table.poses:
                 placer.lay(transfer.piece)
+                placer.clear_from(self._plan.room.site, transfer.piece)
             self._ledger.save(transfer.piece)
             if transfer.piece in placer.laid:
                 self._done.append(transfer)

@@ -10,7 +10,7 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import PieceTooSmall
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.pose import Box, Pose
 
 LOST = "it was dropped and not found again"
 JAMMED = "it would not drop in"
@@ -83,6 +83,13 @@ class Placer:
             self.troubles[number] = LOST
         elif lie != Lie.SEATED:
             self.lay(number)
+
+    def clear_from(self, site: Box, number: int) -> None:
+        """Take a skipped piece out of the others' way, if it is in it."""
+        lying = self._table.poses.get(number)
+        in_the_way = lying and site.contains(lying.position)
+        if in_the_way and self.troubles.get(number) == SKIPPED and not self._set_aside(number):
+            self.troubles[number] = LOST
 
     def obstacle(self, number: int) -> str:
         """Return why the arm cannot even try this piece, if so."""

@@ -170,11 +170,12 @@ def test_a_plan_that_leaves_the_travel_is_refused_before_any_move(tmp_path, wron
     assert b"G53" not in bench.robot.controller.sent_lines()
 
 
-def test_the_operator_can_skip_a_piece(tmp_path):
+@pytest.mark.parametrize("laid", [0, 4])
+def test_the_operator_can_skip_a_piece_even_the_one_that_was_calibrated_with(tmp_path, laid):
     bench = Bench(tmp_path)
 
     def skip(stage, done, total):
-        if (stage, done) == ("Assembling", 4) and not bench.robot.attendant.skips:
+        if (stage, done) == ("Assembling", laid) and not bench.robot.attendant.skips:
             bench.robot.attendant.skips.add(NEXT_PIECE)
 
     assert list(bench.run("", skip).left.values()) == [SKIPPED]
