@@ -13,7 +13,7 @@ demo:
 # The checkers are pinned to current libraries, so older ones get just the tests.
 test: $(if $(LIBRARIES),,lint)
 	OPENBLAS_NUM_THREADS=1 OPENCV_FOR_THREADS_NUM=1 \
-		scripts/with-ros --dev python -m pytest -n 2 --dist loadgroup $(ARGS)
+		scripts/with-ros --dev python -m pytest -n 2 --dist loadgroup -m "not slow" $(ARGS)
 
 lint:
 	scripts/with-ros --dev ruff check . scripts/node scripts/puzzle

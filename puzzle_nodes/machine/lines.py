@@ -13,7 +13,7 @@ BOOT_S = 15.0
 
 HOMING_S = 180.0
 POLL_S = 0.2
-TRIES = 4
+TRIES = 6
 """A line that noise has spoilt is sent again. Each may be, for all moves are absolute."""
 
 

@@ -19,6 +19,8 @@ _FIRMWARES: dict[str, Callable[[Planner, Callable[[], None]], Firmware]] = {
     "marlin": Marlin,
 }
 
+_LOOK_S = 0.002
+
 _JUNK = b"#@^`"
 """Noise never makes one digit of another, which no receiver without a checksum could notice."""
 
@@ -73,6 +75,13 @@ class MemoryPort:
             self._unread += self._controller.exchange(data)
 
     def read(self, timeout_s: float) -> bytes:
+        """It waits as a real port does, or a driver that polls would flood the line."""
+        deadline = time.monotonic() + timeout_s
+        while not (data := self._take()) and time.monotonic() < deadline:
+            time.sleep(_LOOK_S)
+        return data
+
+    def _take(self) -> bytes:
         with self._lock:
             data, self._unread = self._unread + self._controller.exchange(b""), b""
         return data

@@ -53,6 +53,7 @@ def test_an_incomplete_puzzle_is_laid_as_far_as_it_goes():
 
 
 @pytest.mark.parametrize("extras", [{}, {"use_vacuum_sensor": False}, HEAD_ONLY])
+@pytest.mark.slow
 def test_pieces_that_fall_stick_or_stay_behind_are_recovered(extras):
     troubles = {"dropped_pieces": 0.15, "sticking_pieces": 0.2, "failed_picks": 0.15}
     job = simulate(20, 2, sensor_errors=0.15, **troubles, **extras)

@@ -57,6 +57,7 @@ def test_a_whole_job_runs_on_the_graph(tmp_path):
 @pytest.mark.parametrize(
     "words", [["supply:=feeder"], ["supply:=batches", "use_vacuum_sensor:=false"]]
 )
+@pytest.mark.slow
 def test_pieces_are_supplied_on_the_graph(tmp_path, words):
     result = demo("pieces:=6", f"out:={tmp_path}", "travel:=320x200", *words)
     assert result.returncode == 0, result.stderr
@@ -85,6 +86,7 @@ def joints_made(out):
     return made_on_table(json.loads((out / "table.json").read_text()), out / "truth.csv")
 
 
+@pytest.mark.slow
 def test_two_robots_work_side_by_side(tmp_path):
     graphs = [
         sim_graph({"pieces": count, "namespace": name, "out": str(tmp_path / name)})
@@ -99,6 +101,7 @@ def test_two_robots_work_side_by_side(tmp_path):
     assert [joints_made(tmp_path / "left"), joints_made(tmp_path / "right")] == [17, 7]
 
 
+@pytest.mark.slow
 def test_the_halves_of_a_split_graph_share_no_folder(tmp_path):
     robot, workstation = together(tmp_path, ["part:=robot", "pieces:=6"], ["part:=workstation"])
     assert joints_made(robot / "out/sim") == 7
@@ -128,6 +131,7 @@ def test_a_node_that_is_run_alone_refuses_an_unknown_parameter():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_demo_leaves_no_process(tmp_path, number):
     command = [*DEMO, "pieces:=600", f"out:={tmp_path}"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:

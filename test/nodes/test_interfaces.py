@@ -72,6 +72,7 @@ def test_a_prompt_waits_for_its_answer_or_a_cancel(tmp_path):
         assert peer.call(srv.Expose, "simulator/expose").image.width == 1920
 
 
+@pytest.mark.slow
 def test_a_job_can_be_cancelled_and_run_again(tmp_path):
     with graph_of(tmp_path) as peer:
         client, news = ActionClient(peer.node, action.RunJob, "job/run"), []

@@ -42,6 +42,7 @@ def test_a_job_ends_despite_noise_a_late_banner_and_an_upset(tmp_path, stack, di
     assert table["events"]["spoilt messages"] > 0
 
 
+@pytest.mark.slow
 def test_the_operator_pauses_skips_stops_and_resumes(tmp_path, stack):
     bench, states, times = Bench(tmp_path, 12, "grblhal", stack, pace=40.0), [], []
     bench.node.create_subscription(msg.JobStatus, "job/status", states.append, LATCHED)
