@@ -25,7 +25,7 @@ class Tapped(MemoryPort):
         super().write(data)
 
     def read(self, timeout_s):
-        self.waiting += super().read(timeout_s).replace(self.hidden, b"")
+        self.waiting += super().read(0 if self.waiting else timeout_s).replace(self.hidden, b"")
         data, self.waiting = self.waiting[:3], self.waiting[3:]
         return data
 
