@@ -1,8 +1,8 @@
 """Turn joint costs into evidence, so that joints can be added up and weighed against chance.
 
 Evidence is the logarithm of how much likelier a measurement is between true neighbours than
-between pieces taken at random. Three things are measured: the cost of a joint, whether the
-border runs on across it, and whether four corners that meet fill a whole turn.
+between pieces taken at random. Four things are measured: the cost of a joint, whether the print
+runs on across it, whether the border does, and whether four corners that meet fill a whole turn.
 """
 
 import copy
@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from puzzle_nodes.matching.colour_evidence import ColourEvidence
 from puzzle_nodes.matching.descriptors import (
     corner_excess,
     describe,
@@ -18,8 +19,8 @@ from puzzle_nodes.matching.descriptors import (
     next_side,
     roughness,
 )
-from puzzle_nodes.matching.index import Candidates
-from puzzle_nodes.matching.joint_cost import JointCost
+from puzzle_nodes.matching.index import Candidates, cheapest
+from puzzle_nodes.matching.joint_cost import Embedding, JointCost
 from puzzle_nodes.matching.statistics import PRIOR_COUNT, deviation, log_t
 from puzzle_nodes.model.geometry import Floats, Ints, Points
 
@@ -78,12 +79,13 @@ class Evidence:
         candidates: Candidates,
         trusted: Trusted,
         searched: int = 0,
+        colour: ColourEvidence | None = None,
     ) -> None:
         """`shapes` are all the sides. `candidates` are those of the sides that are not straight.
 
         They were the best of `searched` sides, or by default of those same ones.
         """
-        self.cost = cost
+        self.cost, self.colour = cost, colour
         self.spare = len(shapes) // 4
         """The number of an extra piece, on which to try out new shapes."""
         shapes = np.concatenate([shapes, shapes[:4]])
@@ -149,6 +151,8 @@ class Evidence:
         costs = np.where(self._taught_mate[sides] == mates, self._taught_cost[sides], costs)
         evidence = self._of_cost(costs, sides, mates)
         evidence = np.clip(evidence, _RUINED, self._surest)
+        if self.colour:
+            evidence = np.maximum(evidence + self.colour.of(sides, mates), _RUINED)
         for one, other in ((sides, mates), (mates, sides)):
             before = next_side(other, -1)
             leaves, arrives = self.straight[next_side(one)], self.straight[before]
@@ -158,6 +162,34 @@ class Evidence:
         evidence[self.straight[sides] & self.straight[mates]] = 0
         granted = self._granted_mate[sides] == mates
         return np.where(granted, np.maximum(self._granted[sides], evidence), evidence)
+
+    def widened(self, candidates: Candidates) -> Candidates:
+        """Return the likeliest of these candidates by shape, and of those that colour brings."""
+        sides, colour, count = candidates.sides, self.colour, candidates.mates.shape[1]
+        if colour is None or not len(sides):
+            return candidates
+        shape = self.embedding[sides]
+        usual = math.exp(self._level + self._slope * float(np.median(self._crowd)))
+        scale = np.float32(math.sqrt(usual / colour.usual_cost))
+        both = Embedding(
+            np.hstack([shape.as_tab, scale * colour.own[sides]]),
+            np.hstack([shape.as_blank, scale * colour.facing[sides]]),
+            shape.bulge,
+        )
+        mates: Ints = np.sort(np.hstack([candidates.mates, cheapest(both, sides, 3 * count).mates]))
+        row, column = np.nonzero((mates >= 0) & (np.diff(mates, prepend=-1) != 0))
+        costs: Floats = np.full(mates.shape, np.inf)
+        costs[row, column] = -self.of(sides[row], mates[row, column])
+        best = np.argsort(costs, axis=1)[:, :count]
+        mates, costs = (np.take_along_axis(each, best, axis=1) for each in (mates, costs))
+        return Candidates(sides, np.where(np.isfinite(costs), mates, -1), np.exp(costs))
+
+    def log_costs(self, sides: Ints, mates: Ints) -> Floats:
+        """Return a quick matrix that is low where the evidence would be high."""
+        costs = self.embedding[sides].crossed(self.embedding[mates])
+        if self.colour:
+            costs *= self.colour.crossed(sides, mates)
+        return np.asarray(np.log(costs))
 
     def of_corners(self, sides: Ints) -> Floats:
         """Return the evidence that the four sides along the last axis end at one point."""
@@ -175,6 +207,8 @@ class Evidence:
         self.straight[sides], self._rough[sides] = is_straight(descriptors), roughness(shapes)
         self._excess[sides], self._crowd[sides] = corner_excess(shapes), crowd.ravel()
         self._taught_mate[self._taught_mate[sides]] = self._taught_mate[sides] = -1
+        if self.colour:
+            self.colour.known[sides] = False  # they were read along the old sides
 
     def copy(self) -> "Evidence":
         return copy.deepcopy(self)

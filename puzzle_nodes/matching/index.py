@@ -49,23 +49,29 @@ class Index:
         self._descriptors, self._hash_above = describe(sides), hash_above
 
     def candidates(self, cost: JointCost, sides: Ints, count: int) -> Candidates:
-        embedding = cost.embed(self._descriptors[sides])
-        order = np.argsort(embedding.bulge, kind="stable")
-        mates = np.full((len(sides), count), -1)
-        costs = np.full((len(sides), count), np.inf, np.float32)
-        if len(sides):
-            # A piece's own three other sides may be among the nearest.
-            search = hashed_mates if len(sides) > self._hash_above else _exact_mates
-            nearest = order[search(embedding[order], count + 4)]
-            # Differences keep the digits that a matrix product loses.
-            pairs = np.stack([order.repeat(nearest.shape[1]), nearest.ravel()], axis=1)
-            exact = embedding.costs_of(pairs).reshape(nearest.shape)
-            exact[sides[nearest] // 4 == sides[order, None] // 4] = np.inf
-            best = np.argsort(exact, axis=1)[:, :count]
-            found = best.shape[1]
-            costs[order, :found] = np.take_along_axis(exact, best, axis=1)
-            mates[order, :found] = sides[np.take_along_axis(nearest, best, axis=1)]
-        return Candidates(sides, np.where(np.isfinite(costs), mates, -1), costs)
+        return cheapest(cost.embed(self._descriptors[sides]), sides, count, self._hash_above)
+
+
+def cheapest(
+    embedding: Embedding, sides: Ints, count: int, hash_above: float = HASH_ABOVE
+) -> Candidates:
+    """Return the candidates among the sides that have this embedding."""
+    order = np.argsort(embedding.bulge, kind="stable")
+    mates = np.full((len(sides), count), -1)
+    costs = np.full((len(sides), count), np.inf, np.float32)
+    if len(sides):
+        # A piece's own three other sides may be among the nearest.
+        search = hashed_mates if len(sides) > hash_above else _exact_mates
+        nearest = order[search(embedding[order], count + 4)]
+        # Differences keep the digits that a matrix product loses.
+        pairs = np.stack([order.repeat(nearest.shape[1]), nearest.ravel()], axis=1)
+        exact = embedding.costs_of(pairs).reshape(nearest.shape)
+        exact[sides[nearest] // 4 == sides[order, None] // 4] = np.inf
+        best = np.argsort(exact, axis=1)[:, :count]
+        found = best.shape[1]
+        costs[order, :found] = np.take_along_axis(exact, best, axis=1)
+        mates[order, :found] = sides[np.take_along_axis(nearest, best, axis=1)]
+    return Candidates(sides, np.where(np.isfinite(costs), mates, -1), costs)
 
 
 def _exact_mates(sides: Embedding, count: int) -> Ints:

@@ -7,12 +7,15 @@ from functools import cached_property
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Points, resample_open, signed_area
+from puzzle_nodes.model.geometry import Image, Points, resample_open, signed_area
 
 OUTLINE_POINTS = 384
 """Keeps the chords within about 0.01 mm of the curve on a 19 mm piece."""
 
 SIDE_POINTS = 64
+
+SMALLEST_PIECE_PX = 16
+"""The limit of resolution: across fewer pixels than this, a tab cannot be made out."""
 
 DUST = 0.45
 """A speck is smaller than this share of a typical piece's size."""
@@ -30,6 +33,27 @@ class Cutout:
     """The centre of its top left pixel, in the piece's frame."""
     step: float
     """The size of its pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """A small copy of an image, which its pieces share."""
+
+    name: str
+    jpeg: bytes
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class Spot:
+    """Where a person finds a piece. Lengths are in the photo's pixels: x right, y down."""
+
+    photo: Photo
+    centre: tuple[float, float]
+    radius: float
+    angle: float = 0.0
+    """How far the piece's frame lies turned there, counter-clockwise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +75,9 @@ class Piece:
     digest: str = ""
     """Stands for its file's content and the release that traced it. Empty if tracing that file
     again would tell more than its pieces do."""
+    colours: Image | None = None
+    """The print just inside each side, as `colours.side_colours` gives it. None if not seen."""
+    spot: Spot | None = None
 
     @property
     def on_table(self) -> complex:
@@ -63,6 +90,11 @@ class Piece:
     def size(self) -> float:
         """The side of a square of the same area, which is about the puzzle's pitch."""
         return math.sqrt(abs(signed_area(self.outline)))
+
+    @cached_property
+    def radius(self) -> float:
+        """How far it reaches from its centroid."""
+        return float(np.abs(self.outline).max())
 
 
 def typical_size(pieces: Sequence[Piece]) -> float:

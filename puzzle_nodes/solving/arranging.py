@@ -31,6 +31,8 @@ class Findings:
 
     verdict: Verdict
     twins: Twins
+    told_apart: Flags
+    """Colour tells these from their twins."""
     face_down: Flags
     """These are on the board as their mirror images."""
     doubts: list[Joint]
@@ -66,6 +68,7 @@ def arrange(pieces: Sequence[Piece], board: Board, sides: Points, findings: Find
 
     placed = np.isin(np.arange(len(pieces)), list(poses))
     places, joints = confidence.places_of(board, findings.twins), board.joints()
+    places[findings.told_apart] = 1
     chances = confidence.of_pieces(findings.verdict, places)
     layout = Layout(
         poses,

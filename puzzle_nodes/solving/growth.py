@@ -67,7 +67,7 @@ class Growth:
     def offers(self) -> Candidates:
         """Return the candidates among the sides that are still open."""
         sides = open_sides(self.board, self.evidence)
-        return self.index.candidates(self.evidence.cost, sides, CANDIDATES)
+        return self.evidence.widened(self.index.candidates(self.evidence.cost, sides, CANDIDATES))
 
     def grow(self, odds: float) -> None:
         """Make joints at these odds until there are none. Each one thins the field for the rest."""

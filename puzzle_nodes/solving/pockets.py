@@ -77,7 +77,6 @@ def bid(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> Bids:
 def log_costs(evidence: Evidence, walls: Ints, pieces: Ints) -> Iterator[Floats]:
     """Yield, for some pockets at a time, the summed log cost of each turn of each piece."""
     sides = side_numbers(pieces)
-    offered = evidence.embedding[sides]
     rows = max(1, _BLOCK_COSTS // len(sides))
     for start in range(0, len(walls), rows):
         block = walls[start : start + rows]
@@ -85,7 +84,7 @@ def log_costs(evidence: Evidence, walls: Ints, pieces: Ints) -> Iterator[Floats]
         for direction in range(4):
             walled = np.flatnonzero(block[:, direction] >= 0)
             # Logarithms, so that one ruined side does not hide a piece whose others fit.
-            logs = np.log(evidence.embedding[block[walled, direction]].crossed(offered))
+            logs = evidence.log_costs(block[walled, direction], sides)
             logs = np.roll(logs.reshape(len(walled), len(pieces), 4), -direction, axis=2)
             totals[walled] += logs.reshape(len(walled), len(sides))
         yield totals

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from puzzle_nodes.matching.colour_cost import colours_of
+from puzzle_nodes.matching.colour_evidence import ColourEvidence
 from puzzle_nodes.matching.descriptors import sides_of
 from puzzle_nodes.matching.index import Index, SideIndex
 from puzzle_nodes.matching.twins import Twins, find_twins
@@ -25,10 +27,12 @@ from puzzle_nodes.solving.folding import evidence_for_copies, unfold
 from puzzle_nodes.solving.growth import Growth
 from puzzle_nodes.solving.hinting import take_hints
 from puzzle_nodes.solving.odds import SURE
+from puzzle_nodes.solving.rectangle import whole_rectangle
 from puzzle_nodes.solving.refit import Refitter
 from puzzle_nodes.solving.seams import chain_copies
 from puzzle_nodes.solving.stages import ALL_STAGES, Stage
 from puzzle_nodes.solving.teaching import teach, untaught
+from puzzle_nodes.solving.twin_choice import choose_twins
 
 
 def solve(
@@ -59,10 +63,11 @@ def solve_with(
     sides = sides_of(pieces)
     index = index or Index(sides)
     twins = find_twins(sides) if Stage.TWINS in stages else Twins.none(len(pieces))
-    growth = None
+    colours = colours_of(pieces) if Stage.COLOUR in stages else None
+    growth, colour = None, colours and ColourEvidence(*colours)
     if twins.repeated and method == "loops":
-        growth = _from_twins(sides, index, twins, progress, stages)
-    growth = growth or _from_loops(sides, index, twins, progress, stages)
+        growth = _from_twins(sides, index, twins, colour, progress, stages)
+    growth = growth or _from_loops(sides, index, twins, colour, progress, stages)
     growth.refitter = Refitter(pieces, sides, growth.evidence)
     face_down: Flags = np.zeros(len(pieces), bool)
     if method == "border-first":
@@ -74,35 +79,51 @@ def solve_with(
             face_down = turn_over(growth)
         if Stage.ELIMINATION in stages:
             eliminate(growth, pieces)
+        if Stage.RECTANGLE in stages and len(growth.board.islands) > 1 and not face_down.any():
+            growth = whole_rectangle(growth, pieces)
+    told: Flags = np.zeros(len(pieces), bool)
+    if growth.evidence.colour and twins.twinned.any():
+        told = choose_twins(growth.board, twins, growth.evidence.colour)
+        growth.review()
     refused = take_hints(growth, pieces, hints)
     progress("Joining pieces", len(pieces), len(pieces))
-    findings = Findings(growth.verdict, twins, face_down, find_doubts(growth), refused)
+    findings = Findings(growth.verdict, twins, told, face_down, find_doubts(growth), refused)
     return arrange(pieces, growth.board, sides, findings)
 
 
 def _from_loops(
-    sides: Points, index: SideIndex, twins: Twins, progress: Progress, stages: Stage
+    sides: Points,
+    index: SideIndex,
+    twins: Twins,
+    colour: ColourEvidence | None,
+    progress: Progress,
+    stages: Stage,
 ) -> Growth:
     """Return a start in which the sure loops are joined."""
-    evidence, candidates = untaught(sides, index)
+    evidence, candidates = untaught(sides, index, colour)
     if Stage.TEACHING in stages:
         evidence, candidates = teach(sides, index, evidence, candidates, progress)
     board = Board(len(sides) // 4)
-    merge_loops(board, evidence, candidates.joints(), SURE)
+    merge_loops(board, evidence, evidence.widened(candidates).joints(), SURE)
     return Growth(board, sides, evidence, index, twins, progress, stages)
 
 
 def _from_twins(
-    sides: Points, index: SideIndex, twins: Twins, progress: Progress, stages: Stage
+    sides: Points,
+    index: SideIndex,
+    twins: Twins,
+    colour: ColourEvidence | None,
+    progress: Progress,
+    stages: Stage,
 ) -> Growth | None:
     """Return a start in which every copy of the die is laid, if the die can be solved."""
     shapes = twins.averaged(sides)
-    die = _from_loops(shapes, Index(shapes), Twins.none(len(shapes) // 4), progress, stages)
+    die = _from_loops(shapes, Index(shapes), Twins.none(len(shapes) // 4), None, progress, stages)
     die.settle()
-    board = unfold(die.board, twins)
+    board = unfold(die.board, twins, colour)
     if not len(board.joints()):
         return None
-    evidence = evidence_for_copies(board, sides, twins, index)
+    evidence = evidence_for_copies(board, sides, twins, index, colour)
     growth = Growth(board, sides, evidence, index, twins, progress, stages)
     if twins.usual_copies > 2:
         chain_copies(growth)

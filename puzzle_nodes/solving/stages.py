@@ -12,6 +12,8 @@ class Stage(Flag):
     REFIT = auto()
     ELIMINATION = auto()
     TWINS = auto()
+    COLOUR = auto()
+    RECTANGLE = auto()
 
 
 ALL_STAGES = ~Stage(0)

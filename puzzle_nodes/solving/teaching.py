@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from puzzle_nodes.matching.colour_evidence import ColourEvidence
 from puzzle_nodes.matching.descriptors import describe, shaped_sides
 from puzzle_nodes.matching.evidence import Evidence, Trusted
 from puzzle_nodes.matching.index import Candidates, SideIndex
 from puzzle_nodes.matching.joint_cost import learn_cost, untaught_cost
 from puzzle_nodes.model.geometry import Ints, Points
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.solving.board import closed_corners
 from puzzle_nodes.solving.loops import Loops, find_loops
 from puzzle_nodes.solving.odds import TEACHING
 
@@ -20,7 +22,9 @@ _FEWEST_LESSONS = 12
 """Fewer joints than this teach more error than they remove."""
 
 
-def untaught(shapes: Points, index: SideIndex) -> tuple[Evidence, Candidates]:
+def untaught(
+    shapes: Points, index: SideIndex, colour: ColourEvidence | None = None
+) -> tuple[Evidence, Candidates]:
     """Return a first guess at the evidence, and the candidates for all sides that have a shape."""
     descriptors, cost = describe(shapes), untaught_cost()
     sides = shaped_sides(descriptors)
@@ -30,11 +34,17 @@ def untaught(shapes: Points, index: SideIndex) -> tuple[Evidence, Candidates]:
     usual = np.zeros(len(shapes))
     usual[sides] = np.log(np.median(np.minimum(candidates.costs, 1e30), axis=1))
     logs = np.log(embedding.costs_of(offers))
-    loops = find_loops(len(shapes), offers, usual[offers].mean(axis=1) - logs)
-    joints = _undisputed(loops)
-    # These loops are a guess. Corners that were not asked to close say nothing if they are false.
-    trusted = Trusted(joints, embedding.costs_of(joints), loops.corners[:0])
-    return Evidence(shapes, cost, candidates, trusted), candidates
+    scores = usual[offers].mean(axis=1) - logs
+    for _ in range(2 if colour else 1):
+        loops = find_loops(len(shapes), offers, scores)
+        joints = _undisputed(loops)
+        # These loops are a guess. Corners that were not asked to close say nothing if false.
+        trusted = Trusted(joints, embedding.costs_of(joints), loops.corners[:0])
+        evidence = Evidence(shapes, cost, candidates, trusted, colour=colour)
+        if colour:
+            offers = evidence.widened(candidates).joints()
+            scores = evidence.of(*offers.T)
+    return evidence, candidates
 
 
 def teach(
@@ -45,7 +55,7 @@ def teach(
     known = _FEWEST_LESSONS / _SETTLED - 1
     for done in range(1, _ROUNDS):
         progress("Matching sides", done, _ROUNDS)
-        offers = candidates.joints()
+        offers = evidence.widened(candidates).joints()
         loops = find_loops(len(shapes), offers, evidence.of(*offers.T), evidence.of_corners)
         # Two true joints must not carry two false ones.
         each = np.sort(evidence.of(loops.joints[..., 0], loops.joints[..., 1]), axis=1)
@@ -58,9 +68,24 @@ def teach(
         known = len(joints)
         cost, costs = learn_cost(descriptors, joints)
         candidates = index.candidates(cost, sides, CANDIDATES)
-        evidence = Evidence(shapes, cost, candidates, Trusted(joints, costs, loops.corners))
+        trusted, colour = Trusted(joints, costs, loops.corners), evidence.colour
+        evidence = Evidence(
+            shapes, cost, candidates, trusted, colour=colour and colour.taught(joints)
+        )
     progress("Matching sides", _ROUNDS, _ROUNDS)
     return evidence, candidates
+
+
+def taught_by(
+    joints: Ints, shapes: Points, index: SideIndex, colour: ColourEvidence | None
+) -> Evidence:
+    """Return the evidence that these joints teach, which are those of a board."""
+    descriptors, mate = describe(shapes), np.full(len(shapes), -1)
+    mate[joints] = joints[:, ::-1]
+    cost, costs = learn_cost(descriptors, joints)
+    candidates = index.candidates(cost, shaped_sides(descriptors), CANDIDATES)
+    trusted = Trusted(joints, costs, closed_corners(mate, joints.ravel()))
+    return Evidence(shapes, cost, candidates, trusted, colour=colour and colour.taught(joints))
 
 
 def _undisputed(loops: Loops) -> Ints:

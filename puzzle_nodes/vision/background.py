@@ -1,6 +1,6 @@
 """Tell pieces from the background, with no threshold given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -21,6 +21,11 @@ _ONE_COLOUR = 0.9
 """Pieces count as one colour if this share of them differs from the background the same way."""
 
 
+_OFF_COLOUR, _MOST_OFF = 0.25, 0.2
+"""A sample this share of the contrast away from both colours is print, shadow or clutter, unless
+there are so few of them, as a share of the pieces' samples, that they are the pieces' edges."""
+
+
 @dataclass(frozen=True)
 class Foreground:
     """Where the pieces are."""
@@ -29,6 +34,8 @@ class Foreground:
     """One channel, higher on the pieces than around them, with the image's soft edges."""
     mask: Image
     """Non-zero on the pieces."""
+    plain: bool = False
+    """Whether the image shows just two colours, so that the mask can be trusted."""
 
 
 def find_foreground(image: Image) -> Foreground | None:
@@ -49,7 +56,10 @@ def find_foreground(image: Image) -> Foreground | None:
     direction = offset[clear].mean(axis=0)
     along = offset[clear] @ direction
     if (along > 0.5 * distance[clear] * np.linalg.norm(direction)).mean() >= _ONE_COLOUR:
-        return _along_colour(image, background, direction, offset[clear])
+        found = _along_colour(image, background, direction, offset[clear])
+        nearer = np.minimum(distance, np.sqrt(((offset - direction) ** 2).sum(axis=1)))
+        off = (nearer > _OFF_COLOUR * np.linalg.norm(direction)).sum()
+        return replace(found, plain=bool(off < _MOST_OFF * clear.sum()))
     return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
 
 

@@ -8,20 +8,28 @@ import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Ints, Points, shifted, signed_area, unit
 
-_CANDIDATES = 12
-"""Four corners, and up to eight shoulders and tab tips that may look like one."""
+_CANDIDATES = (12, 19)
+"""Four corners, and up to eight shoulders and tab tips that may look like one. A blunt corner may
+rank lower still, so more are tried if those do badly."""
+
+_BADLY = 32.0
 
 # Stretches of the outline on either side of a corner, in piece sizes.
 _WORN = 0.035
 _ARM = 0.11
 _FITTED = 0.16
 
-_WORST = 60.0
+WORST = 60.0
 """Four points that cost more than this are not the corners of a jigsaw piece."""
 
 
 def find_corners(outline: Points) -> Points | None:
-    """Return the four corners in the outline's order, or None if it has no such four.
+    """Return the four corners in the outline's order, or None if it has no such four."""
+    return judge_corners(outline, thorough=True)[0]
+
+
+def judge_corners(outline: Points, thorough: bool = False) -> tuple[Points | None, float]:
+    """Return the corners, and how unlike a piece's they are, from 0 to `WORST`.
 
     `outline` is evenly sampled. A tab's shoulder can be as sharp as a corner, so the four are
     chosen together, as the set that best makes a quadrilateral of the piece's own area.
@@ -30,29 +38,34 @@ def find_corners(outline: Points) -> Points | None:
     per_size = size / float(np.abs(shifted(outline, 1) - outline).mean())
     worn, arm, fitted = (max(1, round(span * per_size)) for span in (_WORN, _ARM, _FITTED))
     if arm <= worn or fitted < worn + 3:
-        return None
+        return None, WORST
     bend = np.angle((shifted(outline, worn) - outline) * (outline - shifted(outline, -worn)).conj())
-    peaks = _peaks(bend, 2 * worn)
-    if len(peaks) < 4:
-        return None
-    choices = _fours(len(peaks))
-    costs = _cost_of_fours(outline / size, bend[peaks], peaks, choices, worn, arm)
-    if costs.min() > _WORST:
-        return None
-    return _meeting_points(outline, peaks[choices[costs.argmin()]], worn, fitted, size)
+    sharpest = _peaks(bend, 2 * worn)
+    if len(sharpest) < 4:
+        return None, WORST
+    for count in _CANDIDATES[: 1 + thorough]:
+        peaks = np.sort(sharpest[:count])
+        choices = _fours(len(peaks))
+        costs = _cost_of_fours(outline / size, bend[peaks], peaks, choices, worn, arm)
+        if costs.min() < _BADLY or len(sharpest) <= count:
+            break
+    if costs.min() > WORST:
+        return None, WORST
+    best = peaks[choices[costs.argmin()]]
+    return _meeting_points(outline, best, worn, fitted, size), float(costs.min())
 
 
 def _peaks(bend: Floats, reach: int) -> Ints:
-    """Return the sharpest convex places, at least `reach` points apart, in order."""
+    """Return the convex places, at least `reach` points apart, the sharpest first."""
     padded = np.concatenate((bend[-1:], bend, bend[:1]))
     tops = np.flatnonzero((bend > padded[:-2]) & (bend >= padded[2:]) & (bend > 0.3))
     tops = tops[np.argsort(-bend[tops])]
     apart = np.abs(tops[:, None] - tops)
     crowded = np.tril(np.minimum(apart, len(bend) - apart) < reach, -1).any(axis=1)
-    return np.sort(tops[~crowded][:_CANDIDATES])
+    return np.asarray(tops[~crowded])
 
 
-@lru_cache(maxsize=_CANDIDATES)
+@lru_cache(maxsize=max(_CANDIDATES))
 def _fours(count: int) -> Ints:
     return np.array(list(combinations(range(count), 4)))
 

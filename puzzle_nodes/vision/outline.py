@@ -1,6 +1,7 @@
 """Trace the outlines of the foreground to a fraction of a pixel."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -16,11 +17,10 @@ from puzzle_nodes.model.geometry import (
     signed_area,
     smooth_closed,
 )
-from puzzle_nodes.model.piece import DUST, OUTLINE_POINTS
+from puzzle_nodes.model.piece import DUST, OUTLINE_POINTS, SMALLEST_PIECE_PX
 from puzzle_nodes.vision.background import Foreground
-
-SMALLEST_PIECE_PX = 16
-"""The limit of resolution: across fewer pixels than this, a tab cannot be made out."""
+from puzzle_nodes.vision.blob import typical
+from puzzle_nodes.vision.touching import TWO_PIECES, part_touching
 
 _TRACE_POINTS = 2 * OUTLINE_POINTS
 _PROFILE = np.linspace(-1, 1, 9, dtype=np.float32)
@@ -34,14 +34,17 @@ _WHISKER = 0.02
 _TIP_DEPTH, _TIP_WIDTH, _GRAZE = 0.12, 0.5, 0.3
 
 
-def trace_outlines(foreground: Foreground, grazed: bool) -> tuple[list[Points], int]:
+def trace_outlines(foreground: Foreground, loose: bool) -> tuple[list[Points], int]:
     """Return the outlines of the whole pieces, and the number of pieces cut by the frame.
 
     Outlines are in pixels with y up: the centre of the pixel in row r and column c is c - ir.
-    With `grazed`, a piece that has lost no more than the tip of a tab counts as whole.
+    If the pieces are known to be `loose`, those that touch are parted, and one that has lost no
+    more than the tip of a tab counts as whole.
     """
     height, width = foreground.mask.shape
     contours, _ = cv2.findContours(foreground.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    if loose:
+        contours = _parted(foreground.mask, contours)
     whole, cut = [], []
     for contour in contours:
         if len(contour) < 2 * SMALLEST_PIECE_PX:
@@ -51,13 +54,13 @@ def trace_outlines(foreground: Foreground, grazed: bool) -> tuple[list[Points], 
         if size < SMALLEST_PIECE_PX:
             continue
         touches = x == 0 or y == 0 or x + w == width or y + h == height
-        if touches and not (grazed and _only_grazed(contour, size, width, height)):
+        if touches and not (loose and _only_grazed(contour, size, width, height)):
             cut.append(size)
         else:
             whole.append((size, y, x, contour))
     if not whole:
         return [], len(cut)
-    least = DUST * _typical([size for size, *_ in whole])
+    least = DUST * typical([size for size, *_ in whole])
     whole.sort(key=lambda blob: blob[1:3])
     outlines = [
         _trace(foreground.contrast, _shave(contour, size), size)
@@ -76,11 +79,23 @@ def _only_grazed(contour: NDArray[Any], size: float, width: int, height: int) ->
     return spans[0] < _TIP_WIDTH and spans[1] < _GRAZE
 
 
-def _typical(sizes: list[float]) -> float:
-    """Return the median size, weighted by size so that many specks do not outvote the pieces."""
-    ordered = np.sort(sizes)
-    total = np.cumsum(ordered)
-    return float(ordered[np.searchsorted(total, total[-1] / 2)])
+def _parted(mask: Image, contours: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+    sizes = [math.sqrt(cv2.contourArea(contour)) for contour in contours]
+    seen = [size for size in sizes if size >= SMALLEST_PIECE_PX]
+    if len(seen) < 2:
+        return list(contours)
+    size = float(np.percentile([size for size in seen if size >= DUST * typical(seen)], 35))
+    parts = []
+    for contour, own in zip(contours, sizes, strict=True):
+        if own > TWO_PIECES * size:
+            x, y, width, height = cv2.boundingRect(contour)
+            group = np.zeros((height, width), np.uint8)
+            cv2.fillPoly(group, [contour], (255,), offset=(-x, -y))
+            found = part_touching(group & mask[y : y + height, x : x + width], size)
+            parts += [part + np.array([x, y], np.int32) for part in found] or [contour]
+        else:
+            parts.append(contour)
+    return parts
 
 
 def _shave(contour: NDArray[Any], size: float) -> Points:

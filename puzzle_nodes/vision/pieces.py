@@ -1,17 +1,33 @@
 """One image becomes its pieces."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from puzzle_nodes.model.camera import Shot
-from puzzle_nodes.model.geometry import Image, Points, centroid
-from puzzle_nodes.model.piece import Piece, cut_sides
+from puzzle_nodes.model.colours import colour_probes, side_colours
+from puzzle_nodes.model.geometry import Image, Points, centroid, resample_closed, signed_area
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import OUTLINE_POINTS, Piece, cut_sides
+from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.background import find_foreground
+from puzzle_nodes.vision.blob import typical
 from puzzle_nodes.vision.corners import find_corners
-from puzzle_nodes.vision.cutout import cut_out
 from puzzle_nodes.vision.dots import is_disc
+from puzzle_nodes.vision.islands import find_islands
+from puzzle_nodes.vision.markers import find_markers
 from puzzle_nodes.vision.outline import trace_outlines
+from puzzle_nodes.vision.perspective import Flattening, find_flattening
+from puzzle_nodes.vision.sheet import find_sheet
+from puzzle_nodes.vision.sifting import sift
+from puzzle_nodes.vision.snapping import snap
+
+_CUTOUT_PX = 96
+"""A piece's picture is halved for as long as the piece stays this large."""
+
+_CUTOUT_MARGIN = 0.05
 
 
 @dataclass(frozen=True)
@@ -20,28 +36,55 @@ class Sightings:
 
     pieces: list[Piece]
     cut_by_frame: int
+    outlines_px: list[Points] = field(default_factory=list)
+    """Each piece's outline as it lies in the image: column - i * row."""
+    scraps_px: list[Points] = field(default_factory=list)
+    """Those of things that are too small for pieces."""
+    flattened: bool = False
+    """Whether a slant was undone."""
 
 
 def find_pieces(image: Image, name: str) -> Sightings:
     """Return the whole pieces in an image, from top to bottom, in pixels."""
-    outlines, cut_by_frame = _outlines(image, grazed=True)
-    pieces = []
-    for outline in outlines:
-        centre = centroid(outline)
-        piece = _piece(outline - centre, name, centre)
-        pieces.append(replace(piece, cutout=cut_out(image, outline, centre)))
-    return Sightings(pieces, cut_by_frame)
+    foreground = find_foreground(image)
+    outlines, cut_by_frame = trace_outlines(foreground, loose=True) if foreground else ([], 0)
+    sifted = sift(outlines)
+    plain = bool(foreground and foreground.plain) and 2 * sifted.sound > len(sifted.pieces)
+    if not plain and (islands := find_islands(image)):
+        sifted = sift(snap(image, islands.outlines, islands.size))
+        cut_by_frame = islands.cut_by_frame
+    outlines = [outline for outline, _ in sifted.pieces]
+    markers: Points = np.zeros((0, 4), complex)
+    if sifted.sound and (not plain or sifted.convex > 2):
+        markers, kept = find_markers(image, typical(list(map(_size, outlines))), outlines)
+        if len(kept) < len(outlines):
+            outlines, sifted = kept, replace(sift(kept), scraps=sifted.scraps)
+    corners = np.array([each for _, each in sifted.pieces if each is not None]).reshape(-1, 4)
+    sheet = None
+    if not plain and len(corners) and len(markers) < 3:
+        sheet = find_sheet(image, corners.mean(axis=1))
+    flattening = find_flattening(image.shape, markers, sheet, corners)
+    if flattening:
+        pieces = _flattened(image, name, outlines, flattening)
+    else:
+        printed = image.ndim == 3 or not plain
+        pieces = [_pictured(image, name, *each, printed) for each in sifted.pieces]
+    return Sightings(pieces, cut_by_frame, outlines, sifted.scraps, flattening is not None)
 
 
 def pieces_in_shot(shot: Shot) -> list[Piece]:
     """Return the whole pieces in a shot, in millimetres, or in pixels if it has no view."""
-    if not shot.view or not shot.lens:
-        return find_pieces(shot.image, f"shot-{shot.sequence}").pieces
+    view, lens, name = shot.view, shot.lens, f"shot-{shot.sequence}"
+    if not view or not lens:
+        return find_pieces(shot.image, name).pieces
     pieces = []
     for outline_px in whole_outlines(shot.image):
-        outline = shot.view.table_from_pixels(shot.lens, outline_px)
+        outline = view.table_from_pixels(lens, outline_px)
         position = centroid(outline)
-        piece = _piece(outline - position, f"shot-{shot.sequence}", centroid(outline_px))
+        piece = _piece(outline, find_corners(outline), name, centroid(outline_px))
+        if shot.image.ndim == 3:
+            patch = Patch.around(shot.image, outline_px, 0, _size(outline_px) / _CUTOUT_PX)
+            piece = _coloured(piece, patch, lambda at: view.pixels_from_table(lens, at + position))  # noqa: B023
         pieces.append(replace(piece, position_mm=position))
     return pieces
 
@@ -51,17 +94,51 @@ def whole_outlines(image: Image) -> list[Points]:
 
     Shots overlap, so a piece that the frame grazes is whole in another.
     """
-    return [outline for outline in _outlines(image, grazed=False)[0] if not is_disc(outline)]
-
-
-def _outlines(image: Image, grazed: bool) -> tuple[list[Points], int]:
     foreground = find_foreground(image)
-    return ([], 0) if foreground is None else trace_outlines(foreground, grazed)
+    outlines = trace_outlines(foreground, loose=False)[0] if foreground else []
+    return [outline for outline in outlines if not is_disc(outline)]
 
 
-def _piece(outline: Points, name: str, centre_px: complex) -> Piece:
-    corners = find_corners(outline)
-    sides = None if corners is None else cut_sides(outline, corners)
+def _flattened(
+    image: Image, name: str, outlines: list[Points], flattening: Flattening
+) -> list[Piece]:
+    area = Box.around(flattening.apply(np.concatenate(outlines))).grown(_size(outlines[0]) / 4)
+    flat, flattening = flattening.warp(image, area)
+    pieces = []
+    for outline_px in outlines:
+        outline = resample_closed(flattening.apply(outline_px), OUTLINE_POINTS)
+        piece, seen = (
+            _pictured(flat, name, outline, find_corners(outline), True),
+            centroid(outline_px),
+        )
+        pieces.append(replace(piece, centre_px=(seen.real, -seen.imag)))
+    return pieces
+
+
+def _pictured(
+    image: Image, name: str, outline: Points, corners: Points | None, printed: bool
+) -> Piece:
+    centre, size = centroid(outline), _size(outline)
+    patch = Patch.around(image, outline, printed * _CUTOUT_MARGIN * size, size / _CUTOUT_PX)
+    piece = replace(_piece(outline, corners, name, centre), cutout=patch.as_cutout(centre))
+    return _coloured(piece, patch, lambda points: points + centre) if printed else piece
+
+
+def _coloured(piece: Piece, patch: Patch, to_pixels: Callable[[Points], Points]) -> Piece:
+    if piece.sides is None:
+        return piece
+    probes = to_pixels(colour_probes(piece.sides, piece.size))
+    return replace(piece, colours=side_colours(patch.colours_at(probes)))
+
+
+def _size(outline: Points) -> float:
+    return math.sqrt(signed_area(outline))
+
+
+def _piece(outline: Points, corners: Points | None, name: str, centre_px: complex) -> Piece:
+    centre = centroid(outline)
+    sides = None if corners is None else cut_sides(outline - centre, corners - centre)
     # Single precision halves the memory, and still holds a ten-thousandth of a pixel.
     sides = None if sides is None else sides.astype(np.complex64)
-    return Piece(outline.astype(np.complex64), sides, name, (centre_px.real, -centre_px.imag))
+    own = (outline - centre).astype(np.complex64)
+    return Piece(own, sides, name, (centre_px.real, -centre_px.imag))

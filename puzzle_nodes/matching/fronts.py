@@ -1,0 +1,163 @@
+"""Pair each piece's back with its front: the shape is from one, and the print from the other."""
+
+import cmath
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import cv2
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from puzzle_nodes.matching.overlay import overlay
+from puzzle_nodes.matching.silhouettes import Silhouettes
+from puzzle_nodes.model.colours import colour_probes, side_colours
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.progress import Progress
+
+_SHORTLIST = 3
+_FITS = 0.022
+"""The most by which a front and its back differ, in piece sizes. Print hides parts of a front."""
+
+_FITS_ANYWHERE = 0.008
+"""It takes this to pair pieces of sheets that do not belong together."""
+
+_NEAR = 0.9
+"""A piece that is turned over where it lies stays within this many sizes."""
+
+_MOVE_COST = 0.35
+"""A move of one piece size weighs as much as this step in the logarithm of the misfit."""
+
+_NEVER = 1e3
+
+
+@dataclass(frozen=True)
+class _Pair:
+    back: int
+    front: int
+    misfit: float
+    front_from_back: Pose
+    """Between their frames, with the back mirrored and at the front's scale."""
+
+
+def with_fronts(
+    backs: Sequence[Piece], fronts: Sequence[Piece], progress: Progress
+) -> tuple[list[Piece], int]:
+    """Return the backs as seen from the front, and how many of them have no front.
+
+    Sheets belong together by their names, or else by their order. What is left is paired by
+    shape alone.
+    """
+    backs, scale = [mirrored(back) for back in backs], typical_size(fronts) / typical_size(backs)
+    sheets, pairs = _sheets(backs, fronts), []
+    for done, (own, others) in enumerate(sheets, 1):
+        pairs += _paired(backs, own, fronts, others, scale, same_sheet=True)
+        progress("Pairing fronts", done, len(sheets))
+    own = sorted(set(range(len(backs))) - {pair.back for pair in pairs})
+    others = sorted(set(range(len(fronts))) - {pair.front for pair in pairs})
+    if own and others:
+        pairs += _paired(backs, own, fronts, others, scale, same_sheet=False)
+    for pair in pairs:
+        backs[pair.back] = _printed(backs[pair.back], fronts[pair.front], pair, scale)
+    return backs, len(backs) - len(pairs)
+
+
+def mirrored(piece: Piece) -> Piece:
+    """Return a piece as it would look if it were flipped left to right, with no print."""
+    cutout = piece.cutout
+    if cutout:
+        patch = Patch.of(cutout)
+        last = patch.first_pixel + (patch.image.shape[1] - 1) * patch.step
+        cutout = Patch(patch.image[:, ::-1], -last.conjugate(), patch.step).as_cutout()
+    return replace(
+        piece,
+        outline=-piece.outline.conj()[::-1],
+        sides=None if piece.sides is None else -piece.sides.conj()[::-1, ::-1],
+        cutout=cutout,
+        colours=None,
+        digest="",
+    )
+
+
+def _sheets(backs: Sequence[Piece], fronts: Sequence[Piece]) -> list[tuple[list[int], list[int]]]:
+    def by_sheet(pieces: Sequence[Piece]) -> dict[str, list[int]]:
+        sheets = defaultdict(list)
+        for number, piece in enumerate(pieces):
+            sheets[str(PurePosixPath(piece.image).with_suffix("")).lower()].append(number)
+        return sheets
+
+    own, others = by_sheet(backs), by_sheet(fronts)
+    if 2 * len(own.keys() & others.keys()) > len(own) or len(own) != len(others):
+        return [(own[name], others[name]) for name in own if name in others]
+    return list(zip(own.values(), others.values(), strict=True))
+
+
+def _paired(
+    backs: Sequence[Piece],
+    own: list[int],
+    fronts: Sequence[Piece],
+    others: list[int],
+    scale: float,
+    same_sheet: bool,
+) -> list[_Pair]:
+    size = typical_size(fronts if len(fronts) < 200 else fronts[:: len(fronts) // 100])
+    curves = [backs[n].outline * scale / size for n in own]
+    outlines = [fronts[n].outline / size for n in others]
+    found, turns = Silhouettes(outlines).most_alike(Silhouettes(curves), _SHORTLIST)
+    at = np.array([complex(*fronts[n].centre_px) for n in others])
+    moves = np.abs(np.array([complex(*backs[n].centre_px) for n in own])[:, None] * scale - at)
+    moves = moves / size if same_sheet else np.full(moves.shape, np.inf)
+    tried: dict[tuple[int, int], _Pair] = {}
+    costs = np.full(moves.shape, _NEVER)
+
+    def weigh(row: int, columns: Sequence[int], starts: Sequence[complex]) -> None:
+        laid = overlay(
+            curves[row][::4], np.array([outlines[n][::2] for n in columns]), np.array(starts)
+        )
+        for column, misfit, turn, shift in zip(
+            columns, laid.misfit, laid.rotation, laid.shift, strict=True
+        ):
+            near = moves[row, column] < _NEAR
+            cost = math.log(misfit) + _MOVE_COST * min(moves[row, column], 2)
+            if misfit < (_FITS if near else _FITS_ANYWHERE) and cost < costs[row, column]:
+                pose = Pose(complex(shift) * size, cmath.phase(turn))
+                costs[row, column] = cost
+                tried[row, column] = _Pair(own[row], others[column], misfit, pose)
+
+    for row, (columns, starts) in enumerate(zip(found, turns, strict=True)):
+        # Many pieces look much the same when turned half round.
+        weigh(row, [*columns, columns[0]], [*starts, -starts[0]])
+        nearest = int(moves[row].argmin())
+        if moves[row, nearest] < _NEAR and costs[row].min() > math.log(_FITS_ANYWHERE):
+            weigh(row, [nearest] * 24, np.exp(2j * np.pi * np.arange(24) / 24).tolist())
+    chosen = zip(*(each.tolist() for each in linear_sum_assignment(costs)), strict=True)
+    return [tried[place] for place in chosen if place in tried]
+
+
+def _printed(back: Piece, front: Piece, pair: _Pair, scale: float) -> Piece:
+    if front.cutout is None:
+        return back
+    patch, pose = Patch.of(front.cutout), pair.front_from_back
+    colours = None
+    if back.sides is not None:
+        probes = colour_probes(back.sides, back.size)
+        colours = side_colours(patch.colours_at(pose.apply(probes * scale)))
+    step = patch.step / scale
+    box = Box.around(back.outline).grown(2 * step)
+    first = complex(box.low.real, box.high.imag)
+    at = ((pose.apply(first * scale) - patch.first_pixel) / patch.step).conjugate()
+    cos, sin = math.cos(pose.angle), math.sin(pose.angle)
+    picture = cv2.warpAffine(
+        patch.image,
+        np.array([[cos, sin, at.real], [-sin, cos, at.imag]]),
+        (math.ceil(box.size.real / step), math.ceil(box.size.imag / step)),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    cutout = Patch(np.asarray(picture, np.uint8), first, step).as_cutout()
+    spot = front.spot and replace(front.spot, angle=pose.angle)
+    return replace(back, colours=colours, cutout=cutout, spot=spot)
