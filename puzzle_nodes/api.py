@@ -1,6 +1,7 @@
 """The names that programs may rely on. Every other module may change between releases."""
 
 from puzzle_nodes.matching.recognition import Recogniser, Recognition
+from puzzle_nodes.matching.repeats import combine_pictures
 from puzzle_nodes.model.errors import BadInput, PuzzleError
 from puzzle_nodes.model.hints import Hint, read_hints
 from puzzle_nodes.model.layout import Layout
@@ -19,6 +20,7 @@ __all__ = [
     "PuzzleError",
     "Recogniser",
     "Recognition",
+    "combine_pictures",
     "list_images",
     "read_hints",
     "read_pieces",

@@ -4,10 +4,47 @@ import argparse
 from collections.abc import Callable
 from pathlib import Path
 
+from puzzle_nodes.model.methods import METHODS
+from puzzle_nodes.sim.settings import MADE_UP
+
 
 def add_images(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "images", nargs="+", metavar="IMAGE_OR_DIR", help="files, folders or wildcards"
+    )
+
+
+def photos_in(sources: list[str]) -> list[Path]:
+    """Return the images that these arguments name, less the results of earlier runs among them."""
+    from puzzle_nodes.report.annotation import CHECKED, IDENTIFIED
+    from puzzle_nodes.report.solution import PICTURE, SOLUTION
+    from puzzle_nodes.vision.files import list_images
+
+    return [
+        path
+        for path in list_images(sources)
+        if not path.name.endswith((CHECKED, IDENTIFIED))
+        and (path.name != PICTURE or not (path.parent / SOLUTION).exists())
+    ]
+
+
+def add_method(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--method", choices=METHODS, default=METHODS[0], help="how to solve (default %(default)s)"
+    )
+
+
+def add_picture(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--picture",
+        nargs="?",
+        const=MADE_UP,
+        default="",
+        metavar="FILE",
+        help="print this picture on the pieces, or with no file a made-up one",
+    )
+    parser.add_argument(
+        "--identical-tabs", action="store_true", help="cut every tab alike, so only print tells"
     )
 
 

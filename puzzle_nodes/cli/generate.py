@@ -1,9 +1,9 @@
-"""Cut an all-white puzzle, and write scans of its pieces with the answer."""
+"""Cut a puzzle, white or from a picture, and write scans of its pieces with the answer."""
 
 import argparse
 from pathlib import Path
 
-from puzzle_nodes.cli.arguments import add_seed, between
+from puzzle_nodes.cli.arguments import add_picture, add_seed, between
 from puzzle_nodes.cli.terminal import say, showing_progress
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.exit_status import SOLVED
@@ -21,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="where pieces/ and truth.csv go"
     )
+    add_picture(parser)
     add = parser.add_argument_group("troubles").add_argument
     add(
         "--noise",
@@ -42,6 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder, save_image
+    from puzzle_nodes.sim.artwork import load_artwork
     from puzzle_nodes.sim.box import Troubles
     from puzzle_nodes.sim.damage import DAMAGE
     from puzzle_nodes.sim.die import grid_for
@@ -61,8 +63,10 @@ def run(options: argparse.Namespace) -> int:
         damaged=options.damaged,
         damage=damage,
         face_down=options.face_down,
+        identical_tabs=options.identical_tabs,
     )
-    folder = options.out / "pieces"
+    folder, (rows, cols) = options.out / "pieces", grid_for(options.pieces, options.copies)
+    artwork = load_artwork(options.picture, rows, cols, options.seed)
     with showing_progress() as progress:
         progress("Cutting", 0, 1)
         pieces = deal_puzzle(options.pieces, options.seed, troubles)
@@ -76,10 +80,9 @@ def run(options: argparse.Namespace) -> int:
         ):
             raise BadInput(f"{folder}: holds other files; empty it or choose another --out")
         write_truth(pieces, options.out / "truth.csv")
-        sheets = scan_sheets(pieces, options.seed, options.noise * NOISE_MM)
+        sheets = scan_sheets(pieces, options.seed, options.noise * NOISE_MM, artwork)
         for done, (name, image) in enumerate(sheets, 1):
             save_image(folder / name, image)
             progress("Scanning", done, len(names))
-    rows, cols = grid_for(options.pieces, options.copies)
     say(f"Cut {rows} rows of {cols}, and scanned {len(pieces):,} pieces: {folder}")
     return SOLVED

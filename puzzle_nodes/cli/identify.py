@@ -3,18 +3,30 @@
 import argparse
 import json
 import math
+from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from puzzle_nodes.cli.arguments import add_images
+from puzzle_nodes.cli.arguments import add_images, photos_in
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
+from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.exit_status import SOLVED
+
+if TYPE_CHECKING:
+    from puzzle_nodes.model.piece import Piece
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("solved", type=Path, metavar="SOLVED_DIR", help="the --out of a solve")
     add_images(parser)
     parser.add_argument("--json", action="store_true", help="print a list for scripts")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help="where the marked pictures go (default SOLVED_DIR/identified, or none with --json)",
+    )
 
 
 def run(options: argparse.Namespace) -> int:
@@ -22,9 +34,8 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.report.piece_file import read_saved_pieces
     from puzzle_nodes.report.solution import read_entries, sighting
     from puzzle_nodes.vision.batch import read_pieces
-    from puzzle_nodes.vision.files import list_images
 
-    paths, known = list_images(options.images), read_saved_pieces(options.solved)
+    paths, known = photos_in(options.images), read_saved_pieces(options.solved)
     entries = read_entries(options.solved, known)
     with showing_progress() as progress:
         reading = read_pieces(paths, progress)
@@ -49,7 +60,45 @@ def run(options: argparse.Namespace) -> int:
         lines = list(map(_in_words, answers))
     for line in lines:
         say(line)
+    if options.out or not options.json:
+        folder = options.out or options.solved / "identified"
+        try:
+            _draw(paths, reading.pieces, answers, folder)
+        except BadInput as error:
+            if options.out:
+                raise
+            warn(f"{error}; choose another with --out")
+        else:
+            warn(f"each piece's row and column are drawn on the pictures in {folder}")
     return SOLVED
+
+
+def _draw(
+    paths: list[Path], pieces: list["Piece"], answers: list[dict[str, Any]], folder: Path
+) -> None:
+    from puzzle_nodes.model.saving import make_folder, save_image
+    from puzzle_nodes.report.annotation import IDENTIFIED, annotated_name, draw_destinations
+    from puzzle_nodes.vision.files import decode_pages, page_name, read_file, short_names
+
+    make_folder(folder)
+    seen = defaultdict(list)
+    for piece, answer in zip(pieces, answers, strict=True):
+        turn = None if answer["turn_deg"] is None else math.radians(answer["turn_deg"])
+        seen[piece.image].append((piece, _label(answer), turn))
+    for path, short in zip(paths, short_names(paths), strict=True):
+        pictures = {}
+        with suppress(BadInput):  # it was reported when the pieces were read
+            for page, image in enumerate(decode_pages(read_file(path), path)):
+                if marks := seen[name := page_name(short, page)]:
+                    pictures[name] = draw_destinations(image, *zip(*marks, strict=True))
+        for name, picture in pictures.items():
+            save_image(folder / annotated_name(name, IDENTIFIED), picture)
+
+
+def _label(answer: dict[str, Any]) -> str:
+    if answer["island"] is None:
+        return "?" if answer["id"] is None else f"#{answer['id']}"
+    return f"{answer['island']}:" * bool(answer["island"]) + f"{answer['row']},{answer['col']}"
 
 
 def _in_words(answer: dict[str, Any]) -> str:

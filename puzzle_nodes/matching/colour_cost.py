@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.colours import COLOUR_POINTS, COLOURS_SHAPE
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints
+from puzzle_nodes.model.colours import COLOUR_POINTS, COLOURS_SHAPE, OPPONENTS, are_printed
+from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.piece import Piece
 
 _WAVES = 20
@@ -19,36 +19,21 @@ _VALUES = COLOURS_SHAPE[2] * COLOURS_SHAPE[3]
 _PRIOR_JOINTS = 15
 """What printed puzzles usually show counts as this many joints."""
 
-_BLANK = 3.0
-"""Grey levels. Sides of one piece that differ less than this, as a rule, have no print."""
-
-_OPPONENTS = np.array([[1, 1, 1], [0, -1.2, 1.2], [1.4, -0.7, -0.7]]) / np.sqrt(3)
-
 
 def colours_of(pieces: Sequence[Piece]) -> tuple[Floats, Flags] | None:
     """Return the (4n, waves, values) colours of all sides and which are known, or None if blank."""
+    if not are_printed(pieces):
+        return None
     known = np.array([piece.colours is not None for piece in pieces])
-    if 2 * known.sum() < len(pieces):
-        return None
     seen = np.array([piece.colours for piece in pieces if piece.colours is not None])
-    if not is_printed(seen):
-        return None
     along = np.cos(
         np.pi * np.outer(np.arange(_WAVES), np.arange(COLOUR_POINTS) + 0.5) / COLOUR_POINTS
     )
     along /= np.linalg.norm(along, axis=1, keepdims=True)
-    values = (seen @ _OPPONENTS.T.astype(np.float32)).reshape(-1, COLOUR_POINTS, _VALUES)
+    values = (seen @ OPPONENTS.T.astype(np.float32)).reshape(-1, COLOUR_POINTS, _VALUES)
     colours, known = np.zeros((4 * len(pieces), _WAVES, _VALUES), np.float32), np.repeat(known, 4)
     colours[known] = along.astype(np.float32) @ (values - values.mean(axis=(0, 1)))
     return colours, known
-
-
-def is_printed(colours: Image) -> bool:
-    """Return whether pieces with these colours show a picture, and not just card and light."""
-    sample = colours[:: 1 + len(colours) // 500, :, :, -1].mean(axis=2)
-    within = np.sqrt(sample.var(axis=1).mean(axis=1))
-    hues = (sample.mean(axis=1) @ _OPPONENTS[1:].T).std(axis=0)
-    return bool(np.percentile(within, 80) > 2 * _BLANK or hues.max() > 2 * _BLANK)
 
 
 def from_other_side(colours: Floats) -> Floats:

@@ -181,7 +181,7 @@ class Evidence:
         costs: Floats = np.full(mates.shape, np.inf)
         costs[row, column] = -self.of(sides[row], mates[row, column])
         best = np.argsort(costs, axis=1)[:, :count]
-        mates, costs = (np.take_along_axis(each, best, axis=1) for each in (mates, costs))
+        mates, costs = np.take_along_axis(mates, best, 1), np.take_along_axis(costs, best, 1)
         return Candidates(sides, np.where(np.isfinite(costs), mates, -1), np.exp(costs))
 
     def log_costs(self, sides: Ints, mates: Ints) -> Floats:

@@ -79,6 +79,7 @@ def mirrored(piece: Piece) -> Piece:
         sides=None if piece.sides is None else -piece.sides.conj()[::-1, ::-1],
         cutout=cutout,
         colours=None,
+        spot=None,
         digest="",
     )
 
@@ -159,5 +160,5 @@ def _printed(back: Piece, front: Piece, pair: _Pair, scale: float) -> Piece:
         borderMode=cv2.BORDER_REPLICATE,
     )
     cutout = Patch(np.asarray(picture, np.uint8), first, step).as_cutout()
-    spot = front.spot and replace(front.spot, angle=pose.angle)
+    spot = front.spot and replace(front.spot, image=front.image, angle=pose.angle)
     return replace(back, colours=colours, cutout=cutout, spot=spot)

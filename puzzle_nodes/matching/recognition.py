@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.overlay import overlay
+from puzzle_nodes.matching.prints import Prints
 from puzzle_nodes.matching.silhouettes import Silhouettes
-from puzzle_nodes.model.geometry import Ints, Points
+from puzzle_nodes.model.colours import are_printed
+from puzzle_nodes.model.geometry import Floats, Ints, Points, fit_rigid
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
 
@@ -17,6 +19,9 @@ _MOST_COPIES = 8
 
 _WORST = 0.01
 """Two scans of one piece differ by less than this, in piece sizes."""
+
+_PRINTED_WORST = 0.04
+"""Print hides parts of an outline, so where it names a piece, the shape need only be near."""
 
 _STANDS_OUT = 0.55
 """A piece is known if its misfit is at most this share of the next few pieces'. The best match
@@ -43,6 +48,7 @@ class Recognition:
 class Recogniser:
     def __init__(self, pieces: Sequence[Piece]) -> None:
         self._pieces, self._silhouettes = pieces, _silhouettes(pieces)
+        self._prints = Prints(pieces) if are_printed(pieces) else None
 
     def identify(
         self, seen: Sequence[Piece], progress: Progress = no_progress
@@ -55,7 +61,27 @@ class Recogniser:
         for piece, numbers, turn in zip(seen, found, turns, strict=True):
             results.append(self._judge(piece, numbers, turn))
             progress("Recognising", len(results), len(seen))
+        if self._prints:
+            prints = Prints(seen)
+            sides = self._prints.most_alike(prints, _CROWD)
+            differences = self._prints.differences(sides, prints, np.arange(len(seen))[:, None])
+            for number, piece in enumerate(seen):
+                if results[number].id is None or results[number].alike:
+                    found_by = self._by_print(piece, sides[number], differences[number])
+                    results[number] = found_by or results[number]
         return results
+
+    def _by_print(self, piece: Piece, sides: Ints, differences: Floats) -> Recognition | None:
+        """Print tells twins apart, and pieces whose tabs are all alike."""
+        order = np.argsort(differences)
+        number, turn = divmod(int(sides[order[0]]), 4)
+        known, (best, second) = self._pieces[number], differences[order[:2]]
+        if piece.sides is None or known.sides is None or best > min(1, _STANDS_OUT * second):
+            return None
+        own, other = piece.sides / piece.size, np.roll(known.sides, -turn, axis=0) / known.size
+        rotation, shift = fit_rigid(own.ravel(), other.ravel())
+        fits = np.abs(own * rotation + shift - other).mean() < _PRINTED_WORST
+        return Recognition(number, cmath.phase(complex(rotation))) if fits else None
 
     def _judge(self, piece: Piece, numbers: Ints, turns: Points) -> Recognition:
         outlines = np.array([self._pieces[n].outline[::2] / self._pieces[n].size for n in numbers])

@@ -25,12 +25,31 @@ class Canvas:
         row = np.full((1, math.ceil(size.real), 3), BACKGROUND, np.uint8)
         self.image: Image = np.repeat(row, math.ceil(size.imag), axis=0)
 
+    @staticmethod
+    def showing(photo: Image, scale: float) -> "Canvas":
+        """Return a resized copy of a colour photo, to be drawn on at column - i * row."""
+        canvas = Canvas(Box(complex(0.5 / scale - 0.5, -1), complex(1, 0.5 - 0.5 / scale)), 0)
+        size = [max(1, round(length * scale)) for length in photo.shape[1::-1]]
+        canvas.image = np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_AREA), np.uint8)
+        canvas.px_per_unit = scale
+        return canvas
+
+    def pixels(self, points: Points) -> Points:
+        """Return points as column + i * row."""
+        return ((points - self._top_left) * self.px_per_unit).conj()
+
+    def label(self, text: str, centre: complex, height: float) -> None:
+        """Write white on a black patch, which can be read on any print."""
+        half = complex(0.45 * len(text) + 0.15, 0.75) * height
+        self.fill(Box(centre - half, centre + half).corners(), (0, 0, 0))
+        self.write(text, centre, height, (255, 255, 255))
+
     def fill(self, outline: Points, colour: Colour) -> None:
-        vertices = _fixed_point(self._pixels(outline))
+        vertices = _fixed_point(self._thinned(outline))
         cv2.fillPoly(self.image, [vertices], colour, cv2.LINE_8, _SUBPIXEL_BITS)
 
     def stroke(self, outlines: Iterable[Points], colour: Colour, width: float) -> None:
-        lines = [_fixed_point(self._pixels(outline)) for outline in outlines]
+        lines = [_fixed_point(self._thinned(outline)) for outline in outlines]
         thickness = max(1, round(width * self.px_per_unit))
         cv2.polylines(self.image, lines, True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
 
@@ -44,7 +63,7 @@ class Canvas:
 
     def paste(self, photo: Image, first_pixel: complex, step: complex, outline: Points) -> None:
         """Draw what lies within an outline of a colour photo. `step` leads along its rows."""
-        pixels = self._pixels(outline)
+        pixels = self._thinned(outline)
         box = Box.around(pixels).grown(1)
         left, top = max(0, int(box.low.real)), max(0, int(box.low.imag))
         patch = self.image[top : int(box.high.imag) + 1, left : int(box.high.real) + 1]
@@ -56,11 +75,11 @@ class Canvas:
         cv2.fillPoly(mask, [vertices], (255,), cv2.LINE_8, _SUBPIXEL_BITS)
         cv2.copyTo(cv2.warpAffine(photo, matrix, mask.shape[::-1]), mask, patch)
 
-    def _pixels(self, points: Points) -> Points:
+    def _thinned(self, points: Points) -> Points:
         """Return points as column + i * row, thinned to about three pixels apart."""
         spacing = np.abs(points[1:] - points[:-1]).max() * self.px_per_unit
         stride = min(max(1, int(3 / max(spacing, 1e-9))), max(1, len(points) // 48))
-        return ((points[::stride] - self._top_left) * self.px_per_unit).conj()
+        return self.pixels(points[::stride])
 
 
 def _fixed_point(pixels: Points) -> Ints:

@@ -1,9 +1,11 @@
 """The print along a piece's sides."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, unit
-from puzzle_nodes.model.piece import SIDE_POINTS
+from puzzle_nodes.model.piece import SIDE_POINTS, Piece
 
 COLOUR_POINTS = SIDE_POINTS // 2
 
@@ -13,6 +15,29 @@ enough from there to show which way the colour is going."""
 
 COLOURS_SHAPE = (4, COLOUR_POINTS, len(DEPTHS), 3)
 """Sides, points along each from its first corner, depths, and blue, green, red."""
+
+OPPONENTS = np.array([[1, 1, 1], [0, -1.2, 1.2], [1.4, -0.7, -0.7]]) / np.sqrt(3)
+"""Takes blue, green and red to brightness and two hues."""
+
+_BLANK = 6.0
+"""Grey levels. Plain card varies by less, from side to side of a piece and in hue among pieces."""
+
+
+def are_printed(pieces: Sequence[Piece]) -> bool:
+    """Return whether these pieces show a picture, and not just card and light."""
+    some = pieces[:: 1 + len(pieces) // 500]
+    seen = [piece.colours[:, :, -1] for piece in some if piece.colours is not None]
+    if 2 * len(seen) <= len(some):
+        return False
+    sides = np.mean(seen, axis=2)
+    within, hues = np.sqrt(sides.var(axis=1).mean(axis=1)), sides.mean(axis=1) @ OPPONENTS[1:].T
+    return bool(np.percentile(within, 80) > _BLANK or hues.std(axis=0).max() > _BLANK)
+
+
+def contrasting(colours: Image, choices: Sequence[tuple[int, int, int]]) -> tuple[int, int, int]:
+    """Return the choice from which even the nearest few of (n, 3) colours are farthest."""
+    sample = colours[:: 1 + len(colours) // 10_000].astype(float)
+    return max(choices, key=lambda c: np.percentile(np.linalg.norm(sample - c, axis=1), 1))
 
 
 def colour_probes(sides: Points, size: float) -> Points:

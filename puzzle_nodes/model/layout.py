@@ -58,7 +58,7 @@ class Layout:
     doubts: list[Joint] = field(default_factory=list)
     """Likely joints that were not sure enough to make, best first."""
     twins: list[tuple[int, ...]] = field(default_factory=list)
-    """Pieces that shape cannot tell apart. One alone fits two places, and its twin is not known."""
+    """Pieces that cannot be told apart. One alone fits two places, and its twin is not known."""
     refused: list[str] = field(default_factory=list)
     """A line for each hint that could not hold."""
 

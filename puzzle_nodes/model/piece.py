@@ -39,7 +39,6 @@ class Cutout:
 class Photo:
     """A small copy of an image, which its pieces share."""
 
-    name: str
     jpeg: bytes
     width: int
     height: int
@@ -50,6 +49,8 @@ class Spot:
     """Where a person finds a piece. Lengths are in the photo's pixels: x right, y down."""
 
     photo: Photo
+    image: str
+    """The photo's name, if it is not the piece's own image."""
     centre: tuple[float, float]
     radius: float
     angle: float = 0.0

@@ -3,12 +3,13 @@
 import cmath
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import Cutout, Piece, typical_size
 from puzzle_nodes.model.pose import Box, Pose
@@ -29,12 +30,19 @@ _TRAY_PITCH = 2.3
 """Unplaced pieces lie this many piece sizes apart, which leaves room for their numbers."""
 
 
-def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Image:
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    canvas: Canvas
+    poses: dict[int, Pose]
+    """Where every piece was drawn, be it placed or not."""
+
+
+def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Drawing:
     """Return the picture. Unplaced pieces are ringed, and numbered with their ids."""
     size = typical_size(pieces)
     tray = _tray(layout, size)
     poses = layout.poses | tray
-    reach = max(float(np.abs(piece.outline).max()) for piece in pieces)
+    reach = max(piece.radius for piece in pieces)
     centres = [*(pose.position for pose in poses.values()), *(hole.centre for hole in layout.holes)]
     box = Box.around(np.array(centres)).grown(reach + size / 2)
     cells = box.size.real * box.size.imag / size**2
@@ -52,7 +60,7 @@ def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Image:
     for number, pose in tray.items():
         canvas.write(str(number), pose.position - size * 1.05j, 0.22 * size, UNPLACED)
     _mark(canvas, layout, size)
-    return canvas.image
+    return Drawing(canvas, poses)
 
 
 def _mark(canvas: Canvas, layout: Layout, size: float) -> None:
@@ -66,6 +74,7 @@ def _mark(canvas: Canvas, layout: Layout, size: float) -> None:
     dot = 0.06 * size * np.exp(2j * np.pi * np.arange(12) / 12)
     asked = {number for doubt in layout.doubts for number in (doubt.piece, doubt.other)}
     for number in {n for group in layout.twins for n in group} & layout.poses.keys() - asked:
+        canvas.fill(layout.poses[number].position + 1.5 * dot, _BLANK)
         canvas.fill(layout.poses[number].position + dot, TWIN)
     for number in asked & layout.poses.keys():
         canvas.write(str(number), layout.poses[number].position, 0.22 * size, DOUBT)

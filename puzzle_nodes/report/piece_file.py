@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from puzzle_nodes.model.colours import COLOURS_SHAPE
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import resample_closed
-from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Cutout, Piece
+from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Cutout, Photo, Piece, Spot
 from puzzle_nodes.model.saving import replacing
 
 FORMAT_VERSION = 1
@@ -52,7 +53,29 @@ def write_pieces(pieces: Sequence[Piece], folder: Path) -> None:
             jpeg_ends=np.cumsum([len(cutout.jpeg) for cutout in cutouts]),
             first_pixels=[cutout.first_pixel for cutout in cutouts],
             steps=[cutout.step for cutout in cutouts],
+            **_colour_arrays(pieces),
+            **_spot_arrays(pieces),
         )
+
+
+def _colour_arrays(pieces: Sequence[Piece]) -> dict[str, Any]:
+    seen = [piece.colours for piece in pieces if piece.colours is not None]
+    return {
+        "coloured": np.flatnonzero([piece.colours is not None for piece in pieces]),
+        "colours": np.array(seen, np.uint8).reshape(-1, *COLOURS_SHAPE),
+    }
+
+
+def _spot_arrays(pieces: Sequence[Piece]) -> dict[str, Any]:
+    spots = [piece.spot for piece in pieces if piece.spot]
+    photos = {photo: n for n, photo in enumerate(dict.fromkeys(spot.photo for spot in spots))}
+    return {
+        "spotted": np.flatnonzero([bool(piece.spot) for piece in pieces]),
+        "spots": np.array([(photos[s.photo], *s.centre, s.radius, s.angle) for s in spots]),
+        "spot_images": np.array([spot.image for spot in spots], str),
+        "photos": np.frombuffer(b"".join(photo.jpeg for photo in photos), np.uint8),
+        "photo_sizes": np.array([(len(p.jpeg), p.width, p.height) for p in photos], int),
+    }
 
 
 def read_saved_pieces(folder: Path) -> list[Piece]:
@@ -78,9 +101,34 @@ def _pieces(arrays: Any) -> list[Piece]:
         arrays["sides"].reshape(-1, 4, SIDE_POINTS),
     )
     sources = (arrays[name].tolist() for name in ("images", "centres_px", "digests"))
+    colours, spots = {}, {}
+    if "colours" in arrays:  # release 0.1 wrote neither
+        colours = dict(zip(arrays["coloured"].tolist(), arrays["colours"], strict=True))
+        spots = _spots(arrays)
     return [
-        Piece(outline, sides if sides.any() else None, image, (x, y), None, cutout, digest)
-        for outline, sides, cutout, image, (x, y), digest in zip(
-            *curves, cutouts, *sources, strict=True
+        Piece(
+            outline,
+            sides if sides.any() else None,
+            image,
+            (x, y),
+            None,
+            cutout,
+            digest,
+            colours.get(number),
+            spots.get(number),
+        )
+        for number, (outline, sides, cutout, image, (x, y), digest) in enumerate(
+            zip(*curves, cutouts, *sources, strict=True)
         )
     ]
+
+
+def _spots(arrays: Any) -> dict[int, Spot]:
+    sizes = arrays["photo_sizes"].reshape(-1, 3)
+    jpegs = np.split(arrays["photos"], np.cumsum(sizes[:, 0]))
+    photos = [Photo(j.tobytes(), *size[1:]) for j, size in zip(jpegs, sizes.tolist(), strict=False)]
+    columns = (arrays[name].tolist() for name in ("spotted", "spot_images", "spots"))
+    return {
+        number: Spot(photos[int(photo)], image, (x, y), radius, angle)
+        for number, image, (photo, x, y, radius, angle) in zip(*columns, strict=True)
+    }

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,14 @@ from puzzle_nodes.model.layout import Hole, Joint, Layout
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.saving import make_folder, save, save_image
 from puzzle_nodes.model.text_file import read_text
+from puzzle_nodes.report.guide import guide_html
 from puzzle_nodes.report.picture import draw_layout
 from puzzle_nodes.report.piece_file import PIECES, write_pieces
 
 FORMAT_VERSION = 1
 SOLUTION = "solution.json"
 PICTURE = "solved.png"
+GUIDE = "guide.html"
 
 _MOST_BYTES = 500_000_000
 
@@ -27,7 +30,7 @@ _MOST_BYTES = 500_000_000
 def write_solution(
     pieces: Sequence[Piece], layout: Layout, folder: Path, problems: Sequence[str] = ()
 ) -> None:
-    """Write the solution, its picture and its pieces. `problems` are those of the input."""
+    """Write the solution, its picture, guide and pieces. `problems` are those of the input."""
     make_folder(folder)
     size = typical_size(pieces)
     head = {
@@ -44,7 +47,11 @@ def write_solution(
     }
     write_pieces(pieces, folder)
     save(folder / SOLUTION, _one_item_a_line(head).encode())
-    save_image(folder / PICTURE, draw_layout(pieces, layout))
+    drawing = draw_layout(pieces, layout)
+    with ThreadPoolExecutor(1) as pool:
+        picture = pool.submit(save_image, folder / PICTURE, drawing.canvas.image)
+        save(folder / GUIDE, guide_html(pieces, layout, drawing, [*problems, *layout.refused]))
+        picture.result()
 
 
 def read_entries(folder: Path, pieces: Sequence[Piece]) -> list[dict[str, Any]]:

@@ -24,6 +24,7 @@ class Troubles:
     damaged: float = 0.0
     damage: tuple[str, ...] = tuple(DAMAGE)
     face_down: float = 0.0
+    identical_tabs: bool = False
 
 
 def fill_box(count: int, troubles: Troubles, rng: np.random.Generator) -> list[CutPiece]:
@@ -31,7 +32,7 @@ def fill_box(count: int, troubles: Troubles, rng: np.random.Generator) -> list[C
     if count + troubles.mixed + troubles.strangers > MOST_PIECES:
         raise BadInput(f"a box holds at most {MOST_PIECES:,} pieces")
     rows, cols = grid_for(count, troubles.copies)
-    pieces = cut_puzzle(rows, cols, rng, troubles.copies)
+    pieces = cut_puzzle(rows, cols, rng, troubles.copies, float(not troubles.identical_tabs))
     if not troubles.border:
         pieces = [p for p in pieces if 0 < p.row < rows - 1 and 0 < p.col < cols - 1]
     if troubles.missing:

@@ -73,12 +73,15 @@ def grid_for(count: int, copies: int = 1) -> tuple[int, int]:
     return min(grids, key=lambda grid: (abs(grid[0] * grid[1] - count), grid[1] / grid[0]))
 
 
-def cut_puzzle(rows: int, cols: int, rng: np.random.Generator, copies: int = 1) -> list[CutPiece]:
+def cut_puzzle(
+    rows: int, cols: int, rng: np.random.Generator, copies: int = 1, variety: float = 1.0
+) -> list[CutPiece]:
     """Return the pieces row by row. Neighbours lie `CUT_WIDTH_MM` apart.
 
     One die may cut several `copies` side by side, every second one turned half round.
+    With a `variety` of zero, all the tabs are the same.
     """
-    across, down = _die(rows, cols // copies, rng, copies > 1)
+    across, down = _die(rows, cols // copies, rng, copies > 1, variety)
     if copies > 1:
         across, down = _repeat(across, copies), _repeat(down, copies)
         seams = np.arange(1, copies) * (cols // copies + 1)
@@ -129,17 +132,19 @@ def _twins(
     return tuple(place for place in places if (place[1] in (0, cols - 1)) == (col in (0, cols - 1)))
 
 
-def _die(rows: int, cols: int, rng: np.random.Generator, seams: bool) -> tuple[Points, Points]:
+def _die(
+    rows: int, cols: int, rng: np.random.Generator, seams: bool, variety: float
+) -> tuple[Points, Points]:
     """Return the cuts across and down. With `seams`, each end is the same when turned round."""
-    drift = _CORNER_DRIFT * _bounded(rng, (2, rows + 1, cols + 1))
+    drift = variety * _CORNER_DRIFT * _bounded(rng, (2, rows + 1, cols + 1))
     drift[0, :, [0, -1]] = drift[1, [0, -1]] = 0
     if seams:
         drift[1, :, [0, -1]] = 0
     corners = np.arange(cols + 1) + drift[0] + 1j * (drift[1] - np.arange(rows + 1)[:, None])
     # Tabs mostly alternate, which gives the classic piece, but some cuts go the other way.
     chequer = 1 - 2 * ((np.arange(rows + 1)[:, None] + np.arange(cols + 1)) % 2)
-    across = _cuts(corners[:, :-1], corners[:, 1:], chequer[:, :-1], rng)
-    down = _cuts(corners[:-1], corners[1:], chequer[:-1], rng)
+    across = _cuts(corners[:, :-1], corners[:, 1:], chequer[:, :-1], rng, variety)
+    down = _cuts(corners[:-1], corners[1:], chequer[:-1], rng, variety)
     while True:
         for col in (0, cols) if seams else ():
             down[rows // 2 :, col] = complex(2 * col, -rows) - down[rows // 2 - 1 :: -1, col, ::-1]
@@ -149,7 +154,9 @@ def _die(rows: int, cols: int, rng: np.random.Generator, seams: bool) -> tuple[P
         again = np.pad(thin, ((0, 0), (0, 1))) | np.pad(thin, ((0, 0), (1, 0)))
         if seams:
             again[:, [0, -1]] |= again[::-1, [0, -1]]
-        down[again] = _cuts(corners[:-1][again], corners[1:][again], chequer[:-1][again], rng)
+        down[again] = _cuts(
+            corners[:-1][again], corners[1:][again], chequer[:-1][again], rng, variety
+        )
 
 
 def _too_thin(across: Points, down: Points) -> Flags:
@@ -176,7 +183,9 @@ def _bounded(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     return 3 * np.tanh(rng.standard_normal(shape) / 3)
 
 
-def _cuts(starts: Points, ends: Points, way: Ints, rng: np.random.Generator) -> Points:
+def _cuts(
+    starts: Points, ends: Points, way: Ints, rng: np.random.Generator, variety: float
+) -> Points:
     """Return a tabbed curve from each start to its end, along a new last axis."""
     shape = (*starts.shape, 1)
     shift, rise, wide, tall, lean = _bounded(rng, (5, *shape))
@@ -186,7 +195,7 @@ def _cuts(starts: Points, ends: Points, way: Ints, rng: np.random.Generator) -> 
         + _TAB_LEAN * lean * _KNOTS.imag
     )
     drift = from_xy(_bounded(rng, (*starts.shape, len(_KNOTS), 2))) * _KNOT_DRIFT
-    knots = _KNOTS + change * _IN_TAB + drift * (_IN_TAB > 0) + 0.5
+    knots = _KNOTS + variety * change * _IN_TAB + variety * drift * (_IN_TAB > 0) + 0.5
     flipped = (way > 0) ^ (rng.random(starts.shape) < 0.2)
     knots = np.where(flipped[..., None], knots.conj(), knots)
     along = np.concatenate([[0], np.cumsum(np.abs(np.diff(_KNOTS)))])

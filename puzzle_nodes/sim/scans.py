@@ -15,9 +15,10 @@ import numpy as np
 from puzzle_nodes.model.geometry import Image, Points, outward_normals, smooth_closed
 from puzzle_nodes.model.pose import Pose, wrap_angle
 from puzzle_nodes.model.saving import save
+from puzzle_nodes.sim.artwork import Artwork
 from puzzle_nodes.sim.box import Troubles, fill_box
 from puzzle_nodes.sim.die import CutPiece
-from puzzle_nodes.sim.rendering import photograph
+from puzzle_nodes.sim.rendering import AXES, Laid, photograph
 
 DPI = 200
 NOISE_MM = 0.075
@@ -70,7 +71,10 @@ def roughened(outline_mm: Points, noise_mm: float, rng: np.random.Generator) -> 
 
 
 def scan_sheets(
-    pieces: Sequence[ScannedPiece], seed: int, noise_mm: float = NOISE_MM
+    pieces: Sequence[ScannedPiece],
+    seed: int,
+    noise_mm: float = NOISE_MM,
+    artwork: Artwork | None = None,
 ) -> Iterator[tuple[str, Image]]:
     """Yield each sheet's name and picture."""
     size = _SHEET_MM * _PX_PER_MM
@@ -78,13 +82,14 @@ def scan_sheets(
 
     def scan(number: int) -> tuple[str, Image]:
         rng = np.random.default_rng([seed, 1, number])
-        outlines = [
-            Pose(complex(*piece.centre_px).conjugate(), piece.angle).apply(
-                roughened(piece.cut.outline_mm, noise_mm, rng) * _PX_PER_MM
-            )
-            for piece in sheets[number]
-        ]
-        image = photograph(outlines, round(size.real), round(size.imag), rng)
+        outlines, faces = [], []
+        for piece in sheets[number]:
+            pose = Pose(complex(*piece.centre_px).conjugate(), piece.angle)
+            outlines.append(pose.apply(roughened(piece.cut.outline_mm, noise_mm, rng) * _PX_PER_MM))
+            if artwork:
+                faces.append(Laid(artwork.face_of(piece.cut), pose.apply(AXES * _PX_PER_MM)))
+        printed = (faces, artwork.ground) if artwork else None
+        image = photograph(outlines, round(size.real), round(size.imag), rng, printed)
         return sheets[number][0].image, image
 
     cores = min(8, os.cpu_count() or 1)

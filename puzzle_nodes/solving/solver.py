@@ -20,6 +20,7 @@ from puzzle_nodes.solving.arranging import Findings, arrange
 from puzzle_nodes.solving.blocks import merge_loops
 from puzzle_nodes.solving.board import Board
 from puzzle_nodes.solving.border_first import border_first
+from puzzle_nodes.solving.colour_bins import colour_bins
 from puzzle_nodes.solving.doubts import find_doubts
 from puzzle_nodes.solving.elimination import eliminate
 from puzzle_nodes.solving.face_down import turn_over
@@ -31,8 +32,11 @@ from puzzle_nodes.solving.rectangle import whole_rectangle
 from puzzle_nodes.solving.refit import Refitter
 from puzzle_nodes.solving.seams import chain_copies
 from puzzle_nodes.solving.stages import ALL_STAGES, Stage
-from puzzle_nodes.solving.teaching import teach, untaught
+from puzzle_nodes.solving.teaching import FEWEST_LESSONS, taught_by, teach, untaught
 from puzzle_nodes.solving.twin_choice import choose_twins
+
+_DIE_SOLVED = 0.3
+"""If shape joins less of a printed puzzle's die than this share, colour is the better start."""
 
 
 def solve(
@@ -65,13 +69,19 @@ def solve_with(
     twins = find_twins(sides) if Stage.TWINS in stages else Twins.none(len(pieces))
     colours = colours_of(pieces) if Stage.COLOUR in stages else None
     growth, colour = None, colours and ColourEvidence(*colours)
-    if twins.repeated and method == "loops":
+    if method == "colour-bins":
+        twins = Twins.none(len(pieces))
+        growth = _from_bins(pieces, sides, index, colour, progress)
+    elif twins.repeated and method == "loops":
         growth = _from_twins(sides, index, twins, colour, progress, stages)
+        if colour and not growth:
+            twins = Twins.none(len(pieces))  # the tabs are alike, and no die was repeated
     growth = growth or _from_loops(sides, index, twins, colour, progress, stages)
     growth.refitter = Refitter(pieces, sides, growth.evidence)
     face_down: Flags = np.zeros(len(pieces), bool)
     if method == "border-first":
         growth.board = border_first(pieces, sides, progress)
+    if method != "loops":
         growth.review()
     else:
         growth.settle()
@@ -108,6 +118,22 @@ def _from_loops(
     return Growth(board, sides, evidence, index, twins, progress, stages)
 
 
+def _from_bins(
+    pieces: Sequence[Piece],
+    sides: Points,
+    index: SideIndex,
+    colour: ColourEvidence | None,
+    progress: Progress,
+) -> Growth:
+    board = colour_bins(pieces, sides, progress)
+    joints, twins = board.joints(), Twins.none(len(pieces))
+    taught = len(joints) >= FEWEST_LESSONS
+    evidence = (
+        taught_by(joints, sides, index, colour) if taught else untaught(sides, index, colour)[0]
+    )
+    return Growth(board, sides, evidence, index, twins, progress, ALL_STAGES)
+
+
 def _from_twins(
     sides: Points,
     index: SideIndex,
@@ -121,7 +147,7 @@ def _from_twins(
     die = _from_loops(shapes, Index(shapes), Twins.none(len(shapes) // 4), None, progress, stages)
     die.settle()
     board = unfold(die.board, twins, colour)
-    if not len(board.joints()):
+    if not len(board.joints()) or (colour and die.board.in_largest().mean() < _DIE_SOLVED):
         return None
     evidence = evidence_for_copies(board, sides, twins, index, colour)
     growth = Growth(board, sides, evidence, index, twins, progress, stages)

@@ -18,7 +18,7 @@ _ROUNDS = 8
 _SETTLED = 1.03
 """Teaching ends when a round adds less than 3% to the trusted joints."""
 
-_FEWEST_LESSONS = 12
+FEWEST_LESSONS = 12
 """Fewer joints than this teach more error than they remove."""
 
 
@@ -52,7 +52,7 @@ def teach(
 ) -> tuple[Evidence, Candidates]:
     """Return better evidence and candidates than those given."""
     descriptors, sides = describe(shapes), candidates.sides
-    known = _FEWEST_LESSONS / _SETTLED - 1
+    known = FEWEST_LESSONS / _SETTLED - 1
     for done in range(1, _ROUNDS):
         progress("Matching sides", done, _ROUNDS)
         offers = evidence.widened(candidates).joints()

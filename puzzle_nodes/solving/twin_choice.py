@@ -5,7 +5,6 @@ from collections import defaultdict
 from itertools import combinations, count
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
 from puzzle_nodes.matching.colour_evidence import ColourEvidence
 from puzzle_nodes.matching.descriptors import next_side
@@ -24,6 +23,8 @@ def sort_copies(copies: Ints, joints: Ints, colour: ColourEvidence) -> Ints:
     are between shapes. Groups of shapes merge, the clearest seam first, so that a plain stretch
     is decided last, by its whole rim.
     """
+    from scipy.optimize import linear_sum_assignment  # it takes a while to load
+
     ends = [
         np.where(copies[s // 4] < 0, -1, next_side(copies[s // 4], s[:, None])) for s in joints.T
     ]

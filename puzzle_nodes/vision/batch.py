@@ -4,6 +4,7 @@ import hashlib
 import multiprocessing
 import os
 import signal
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
@@ -18,13 +19,19 @@ from puzzle_nodes import __version__
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.piece import DUST, Piece, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
-from puzzle_nodes.vision.files import decode_image, read_file, short_names
-from puzzle_nodes.vision.pieces import Sightings, find_pieces
-
-CUT_BY_FRAME = "cut by the edge of the image"
+from puzzle_nodes.vision.advice import NO_PIECES, faults_of
+from puzzle_nodes.vision.files import decode_pages, page_name, read_file, short_names
+from puzzle_nodes.vision.photos import with_spots
+from puzzle_nodes.vision.pieces import find_pieces
 
 _IMAGES_A_WORKER = 8
 """Starting a worker takes about as long as reading this many sheets."""
+
+
+@dataclass(frozen=True)
+class _File:
+    pieces: list[Piece]
+    problems: list[str]
 
 
 @dataclass(frozen=True)
@@ -33,7 +40,9 @@ class Reading:
 
     pieces: list[Piece]
     problems: list[str]
-    """One line for each file that was no use, or that shows only part of a piece."""
+    """One line for each file that was no use, or that should be taken again."""
+    repeats: int = 0
+    """How many more sightings there were of these same pieces."""
 
 
 def read_pieces(
@@ -49,31 +58,28 @@ def read_pieces(
     changed since, is not traced again.
     """
     names = short_names(list(paths))
-    read: dict[int, Sightings | str] = dict(_recalled(paths, names, known))
+    read: dict[int, _File] = dict(_recalled(paths, names, known))
     fresh = [number for number in range(len(paths)) if number not in read]
     traced = _read_all([paths[n] for n in fresh], [names[n] for n in fresh], workers or _cores())
     for number, result in zip(fresh, traced, strict=True):
         read[number] = result
         progress("Reading images", len(read), len(paths))
     results = [read[number] for number in range(len(paths))]
-    found = [
-        piece for result in results if isinstance(result, Sightings) for piece in result.pieces
-    ]
+    found = [piece for result in results for piece in result.pieces]
     # An image of dust alone has no piece beside which its specks look small.
     least = DUST * typical_size(found) if found else 0
+
+    def is_dust(piece: Piece) -> bool:
+        # A sheet of sound pieces that are all small was only taken from farther off.
+        return piece.size < least and (piece.sides is None or sound[piece.image] < 3)
+
+    sound = Counter(piece.image for piece in found if piece.sides is not None)
     pieces, problems = [], []
     for path, result in zip(paths, results, strict=True):
-        if isinstance(result, str):
-            problems.append(result)
-            continue
-        kept = [piece for piece in result.pieces if piece.size >= least]
-        whole = len(kept) == len(result.pieces) and not result.cut_by_frame
+        kept = [piece for piece in result.pieces if not is_dust(piece)]
+        whole = len(kept) == len(result.pieces) and not result.problems
         pieces += kept if whole else [replace(piece, digest="") for piece in kept]
-        if result.cut_by_frame:
-            count = f"{result.cut_by_frame} piece{'s' * (result.cut_by_frame > 1)}"
-            problems.append(f"{path}: left out {count} {CUT_BY_FRAME}")
-        elif not kept:
-            problems.append(f"{path}: no pieces found; they must lie apart on a plain background")
+        problems += result.problems or [f"{path}: {NO_PIECES}"] * (not kept)
     if not pieces:
         others = f" (and no pieces in {len(problems) - 1:,} more)" if len(problems) > 1 else ""
         raise BadInput(problems[0] + others if problems else "no images were given")
@@ -86,21 +92,21 @@ def _cores() -> int:
 
 def _recalled(
     paths: Sequence[Path], names: list[str], known: Sequence[Piece]
-) -> Iterator[tuple[int, Sightings]]:
+) -> Iterator[tuple[int, _File]]:
     """Yield the place of each file whose pieces are known, and those pieces."""
     files = groupby((p for p in known if p.digest), lambda piece: (piece.digest, piece.image))
     earlier = {digest: list(pieces) for (digest, _), pieces in files}
     for number, path in enumerate(paths if earlier else ()):
         with suppress(BadInput):
             if pieces := earlier.get(_digest(read_file(path))):
-                yield number, Sightings([replace(p, image=names[number]) for p in pieces], 0)
+                yield number, _File([replace(p, image=names[number]) for p in pieces], [])
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(__version__.encode() + data).hexdigest()[:32]
 
 
-def _read_all(paths: Sequence[Path], names: list[str], workers: int) -> Iterator[Sightings | str]:
+def _read_all(paths: Sequence[Path], names: list[str], workers: int) -> Iterator[_File]:
     workers = min(workers, len(paths) // _IMAGES_A_WORKER, 61)  # Windows allows no more
     if workers < 2:
         yield from map(_read_one, paths, names)
@@ -122,10 +128,18 @@ def _start_worker() -> None:
     np.empty(30_000_000, np.uint8)
 
 
-def _read_one(path: Path, name: str) -> Sightings | str:
+def _read_one(path: Path, name: str) -> _File:
+    pieces: list[Piece] = []
+    problems, digest = [], ""
     try:
         data = read_file(path)
-        found, digest = find_pieces(decode_image(data, path), name), _digest(data)
+        for page, image in enumerate(decode_pages(data, path)):
+            found = find_pieces(image, page_name(name, page))
+            pieces += with_spots(image, found.pieces)
+            problems += [
+                f"{page_name(str(path), page)}: {line}" for line in faults_of(image, found)
+            ]
+            digest = "" if page else _digest(data)  # pieces are recalled a file at a time
     except BadInput as error:
-        return str(error)
-    return replace(found, pieces=[replace(piece, digest=digest) for piece in found.pieces])
+        problems.append(str(error))
+    return _File([replace(piece, digest=digest) for piece in pieces], problems)

@@ -6,7 +6,8 @@ import os
 import re
 import struct
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import PIL.Image
 import PIL.ImageOps
 from numpy.typing import NDArray
 
+from puzzle_nodes.model.colours import contrasting
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
 
@@ -23,14 +25,31 @@ MOST_PIXELS = 160_000_000
 """An A4 sheet at 1,200 dpi has 139 million."""
 
 MOST_FILES = 200_000
+MOST_PAGES = 2_000
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-_SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".webp", ".heic", ".heif"}
+_KNOWN = "JPEG, PNG, TIFF, BMP, WebP, HEIC"
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
+_KEYS = ((0, 0, 0), (255, 255, 255), (0, 255, 0), (255, 0, 255))
+_SUFFIXES = {
+    ".jpg",
+    ".jpeg",
+    ".jpe",
+    ".jfif",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".webp",
+    ".heic",
+    ".heif",
+}
 _MOST_BYTES = 8 * MOST_PIXELS
 
 _DECODING_ERRORS = (
     OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, ArithmeticError,
-    struct.error,
+    RuntimeError, struct.error,
 )  # fmt: skip
 """Pillow's parsers let these through on a damaged header."""
 
@@ -64,7 +83,7 @@ def _in_folder(folder: Path) -> list[Path]:
     if not images:
         inner = next((entry for entry in entries if entry.is_dir()), None)
         hint = f"; folders in it, such as {inner}, are not searched" if inner else ""
-        raise BadInput(f"{folder}: no images ({', '.join(_FORMATS)}) in this folder{hint}")
+        raise BadInput(f"{folder}: no images ({_KNOWN}) in this folder{hint}")
     return images
 
 
@@ -94,21 +113,64 @@ def read_file(path: Path) -> bytes:
 
 def decode_image(data: bytes, path: Path | str) -> Image:
     """Return a file's picture, upright and in 8 bits. Raises `BadInput` if it has none."""
-    too_large = BadInput(f"{path}: more than the limit of {MOST_PIXELS:,} pixels")
+    return next(decode_pages(data, path))
+
+
+def decode_pages(data: bytes, path: Path | str) -> Iterator[Image]:
+    """As `decode_image`, for each page of a TIFF. All sizes are checked before any is read."""
+    with _explained(data, path):
+        picture = PIL.Image.open(io.BytesIO(data), formats=_formats_for(data, path))
+        pages = _pages(picture, path)
+    for page in pages:
+        with _explained(data, path):
+            picture.seek(page)
+            PIL.ImageOps.exif_transpose(picture, in_place=True)
+            pixels = _pixels(picture)
+        yield pixels
+
+
+def page_name(name: str, page: int) -> str:
+    """Return the name of a file's page, counted from zero. The first has the file's own."""
+    return f"{name}#{page + 1}" if page else name
+
+
+def _formats_for(data: bytes, path: Path | str) -> tuple[str, ...]:
+    if data[4:8] != b"ftyp" or data[8:12] not in _HEIF_BRANDS:
+        return _FORMATS
+    try:
+        import pillow_heif
+    except ImportError as error:
+        raise BadInput(
+            f"{path}: HEIC needs `pip install pillow-heif`, or save it as JPEG"
+        ) from error
+    pillow_heif.register_heif_opener()
+    return ("HEIF",)
+
+
+def _pages(picture: PIL.Image.Image, path: Path | str) -> list[int]:
+    # The further frames of other formats are previews, depth maps or animation.
+    count, pages = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1, []
+    if count > MOST_PAGES:
+        raise BadInput(f"{path}: more than the limit of {MOST_PAGES:,} pages")
+    for page in range(picture.tell(), picture.tell() + 1) if count == 1 else range(count):
+        picture.seek(page)
+        if picture.width * picture.height > MOST_PIXELS:
+            raise PIL.Image.DecompressionBombError
+        if not (page and count > 1 and picture.getexif().get(_SUBFILE_TYPE, 0) & _PREVIEW_OR_MASK):
+            pages.append(page)
+    return pages
+
+
+@contextmanager
+def _explained(data: bytes, path: Path | str) -> Iterator[None]:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
-            picture = PIL.Image.open(io.BytesIO(data), formats=_FORMATS)
-            if picture.width * picture.height > MOST_PIXELS:
-                raise too_large
-            if picture.format == "TIFF" and getattr(picture, "n_frames", 1) > 1:
-                raise BadInput(f"{path}: has several pages; save each page as a file of its own")
-            PIL.ImageOps.exif_transpose(picture, in_place=True)
-            return _pixels(picture)
+            yield
     except PIL.Image.DecompressionBombError as error:
-        raise too_large from error
+        raise BadInput(f"{path}: more than the limit of {MOST_PIXELS:,} pixels") from error
     except PIL.UnidentifiedImageError as error:
-        cause = f"not an image in a known format ({', '.join(_FORMATS)})"
+        cause = f"not an image in a known format ({_KNOWN}), or one that is cut short"
         raise BadInput(f"{path}: {cause if data else 'the file is empty'}") from error
     except _DECODING_ERRORS as error:
         raise BadInput(f"{path}: the image is damaged or cut short ({error})") from error
@@ -126,9 +188,11 @@ def _pixels(picture: PIL.Image.Image) -> Image:
     if picture.mode in ("RGBA", "LA", "PA") or "transparency" in picture.info:
         picture = picture.convert("RGBA")
         opacity = np.asarray(picture.getchannel("A"))
-        # Pieces that were cut out of their background have their outlines here.
+        # Pieces that were cut out of their background are laid on one that they stand out from.
         if np.median(opacity[[0, -1]]) < 128 <= opacity.max():
-            return opacity
+            faces = np.asarray(picture)[opacity >= 128, :3]
+            ground = PIL.Image.new("RGBA", picture.size, contrasting(faces, _KEYS))
+            picture = PIL.Image.alpha_composite(ground, picture)
     if picture.mode in ("1", "L"):
         return np.frombuffer(picture.tobytes("raw", "L"), np.uint8).reshape(picture.height, -1)
     colour = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))

@@ -7,7 +7,6 @@ from itertools import compress
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, to_xy
 from puzzle_nodes.model.piece import DUST, SMALLEST_PIECE_PX
@@ -49,8 +48,12 @@ _FAINT, _OTHER_GROUND = 0.25, 20.0
 sheet if what surrounds it differs from their ground by this many grey levels."""
 
 _NEIGHBOURS = 15
-_RIVALS = 0.2
+_RIVALS, _AMONG = 0.2, 3.0
+"""In piece sizes: offers this close are of one piece, and a thing this near them may be another."""
+
 _SOLID = 0.15
+"""A blob with this claim is more than a patch of the ground."""
+
 _FRAME_PX = 3
 _SAME = 0.012
 """Blobs whose places and sizes agree to within this share are one, found at two levels."""
@@ -84,7 +87,14 @@ def find_islands(image: Image) -> Islands | None:
     whole = [blob for blob in blobs if not _on_frame(blob.outline, edges.shape)]
     if not whole:
         return None
-    cut = [blob for blob in blobs if blob not in whole and blob.size < TWO_PIECES * size]
+    centres = np.array([blob.centre for blob in whole])
+    cut = [
+        blob
+        for blob in blobs
+        if blob not in whole
+        and blob.size < TWO_PIECES * size
+        and np.abs(centres - blob.centre).min() < _AMONG * size
+    ]
     return Islands([enlarged(blob.outline, zoom) for blob in whole], full_size, len(cut))
 
 
@@ -138,6 +148,8 @@ def _blobs(image: Image, edges: Floats, size: float) -> Iterator[Blob]:
 
 def _sizes_near(offers: list[Offer], chosen: list[Offer], size: float) -> Floats:
     """Return the usual size around each offer. In a slanted photo, far pieces are smaller."""
+    from scipy.spatial import KDTree  # it takes a while to load
+
     sure = [offer.blob for offer in chosen if offer.blob.oddness < PIECE_LIKE]
     if len(sure) < 2 * _NEIGHBOURS:
         return np.full(len(offers), size)

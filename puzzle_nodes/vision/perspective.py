@@ -73,7 +73,8 @@ def find_flattening(
 
     def errors(values: Floats) -> Floats:
         flat = flattening(values)
-        found: list[Floats] = [values / [_TILT_SPREAD, _TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD, _AXIS_SPREAD]]
+        spreads = np.repeat([_TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD], [2, 1, 2])
+        found: list[Floats] = [values / spreads]
         found.append(_irregularity(flat.apply(corners)) / _PIECE_SPREAD)
         if len(markers) > 2:
             squares = flat.apply(markers)

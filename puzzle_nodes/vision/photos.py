@@ -33,10 +33,10 @@ def with_spots(image: Image, pieces: Sequence[Piece]) -> list[Piece]:
         small = Patch.around(image, whole, 0, size / _LEAST_SIZE_PX)
         jpeg = cv2.imencode(".jpg", small.image, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
         first, step = small.first_pixel, small.step
-    photo = Photo(pieces[0].image, jpeg, *_dimensions(jpeg))
+    photo = Photo(jpeg, *_dimensions(jpeg))
     centres = np.array([complex(*piece.centre_px) for piece in pieces]) - first.conjugate()
     return [
-        replace(piece, spot=Spot(photo, (at.real + 0.5, at.imag + 0.5), piece.radius / step))
+        replace(piece, spot=Spot(photo, "", (at.real + 0.5, at.imag + 0.5), piece.radius / step))
         for piece, at in zip(pieces, (centres / step).tolist(), strict=True)
     ]
 

@@ -42,6 +42,8 @@ class Sightings:
     """Those of things that are too small for pieces."""
     flattened: bool = False
     """Whether a slant was undone."""
+    plain: bool = False
+    """Whether they are of one colour, on a ground of another."""
 
 
 def find_pieces(image: Image, name: str) -> Sightings:
@@ -69,7 +71,7 @@ def find_pieces(image: Image, name: str) -> Sightings:
     else:
         printed = image.ndim == 3 or not plain
         pieces = [_pictured(image, name, *each, printed) for each in sifted.pieces]
-    return Sightings(pieces, cut_by_frame, outlines, sifted.scraps, flattening is not None)
+    return Sightings(pieces, cut_by_frame, outlines, sifted.scraps, flattening is not None, plain)
 
 
 def pieces_in_shot(shot: Shot) -> list[Piece]:

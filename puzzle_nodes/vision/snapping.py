@@ -24,18 +24,18 @@ from puzzle_nodes.vision.ground import RING, Palette, foreignness, ring_around
 _DETAIL_PX = 110
 """A piece is halved for as long as it stays this large, which takes the grain out."""
 
-_REACHES = (0.075, 0.06, 0.04)
-"""How far each pass looks to either side, in piece sizes."""
+_REACHES = ((0.05, 0.12), (0.05, 0.08), (0.04, 0.04))
+"""How far each pass looks outward and inward, in piece sizes. A rough outline takes in shadows."""
 
 _STEPS = 33
 
 _MOST_SLOPE = 3
-_STIFFNESS = 0.05
+_STIFFNESS = 0.035
 """What a sideways step of one sample costs, as a share of the usual edge."""
 
 _NEAR_PX, _CLIMBS = 1.2, 2
 _GRAIN, _NEAR = 4.0, 0.2
-_PALETTE_AT = np.array([-0.1, -0.08, -0.06, 0.005, 0.015, 0.03])
+_PALETTE_AT = np.array([-0.12, -0.09, -0.06, 0.005, 0.015, 0.03])
 _SURE_FACE, _LEAST_WEIGHT = 2.0, 0.2
 _LEAD_IN = 24
 
@@ -51,7 +51,7 @@ def snap(image: Image, outlines: Sequence[Points], size: float) -> list[Points]:
         for patch, outline in zip(patches, outlines, strict=True)
     ]
     for reach in _REACHES if outlines else ():
-        offsets = np.linspace(1, -1, _STEPS) * max(reach * size, 3)
+        offsets = np.linspace(max(reach[0] * size, 3), -max(reach[1] * size, 3), _STEPS)
         outlines = [smooth_closed(outline, 1.5) for outline in outlines]
         probes = [outline + offsets[:, None] * _normals(outline) for outline in outlines]
         strips = [patch.colours_at(points) for patch, points in zip(patches, probes, strict=True)]

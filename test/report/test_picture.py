@@ -12,7 +12,7 @@ def shows(picture, colour):
 
 def test_a_solved_puzzle_is_one_sheet_of_its_pieces_own_pixels():
     pieces, _ = scanned(24)
-    picture = draw_layout(pieces, solve(pieces))
+    picture = draw_layout(pieces, solve(pieces)).canvas.image
     height, width = picture.shape[:2]
     middle = picture[height // 4 : -height // 4, width // 4 : -width // 4, 0]
     assert (middle > 180).mean() > 0.9
@@ -23,6 +23,6 @@ def test_a_solved_puzzle_is_one_sheet_of_its_pieces_own_pixels():
 
 def test_holes_and_unplaced_pieces_are_marked():
     pieces = [*scanned(100)[0][1:], scanned(300)[0][0]]
-    picture = draw_layout(pieces, solve(pieces))
+    picture = draw_layout(pieces, solve(pieces)).canvas.image
     assert shows(picture, HOLE)
     assert shows(picture, UNPLACED)

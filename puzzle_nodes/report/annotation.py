@@ -1,0 +1,67 @@
+"""Write on a person's own picture: what was found in it, or where each piece goes."""
+
+import cmath
+import math
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from puzzle_nodes.model.canvas import Canvas, Colour
+from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.model.piece import Piece, typical_size
+
+CHECKED, IDENTIFIED = ".checked.png", ".identified.png"
+
+FOUND: Colour = (60, 200, 40)
+ODD: Colour = (40, 40, 240)
+_LABEL_PX = 100
+"""Pictures are resized until a piece is this large, which suits its label."""
+
+_MOST_PX = 4096
+
+
+def annotated_name(name: str, suffix: str) -> str:
+    return name.replace("/", "_") + suffix
+
+
+def draw_found(
+    image: Image,
+    pieces: Sequence[Piece],
+    outlines_px: Sequence[Points],
+    scraps_px: Sequence[Points],
+    first: int,
+) -> Image:
+    """Return the picture with its pieces outlined and numbered. Odd ones and scraps are red."""
+    canvas, size = _canvas(image, pieces)
+    canvas.stroke(scraps_px, ODD, 0.015 * size)
+    for number, (piece, outline) in enumerate(zip(pieces, outlines_px, strict=True), first):
+        canvas.stroke([outline], ODD if piece.sides is None else FOUND, 0.02 * size)
+        canvas.label(str(number), complex(*piece.centre_px).conjugate(), 0.2 * size)
+    return canvas.image
+
+
+def draw_destinations(
+    image: Image, pieces: Sequence[Piece], labels: Sequence[str], turns: Sequence[float | None]
+) -> Image:
+    """Return the picture with a label on each piece, and an arrow where it needs a known turn.
+
+    The arrow points to what will be the top of the puzzle.
+    """
+    canvas, size = _canvas(image, pieces)
+    arrow = size * np.array([0.2 - 0.1j, 0.52, 0.2 + 0.1j])
+    for piece, label, turn in zip(pieces, labels, turns, strict=True):
+        centre = complex(*piece.centre_px).conjugate()
+        if turn is not None:
+            pointing = centre + arrow * cmath.rect(1, math.pi / 2 - turn)
+            canvas.fill(pointing, FOUND)
+            canvas.stroke([pointing], (0, 0, 0), 0.012 * size)
+        canvas.label(label, centre, 0.17 * size)
+    return canvas.image
+
+
+def _canvas(image: Image, pieces: Sequence[Piece]) -> tuple[Canvas, float]:
+    size = typical_size(pieces) if pieces else max(image.shape) / 10
+    colour = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
+    scale = min(_LABEL_PX / size, _MOST_PX / max(image.shape))
+    return Canvas.showing(np.asarray(colour, np.uint8), scale), size

@@ -1,0 +1,83 @@
+"""Say in plain words what is wrong with a picture of pieces, and what to change."""
+
+import numpy as np
+
+from puzzle_nodes.model.geometry import Floats, Image, Points, outward_normals
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.vision.pieces import Sightings
+
+CUT_BY_FRAME = "cut by the edge of the image"
+NO_PIECES = "no pieces found; they must lie apart on a plain background of another colour"
+
+_LEAST_PX, _GOOD_PX = 32, 60
+"""Across a piece. Solving begins to fail under the first."""
+
+_ACROSS = np.linspace(-0.03, 0.03, 7)[:, None]
+_VANISHES = 14.0
+"""Grey levels. An edge with no larger change across it was guessed, and not seen."""
+
+_GUESSED, _MANY = 0.06, 0.3
+"""A piece is spoilt by this share of guessed edge, and a picture by that share of such pieces."""
+
+_HEAP = 1.4
+_CLOSE = 0.03
+"""In piece sizes."""
+
+
+def faults_of(image: Image, seen: Sightings) -> list[str]:
+    """Return a line for each thing that will cost pieces."""
+    lines = []
+    if seen.cut_by_frame:
+        lines.append(f"left out {_pieces(seen.cut_by_frame)} {CUT_BY_FRAME}")
+    if not seen.pieces:
+        return lines or [NO_PIECES]
+    size = typical_size(seen.pieces)
+    if size < _LEAST_PX:
+        lines.append(
+            f"the resolution is too low: pieces are {size:.0f} pixels across; "
+            f"move closer, or scan finer, to get {_GOOD_PX} or more"
+        )
+    if heaps := sum(piece.size > _HEAP * size for piece in seen.pieces):
+        lines.append(
+            f"pieces touch or overlap in {heaps} place{'s' * (heaps > 1)}; spread them out"
+        )
+    return lines if seen.plain else lines + _contrast(image, seen, size)
+
+
+def crowding(seen: Sightings) -> list[str]:
+    """Return a line if pieces touch. They were parted, but their edges are unsure there."""
+    outlines = [outline[::2] for outline in seen.outlines_px]
+    centres = np.array([outline.mean() for outline in outlines])
+    radii = np.array([np.abs(outline - outline.mean()).max() for outline in outlines])
+    near = np.argwhere(np.triu(np.abs(centres[:, None] - centres) < radii[:, None] + radii, 1))
+    close = {
+        number
+        for one, other in near.tolist()
+        if np.abs(outlines[one][:, None] - outlines[other]).min() < _CLOSE * seen.pieces[one].size
+        for number in (one, other)
+    }
+    return [f"{_pieces(len(close))} touch or nearly do; leave a gap between them"] * bool(close)
+
+
+def _contrast(image: Image, seen: Sightings, size: float) -> list[str]:
+    profiles = [_profiles(image, outline, size) for outline in seen.outlines_px]
+    guessed = [(np.ptp(each, axis=0).max(axis=1) < _VANISHES).mean() for each in profiles]
+    spoilt = sum(share > _GUESSED for share in guessed) + len(seen.scraps_px) / 2
+    if spoilt < _MANY * len(profiles):
+        return []
+    light = np.median([each[-1] for each in profiles]) > 128
+    shade, cure = ("white", "a dark") if light else ("dark", "a light")
+    return [
+        f"the contrast is too low: {shade} print vanishes into the background, so pieces are lost "
+        f"or misshapen; lay them on {cure} or a strongly coloured sheet"
+    ]
+
+
+def _profiles(image: Image, outline: Points, size: float) -> Floats:
+    patch = Patch.around(image, outline, _ACROSS.max() * size, 1)
+    return patch.colours_at(outline + _ACROSS * size * outward_normals(outline))
+
+
+def _pieces(count: int) -> str:
+    return f"{count} piece{'s' * (count > 1)}"
