@@ -20,11 +20,12 @@ from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
 
 _SHORTLIST = 3
+_SAMPLE, _TRIALS = 12, (1, 0.97, 0.98, 0.99, 1.01, 1.02, 1.03, 1.04, 1.05)
 _FITS = 0.022
 """The most by which a front and its back differ, in piece sizes. Print hides parts of a front."""
 
-_FITS_ANYWHERE = 0.008
-"""It takes this to pair pieces of sheets that do not belong together."""
+_FITS_ON_SHEET, _FITS_ANYWHERE = 0.012, 0.008
+"""It takes this to pair pieces that lie far apart, and those of sheets that do not correspond."""
 
 _NEAR = 0.9
 """A piece that is turned over where it lies stays within this many sizes."""
@@ -52,8 +53,12 @@ def with_fronts(
     Sheets belong together by their names, or else by their order. What is left is paired by
     shape alone.
     """
-    backs, scale = [mirrored(back) for back in backs], typical_size(fronts) / typical_size(backs)
+    backs = [mirrored(back) for back in backs]
     sheets, pairs = _sheets(backs, fronts), []
+    scale = _scale(backs, fronts, sheets[0] if sheets else (range(len(backs)), range(len(fronts))))
+    # A cut leaves the back wider than the face, and the print is read from the face's edge.
+    wider = typical_size(backs) ** 2 - (typical_size(fronts) / scale) ** 2
+    inset = max(0, wider / np.abs(np.diff(backs[0].outline)).sum())
     for done, (own, others) in enumerate(sheets, 1):
         pairs += _paired(backs, own, fronts, others, scale, same_sheet=True)
         progress("Pairing fronts", done, len(sheets))
@@ -62,7 +67,7 @@ def with_fronts(
     if own and others:
         pairs += _paired(backs, own, fronts, others, scale, same_sheet=False)
     for pair in pairs:
-        backs[pair.back] = _printed(backs[pair.back], fronts[pair.front], pair, scale)
+        backs[pair.back] = _printed(backs[pair.back], fronts[pair.front], pair, scale, inset)
     return backs, len(backs) - len(pairs)
 
 
@@ -97,6 +102,24 @@ def _sheets(backs: Sequence[Piece], fronts: Sequence[Piece]) -> list[tuple[list[
     return list(zip(own.values(), others.values(), strict=True))
 
 
+def _scale(
+    backs: Sequence[Piece], fronts: Sequence[Piece], sheet: tuple[Sequence[int], Sequence[int]]
+) -> float:
+    """Return the fronts' scale. Areas tell it only roughly, for one face may be the fatter."""
+    scale = typical_size(fronts) / typical_size(backs)
+    pairs = _paired(backs, list(sheet[0][:_SAMPLE]), fronts, list(sheet[1]), scale, True)
+
+    def misfit(trial: float) -> float:
+        total = 0.0
+        for pair in pairs:
+            front, turn = fronts[pair.front], np.array([cmath.rect(1, pair.front_from_back.angle)])
+            curve = backs[pair.back].outline[::4] * trial / front.size
+            total += overlay(curve, front.outline[None, ::2] / front.size, turn).misfit[0]
+        return total
+
+    return float(min(scale * np.array(_TRIALS), key=misfit))
+
+
 def _paired(
     backs: Sequence[Piece],
     own: list[int],
@@ -112,6 +135,7 @@ def _paired(
     at = np.array([complex(*fronts[n].centre_px) for n in others])
     moves = np.abs(np.array([complex(*backs[n].centre_px) for n in own])[:, None] * scale - at)
     moves = moves / size if same_sheet else np.full(moves.shape, np.inf)
+    far = _FITS_ON_SHEET if same_sheet else _FITS_ANYWHERE
     tried: dict[tuple[int, int], _Pair] = {}
     costs = np.full(moves.shape, _NEVER)
 
@@ -124,7 +148,7 @@ def _paired(
         ):
             near = moves[row, column] < _NEAR
             cost = math.log(misfit) + _MOVE_COST * min(moves[row, column], 2)
-            if misfit < (_FITS if near else _FITS_ANYWHERE) and cost < costs[row, column]:
+            if misfit < (_FITS if near else far) and cost < costs[row, column]:
                 pose = Pose(complex(shift) * size, cmath.phase(turn))
                 costs[row, column] = cost
                 tried[row, column] = _Pair(own[row], others[column], misfit, pose)
@@ -139,13 +163,13 @@ def _paired(
     return [tried[place] for place in chosen if place in tried]
 
 
-def _printed(back: Piece, front: Piece, pair: _Pair, scale: float) -> Piece:
+def _printed(back: Piece, front: Piece, pair: _Pair, scale: float, inset: float) -> Piece:
     if front.cutout is None:
         return back
     patch, pose = Patch.of(front.cutout), pair.front_from_back
     colours = None
     if back.sides is not None:
-        probes = colour_probes(back.sides, back.size)
+        probes = colour_probes(back.sides, back.size, inset)
         colours = side_colours(patch.colours_at(pose.apply(probes * scale)))
     step = patch.step / scale
     box = Box.around(back.outline).grown(2 * step)

@@ -13,14 +13,15 @@ from puzzle_nodes.matching.descriptors import next_side, sides_of
 from puzzle_nodes.matching.prints import SAME_PRINT, Prints
 from puzzle_nodes.matching.scales import to_one_scale
 from puzzle_nodes.matching.signatures import most_alike
+from puzzle_nodes.matching.twins import FARTHEST
 from puzzle_nodes.model.colours import are_printed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, fit_rigid
 from puzzle_nodes.model.piece import Piece
 
 _SHORTLIST = 5
 
-_SAME_SHAPE, _SHAPE_WITH_PRINT = 0.025, 0.04
-"""RMS, in piece sizes."""
+_SHAPE_WITH_PRINT = 0.04
+"""RMS, in piece sizes. Print hides parts of an outline."""
 
 _SAME_PLACE, _DRIFT, _SAME_TURN = 0.25, 0.06, 0.1
 """Where two pictures overlap, a piece is where another puts it to within this many sizes and this
@@ -76,7 +77,7 @@ def _repeats(pieces: Sequence[Piece], as_seen: Sequence[Piece]) -> set[int]:
             misfits < _SHAPE_WITH_PRINT
         )
     pairs = defaultdict(list)
-    for pair in np.flatnonzero(misfits < _SAME_SHAPE).tolist():
+    for pair in np.flatnonzero(misfits < FARTHEST).tolist():
         pairs[picture[later[pair]], picture[earlier[pair] // 4]].append(pair)
     centres = np.array([complex(*piece.centre_px).conjugate() for piece in as_seen])
     sizes, repeats = np.array([piece.size for piece in as_seen]), set(later[same].tolist())

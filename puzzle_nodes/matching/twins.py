@@ -10,7 +10,7 @@ from puzzle_nodes.model.geometry import Flags, Ints, Points, fit_rigid
 
 _MOST_COPIES = 8
 
-_FARTHEST = 0.025
+FARTHEST = 0.025
 """Twins differ by wear alone, which stays under this (RMS, in piece sizes)."""
 
 _APART = 0.5
@@ -85,9 +85,9 @@ def find_twins(sides: Points) -> Twins:
         wide = (step < apart) & (near < farthest)
         return np.asarray(np.logical_or.accumulate(wide[:, ::-1], axis=1)[:, ::-1])
 
-    claims = claimed(_APART, _FARTHEST)
+    claims = claimed(_APART, FARTHEST)
     if claims.any(axis=1).mean() < _REPEATED:
-        claims = claimed(_FAR_APART, _FARTHEST / 2)
+        claims = claimed(_FAR_APART, FARTHEST / 2)
     else:
         # Now that twins are to be expected, and their distance is known, less will do.
         claims |= claimed(1.5 * _APART, 2 * float(np.median(near[claims])))

@@ -29,9 +29,21 @@ def are_printed(pieces: Sequence[Piece]) -> bool:
     seen = [piece.colours[:, :, -1] for piece in some if piece.colours is not None]
     if 2 * len(seen) <= len(some):
         return False
-    sides = np.mean(seen, axis=2)
-    within, hues = np.sqrt(sides.var(axis=1).mean(axis=1)), sides.mean(axis=1) @ OPPONENTS[1:].T
-    return bool(np.percentile(within, 80) > _BLANK or hues.std(axis=0).max() > _BLANK)
+    within, hues = _variety(seen)
+    return bool(np.percentile(within, 80) > _BLANK or hues > _BLANK)
+
+
+def any_printed(pieces: Sequence[Piece]) -> bool:
+    """Return whether even one of these pieces plainly has a print."""
+    seen = [piece.colours[:, :, -1] for piece in pieces if piece.colours is not None]
+    within, hues = _variety(seen) if seen else (np.zeros(1), 0.0)
+    return bool(within.max() > 2.5 * _BLANK or hues > _BLANK)
+
+
+def _variety(rims: list[Image]) -> tuple[Floats, float]:
+    sides = np.mean(rims, axis=2)
+    hues = sides.mean(axis=1) @ OPPONENTS[1:].T
+    return np.sqrt(sides.var(axis=1).mean(axis=1)), float(hues.std(axis=0).max())
 
 
 def contrasting(colours: Image, choices: Sequence[tuple[int, int, int]]) -> tuple[int, int, int]:
@@ -40,10 +52,10 @@ def contrasting(colours: Image, choices: Sequence[tuple[int, int, int]]) -> tupl
     return max(choices, key=lambda c: np.percentile(np.linalg.norm(sample - c, axis=1), 1))
 
 
-def colour_probes(sides: Points, size: float) -> Points:
+def colour_probes(sides: Points, size: float, inset: float = 0.0) -> Points:
     """Return the (4, SIDE_POINTS, depths) points at which a piece's print is read."""
     inward = 1j * unit(np.gradient(sides, axis=1))
-    probes = sides[..., None] + inward[..., None] * (size * np.array(DEPTHS))
+    probes = sides[..., None] + inward[..., None] * (size * np.array(DEPTHS) + inset)
     # The ends would lie on the next side's cut.
     probes[:, [0, -1]] = probes[:, [1, -2]]
     return probes

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.matching.descriptors import bulge, describe, is_tabbed
+from puzzle_nodes.matching.descriptors import bulge, describe, is_tabbed, next_side
 from puzzle_nodes.model.colours import COLOUR_POINTS, are_printed
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.solving.board import Board
+from puzzle_nodes.solving.board import Board, Merge
 
 BINS = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")
 """A colour's bin has a bit for each of blue, green and red that is over half."""
@@ -24,9 +24,11 @@ BINS = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")
 _END, _END_AGREE, _ALL_AGREE = 5, 3, 0.8
 """Three of the five samples at each end must agree, and then over 80% of all."""
 
-_TOLERANCES = (8, 12, 18, 27, 40)
+_TOLERANCES = (8, 12, 18, 27, 40, 60, 90)
 """Grey levels within which two samples agree. The strictest is used up first."""
 
+_ONWARD = 2
+_TRIED = 4
 _LEAD = 1.3
 """A joint is made if every rival of its two sides differs this many times as much."""
 
@@ -60,7 +62,8 @@ def colour_bins(pieces: Sequence[Piece], sides: Points, progress: Progress) -> B
     rows, bins = np.zeros((len(sides), COLOUR_POINTS, 3), np.int16), np.full(len(pieces), -1)
     for number, piece in enumerate(pieces):
         if piece.colours is not None:
-            rows[4 * number : 4 * number + 4], bins[number] = piece.colours[:, :, 0], bin_of(piece)
+            near, far = np.moveaxis(piece.colours.astype(np.int16), 2, 0)
+            rows[4 * number : 4 * number + 4], bins[number] = near + (near - far) // _ONWARD, bin_of(piece)
     descriptors, board = describe(sides), Board(len(pieces))
     kinds = (np.sign(bulge(descriptors)) * is_tabbed(descriptors)).astype(int)
     for done, tolerance in enumerate(_TOLERANCES):
@@ -90,18 +93,35 @@ def _matches(
 
 
 def _join(board: Board, rows: Ints, kinds: Ints, joints: Ints, costs: Floats) -> int:
-    """Make the joints that have no near rival, the closest first. Return how many."""
-    order = np.argsort(costs, kind="stable")
+    """Make the joints whose whole seam has no near rival, the closest first. Return how many."""
+    joints = joints[np.argsort(costs, kind="stable")]
+    order = np.argsort(joints.ravel(), kind="stable")
+    ranks, sides = np.empty(joints.size, int), joints.ravel()[order]
+    ranks[order] = np.arange(joints.size) - sides.searchsorted(sides)
+    joints = joints[ranks.reshape(-1, 2).min(axis=1) < _TRIED]
+    costs = np.array([_seam_cost(board.plan(*joint), rows, kinds) for joint in joints.tolist()])
+    order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
     joints, costs, made = joints[order], costs[order], 0
-    second = np.full(len(kinds), np.inf)
-    later = np.ones(joints.size, bool)
+    later, second = np.ones(joints.size, bool), np.full(len(kinds), np.inf)
     later[np.unique(joints, return_index=True)[1]] = False
     np.minimum.at(second, joints.ravel()[later], costs.repeat(2)[later])
-    for side, mate in joints[_LEAD * costs < second[joints].min(axis=1)].tolist():
-        if merge := board.plan(side, mate):
-            own, others = np.array(merge.seam).T
-            differences = np.abs(rows[own] - rows[others, ::-1]).max(axis=2)
-            if (kinds[own] * kinds[others] < 0).all() and np.median(differences) < _TOLERANCES[2]:
-                board.apply(merge)
-                made += 1
+    clear = _LEAD * costs < second[joints].min(axis=1)
+    for joint, cost in zip(joints[clear].tolist(), costs[clear], strict=True):
+        merge = board.plan(*joint)
+        if merge and _seam_cost(merge, rows, kinds) < _LEAD * cost:
+            board.apply(merge)
+            made += 1
     return made
+
+
+def _seam_cost(merge: Merge | None, rows: Ints, kinds: Ints) -> float:
+    """Return the mean difference along a seam, less for a long one, which is seldom chance."""
+    if merge is None:
+        return np.inf
+    own, others = np.array(merge.seam).T
+    flats = (kinds[next_side(a)] == 0 for a in (own, others))
+    onward = (kinds[next_side(b, -1)] == 0 for b in (others, own))
+    if (kinds[own] * kinds[others] >= 0).any() or not all(map(np.array_equal, flats, onward)):
+        return np.inf
+    differences = np.abs(rows[own] - rows[others, ::-1]).mean(axis=(1, 2)) + 1
+    return float(np.exp(np.log(differences).mean()) / min(len(own), 4) ** 0.5)

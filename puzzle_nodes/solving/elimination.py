@@ -9,6 +9,7 @@ import numpy as np
 from puzzle_nodes.matching.descriptors import next_side, side_numbers
 from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.solving.assignment import share_out
 from puzzle_nodes.solving.growth import Growth
 from puzzle_nodes.solving.hole_fitting import Fit, find_holes, fit_holes
 from puzzle_nodes.solving.odds import LEAD, SURE, choice, sure_odds
@@ -29,7 +30,7 @@ def eliminate(growth: Growth, pieces: Sequence[Piece]) -> None:
     board = growth.board
     while len(board.islands) > 1:
         before = len(board.islands)
-        while _fill(growth, pieces):
+        while _fill(growth, pieces) or share_out(growth):
             pass
         if len(board.islands) < before:
             growth.settle()

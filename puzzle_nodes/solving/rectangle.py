@@ -15,6 +15,7 @@ from puzzle_nodes.matching.evidence import Evidence
 from puzzle_nodes.matching.twins import Twins
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.solving.assignment import AT_HOME
 from puzzle_nodes.solving.beam import fill_rectangle, joints_of
 from puzzle_nodes.solving.board import Board
 from puzzle_nodes.solving.elimination import eliminate
@@ -29,9 +30,6 @@ _BORDER_ERROR = 0.15
 
 _TAB_ON_BORDER, _FLAT_INSIDE = -15.0, -6.0
 _ROUNDS = 2
-
-_AT_HOME = 2.0
-"""With less evidence than this, a piece may be a stranger in the place of a lost one."""
 
 _MARGIN = 1.15
 """The best of countless false rectangles nearly pays for its pieces, so a true one pays more."""
@@ -59,7 +57,7 @@ def whole_rectangle(growth: Growth, pieces: Sequence[Piece]) -> Growth:
     joints = ways[scores.argmax()]
     worths = evidence.of(*joints.T)
     doubtful = _disputed(joints, ways[scores > scores.max() - LEAD], growth.twins)
-    doubtful |= np.bincount(joints.ravel() // 4, worths.repeat(2)) < _AT_HOME
+    doubtful |= np.bincount(joints.ravel() // 4, worths.repeat(2)) < AT_HOME
     board, sure = Board(count), ~doubtful[joints // 4].any(axis=1)
     for side, mate in joints[sure].tolist():
         if merge := board.plan(side, mate):

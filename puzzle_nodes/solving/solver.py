@@ -93,7 +93,7 @@ def solve_with(
             growth = whole_rectangle(growth, pieces)
     told: Flags = np.zeros(len(pieces), bool)
     if growth.evidence.colour and twins.twinned.any():
-        told = choose_twins(growth.board, twins, growth.evidence.colour)
+        told = choose_twins(growth.board, twins, pieces, growth.sides, growth.evidence.colour)
         growth.review()
     refused = take_hints(growth, pieces, hints)
     progress("Joining pieces", len(pieces), len(pieces))

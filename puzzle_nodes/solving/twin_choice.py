@@ -2,14 +2,21 @@
 
 import heapq
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, count
 
 import numpy as np
 
+from puzzle_nodes.matching.colour_cost import colours_of
 from puzzle_nodes.matching.colour_evidence import ColourEvidence
 from puzzle_nodes.matching.descriptors import next_side
-from puzzle_nodes.matching.twins import Twins
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.matching.signatures import most_alike
+from puzzle_nodes.matching.twins import FARTHEST, Twins
+from puzzle_nodes.model.colours import colour_probes, side_colours
+from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.solving.board import Board
 from puzzle_nodes.solving.odds import LEAD
 
@@ -62,21 +69,25 @@ def sort_copies(copies: Ints, joints: Ints, colour: ColourEvidence) -> Ints:
     return copies
 
 
-def choose_twins(board: Board, twins: Twins, colour: ColourEvidence) -> Flags:
-    """Swap placed twins while that suits their neighbours. Return the pieces that are then sure."""
+def choose_twins(
+    board: Board, twins: Twins, pieces: Sequence[Piece], sides: Points, colour: ColourEvidence
+) -> Flags:
+    """Swap look-alikes while that suits their neighbours' print. Return the pieces that are sure.
+
+    `sides` are the pieces' as they now are, in piece sizes.
+    """
+    colour = _read_again(board, pieces, sides, colour)
     groups = defaultdict(list)
     for piece in np.flatnonzero(twins.twinned).tolist():
-        groups[twins.group[piece]].append(piece)
-    pairs = np.array([pair for group in groups.values() for pair in combinations(group, 2)], int)
-    pairs = pairs.reshape(-1, 2)
-    turns = twins.original[4 * pairs[:, 0]] - twins.original[4 * pairs[:, 1]]
-    firsts = np.stack([4 * pairs[:, 0], next_side(4 * pairs[:, 1], turns)], axis=1)
-    sides = next_side(firsts[..., None], np.arange(4))
+        groups[twins.group[piece]].append(4 * piece + -twins.original[4 * piece] % 4)
+    known = [pair for group in groups.values() for pair in combinations(group, 2)]
+    firsts = np.array(known + _hidden_twins(_fit(board, colour) < LEAD, sides), int).reshape(-1, 2)
+    pairs, turned = firsts // 4, next_side(firsts[..., None], np.arange(4))
     for _ in range(_ROUNDS):
-        walls = board.mate[sides]
+        walls = board.mate[turned]
         now, then = (
             (colour.of(own, walls) * (walls >= 0)).sum(axis=(1, 2))
-            for own in (sides, sides[:, ::-1])
+            for own in (turned, turned[:, ::-1])
         )
         touched: set[int] = set()
         for pair in np.argsort(now - then)[: int((then > now + 1e-6).sum())]:
@@ -86,8 +97,40 @@ def choose_twins(board: Board, twins: Twins, colour: ColourEvidence) -> Flags:
         if not touched:
             break
     # A piece with no known twin is in the right copy if its print runs on.
-    everyone = np.arange(len(board.mate))
-    worth = (colour.of(everyone, board.mate) * (board.mate >= 0)).reshape(-1, 4).sum(axis=1)
-    sure = twins.twinned | (worth > LEAD)
+    sure = twins.twinned | (_fit(board, colour) > LEAD)
     sure[pairs[now - then < LEAD]] = False
     return np.asarray(sure)
+
+
+def _fit(board: Board, colour: ColourEvidence) -> Floats:
+    worths = colour.of(np.arange(len(board.mate)), board.mate) * (board.mate >= 0)
+    return np.asarray(worths.reshape(-1, 4).sum(axis=1))
+
+
+def _hidden_twins(suspect: Flags, sides: Points) -> list[tuple[int, int]]:
+    """Return the like sides of suspect pieces that have one shape, which wear may have hidden."""
+    shapes = sides.reshape(len(suspect), 4, -1)
+    numbers = np.flatnonzero(suspect & (shapes[:, 0, 0] != 0))
+    if len(numbers) < 2:
+        return []
+    found, distances = most_alike(shapes[numbers], shapes[numbers], 3)
+    rows, columns = np.nonzero(
+        (distances < FARTHEST) & (found // 4 > np.arange(len(found))[:, None])
+    )
+    others = 4 * numbers[found[rows, columns] // 4] + found[rows, columns] % 4
+    return list(zip((4 * numbers[rows]).tolist(), others.tolist(), strict=True))
+
+
+def _read_again(
+    board: Board, pieces: Sequence[Piece], sides: Points, colour: ColourEvidence
+) -> ColourEvidence:
+    """Return evidence that knows the print along the sides that were cut anew."""
+    pieces, size = list(pieces), typical_size(pieces)
+    for number in np.flatnonzero(~colour.known[:-4:4]).tolist():
+        piece, colours = pieces[number], None
+        if piece.cutout and piece.spot:
+            probes = colour_probes(sides[4 * number : 4 * number + 4] * size, size)
+            colours = side_colours(Patch.of(piece.cutout).colours_at(probes))
+        pieces[number] = replace(piece, colours=colours)
+    known = colours_of(pieces)
+    return ColourEvidence(*known, board.joints()) if known else colour

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from puzzle_nodes.model.camera import Shot
-from puzzle_nodes.model.colours import colour_probes, side_colours
+from puzzle_nodes.model.colours import any_printed, colour_probes, side_colours
 from puzzle_nodes.model.geometry import Image, Points, centroid, resample_closed, signed_area
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import OUTLINE_POINTS, Piece, cut_sides
@@ -17,11 +17,12 @@ from puzzle_nodes.vision.blob import typical
 from puzzle_nodes.vision.corners import find_corners
 from puzzle_nodes.vision.dots import is_disc
 from puzzle_nodes.vision.islands import find_islands
+from puzzle_nodes.vision.lighting import light_gains
 from puzzle_nodes.vision.markers import find_markers
 from puzzle_nodes.vision.outline import trace_outlines
 from puzzle_nodes.vision.perspective import Flattening, find_flattening
 from puzzle_nodes.vision.sheet import find_sheet
-from puzzle_nodes.vision.sifting import sift
+from puzzle_nodes.vision.sifting import Sifted, sift
 from puzzle_nodes.vision.snapping import snap
 
 _CUTOUT_PX = 96
@@ -51,10 +52,20 @@ def find_pieces(image: Image, name: str) -> Sightings:
     foreground = find_foreground(image)
     outlines, cut_by_frame = trace_outlines(foreground, loose=True) if foreground else ([], 0)
     sifted = sift(outlines)
-    plain = bool(foreground and foreground.plain) and 2 * sifted.sound > len(sifted.pieces)
-    if not plain and (islands := find_islands(image)):
+    # One threshold is many times quicker, and truer, where two colours are all there is.
+    if foreground and foreground.plain and 2 * sifted.sound > len(sifted.pieces):
+        seen = _sightings(image, name, sifted, cut_by_frame, plain=True)
+        if not any_printed(seen.pieces):
+            return seen
+    if islands := find_islands(image):
         sifted = sift(snap(image, islands.outlines, islands.size))
         cut_by_frame = islands.cut_by_frame
+    return _sightings(image, name, sifted, cut_by_frame, plain=False)
+
+
+def _sightings(
+    image: Image, name: str, sifted: Sifted, cut_by_frame: int, plain: bool
+) -> Sightings:
     outlines = [outline for outline, _ in sifted.pieces]
     markers: Points = np.zeros((0, 4), complex)
     if sifted.sound and (not plain or sifted.convex > 2):
@@ -71,6 +82,8 @@ def find_pieces(image: Image, name: str) -> Sightings:
     else:
         printed = image.ndim == 3 or not plain
         pieces = [_pictured(image, name, *each, printed) for each in sifted.pieces]
+    if not plain:
+        pieces = list(map(_lit, pieces, light_gains(image, outlines)))
     return Sightings(pieces, cut_by_frame, outlines, sifted.scraps, flattening is not None, plain)
 
 
@@ -131,6 +144,12 @@ def _coloured(piece: Piece, patch: Patch, to_pixels: Callable[[Points], Points])
         return piece
     probes = to_pixels(colour_probes(piece.sides, piece.size))
     return replace(piece, colours=side_colours(patch.colours_at(probes)))
+
+
+def _lit(piece: Piece, gain: float) -> Piece:
+    if piece.colours is None:
+        return piece
+    return replace(piece, colours=np.minimum(piece.colours * gain + 0.5, 255).astype(np.uint8))
 
 
 def _size(outline: Points) -> float:
