@@ -8,7 +8,7 @@ from puzzle_nodes.matching.catalogue import Catalogue
 from puzzle_nodes.model.errors import BadInput, ShotLost
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.vision.batch import Reading
-from puzzle_nodes.vision.pieces import pieces_in_shot
+from puzzle_nodes.vision.shots import pieces_in_shot
 
 
 def read_bag(path: Path, progress: Progress = no_progress, topic: str = "") -> Reading:

@@ -3,9 +3,10 @@
 import argparse
 import signal
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
-from puzzle_nodes.cli.arguments import add_machine
+from puzzle_nodes.cli.arguments import add_machine, add_method
 from puzzle_nodes.cli.terminal import say, showing_progress
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
@@ -13,6 +14,7 @@ from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_machine(parser)
+    add_method(parser)
     which = parser.add_mutually_exclusive_group()
     for how, about in (
         ("resume", "go on with the job in that folder"),
@@ -57,7 +59,14 @@ def run(options: argparse.Namespace) -> int:
             console.listen()
             try:
                 devices = Devices(arm, eyes, console, saved)
-                outcome = run_job(devices, solve, settings, progress, saving_to(out), file)
+                outcome = run_job(
+                    devices,
+                    partial(solve, method=options.method),
+                    settings,
+                    progress,
+                    saving_to(out),
+                    file,
+                )
             except BaseException:
                 with suppress(MachineFault):
                     arm.stop()

@@ -3,9 +3,10 @@
 import argparse
 import re
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
-from puzzle_nodes.cli.arguments import add_seed, between
+from puzzle_nodes.cli.arguments import add_method, add_picture, add_seed, between
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.head import DIALECTS
@@ -20,6 +21,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="how many to generate (default 100), or a folder of images of real pieces",
     )
     add_seed(parser)
+    add_picture(parser)
+    add_method(parser)
     parser.add_argument(
         "--out", type=Path, required=True, metavar="DIR", help="where the results go"
     )
@@ -86,7 +89,9 @@ def run(options: argparse.Namespace) -> int:
     machine = SimSettings(options.supply, x_mm, y_mm, options.dialect)
     make_folder(options.out)
     with showing_progress() as progress:
-        stock = load_stock(options.pieces, options.seed, progress)
+        stock = load_stock(
+            options.pieces, options.seed, progress, options.picture, options.identical_tabs
+        )
         for problem in stock.problems:
             warn(problem)
         robot = SimulatedRobot(stock, machine, Faults(options.faults), options.seed)
@@ -101,7 +106,14 @@ def run(options: argparse.Namespace) -> int:
         try:
             with closing(open_job(options.out, "new")) as file:
                 devices, watcher = devices_of(robot, saved), saving_to(options.out)
-                outcome = run_job(devices, solve, settings, progress, watcher, file)
+                outcome = run_job(
+                    devices,
+                    partial(solve, method=options.method),
+                    settings,
+                    progress,
+                    watcher,
+                    file,
+                )
         finally:
             lines = robot.write_results(options.out)
     for line in (outcome.summary, *lines):

@@ -167,7 +167,7 @@ def _calibrate_up(rig: Rig, progress: Progress) -> None:
 
 
 def _find_target(rig: Rig, expected: complex) -> Pose:
-    """Return `table_from_target`. This also learns the grey of the bare table."""
+    """Return `table_from_target`. This also learns the colour of the bare table."""
     dots: list[complex] = []
     area = Box.around(dots_mm() + expected).grown(_TARGET_STRAY_MM)
     for stop in plan_scan(area, rig.calibration.head.field_mm, PITCH_MM):
@@ -191,7 +191,7 @@ def _see_dots(rig: Rig, target: complex) -> tuple[View, Points]:
     query = Query(Ask.DOTS, sheet_mm(target).grown(_TARGET_STRAY_MM), reach_mm=DOT_RADIUS_MM)
     answer = rig.eyes.look(HEAD, Purpose.CALIBRATE, view, query)
     if rig.ground < 0:
-        rig.ground = answer.ground
+        rig.ground, rig.ground_colour = answer.ground, answer.ground_colour
     return view, np.array([finding.points[0] for finding in answer.findings], complex)
 
 

@@ -5,12 +5,12 @@ from enum import Enum, auto
 
 import numpy as np
 
-from puzzle_nodes.job.heights import PLAIN, Sighting, looks_at, sight_twice, triangulate
+from puzzle_nodes.job.heights import PLAIN, looks_at, sight_twice, triangulate
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.scan import plan_scan
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.camera import View
-from puzzle_nodes.model.measuring import Ask, Finding, Query
+from puzzle_nodes.model.measuring import Finding
 from puzzle_nodes.model.pose import Box
 
 _EDGES_SEEN = 0.2
@@ -38,8 +38,8 @@ def check(rig: Rig, table: TableMap, number: int, neighbours: Sequence[int], exa
 
     If the map was `exact` about where, one look from where the head is will mostly do.
     """
-    outlines, view = [table.outline(n) for n in (number, *neighbours)], rig.aim(None)
-    own, *others = rig.look_down(Query(Ask.TRACK, outlines=outlines), view)
+    view = rig.aim(None)
+    own, *others = rig.look_down(table.tracking([number, *neighbours]), view)
     if exact and _clearly_flat(own, table.poses[number].position, view, rig):
         table.put(number, own.move @ table.poses[number])
     elif (lie := examine(rig, table, number)) != Lie.SEATED:
@@ -52,13 +52,14 @@ def check(rig: Rig, table: TableMap, number: int, neighbours: Sequence[int], exa
 
 def examine(rig: Rig, table: TableMap, number: int) -> Lie:
     """Look at a piece from both sides, and correct the map."""
-    pose, seen = table.poses[number], sight_twice(rig, table.outline(number), _REACH_MM, _TURN)
+    pose = table.poses[number]
+    seen = sight_twice(rig, table.outline(number), _REACH_MM, _TURN, face=table.face(number))
     if seen.plain < PLAIN:
         return Lie.MISSING
     if seen.support < _EDGES_SEEN:
         return Lie.SEATED  # a piece that stuck up would show its walls
     table.put(number, seen.move @ pose)
-    if _raised(seen, rig):
+    if seen.raised(rig):
         return Lie.RAISED
     return (
         Lie.ASTRAY
@@ -73,12 +74,12 @@ def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[in
         np.array([table.poses[n].position for n in laid]),
         rig.calibration.head.field_mm,
     )
-    span = 2 * max(float(np.abs(table.pieces[number].outline).max()) for number in laid)
+    span = 2 * max(table.pieces[number].radius for number in laid)
     stops = np.array(plan_scan(Box.around(centres), complex(field.real / 2, field.imag), span))
     patches = np.abs(centres[:, None] - stops).argmin(axis=1)
     for patch in np.unique(patches):
         numbers = [laid[n] for n in np.flatnonzero(patches == patch) if laid[n] in table.poses]
-        query = Query(Ask.TRACK, outlines=[table.outline(number) for number in numbers])
+        query = table.tracking(numbers)
         (left, one), (right, other) = looks_at(rig, complex(stops[patch]), query)
         sightings = (
             triangulate(table.poses[number].position, (left, a), (right, b))
@@ -87,12 +88,8 @@ def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[in
         yield [
             number
             for number, seen in zip(numbers, sightings, strict=True)
-            if seen.plain < PLAIN or seen.support < _EDGES_SEEN or _raised(seen, rig)
+            if seen.plain < PLAIN or seen.support < _EDGES_SEEN or seen.raised(rig)
         ]
-
-
-def _raised(seen: Sighting, rig: Rig) -> bool:
-    return seen.rise_mm > rig.calibration.thickness_mm / 2
 
 
 def _clearly_flat(seen: Finding, centre: complex, view: View, rig: Rig) -> bool:

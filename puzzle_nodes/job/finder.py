@@ -42,7 +42,7 @@ class Finder:
         It may never have left, be on the nozzle after all, or have fallen on the way.
         """
         hand, last = self._hand, self._table.poses[number].position
-        radius = float(np.abs(self._table.pieces[number].outline).max()) + _STRAY_MM
+        radius = self._table.pieces[number].radius + _STRAY_MM
         if self._search(number, Box(last, last).grown(radius)):
             self._rig.arm.release()
             return True
@@ -70,20 +70,19 @@ class Finder:
     def find_near(self, number: int, point: complex) -> bool:
         """Look for a lost piece that may lie on the piece at this point."""
         self._table.put(number, Pose(point))
-        radius = 3 * float(np.abs(self._table.pieces[number].outline).max())
+        radius = 3 * self._table.pieces[number].radius
         if not (found := self._search(number, Box(point, point).grown(radius))):
             self._table.forget(number)
         return found
 
     def _search(self, number: int, area: Box) -> bool:
         rig, table = self._rig, self._table
-        outline = table.outline(number)
-        query = Query(Ask.SEARCH, area, [outline, *table.others(area, number)])
+        outline, face = table.outline(number), table.face(number)
+        query = Query(Ask.SEARCH, area, [outline, *table.others(area, number)], faces=[face])
         for found in (each for _, some in looks_at(rig, area.centre, query) for each in some):
-            seen = sight_twice(rig, found.move.apply(outline))
-            raised = seen.rise_mm > rig.calibration.thickness_mm / 2
+            seen = sight_twice(rig, found.move.apply(outline), face=face and face.moved(found.move))
             flush = found.support >= _ALL_SEEN and seen.plain >= PLAIN
-            if flush or seen.support >= (_WALLS_SEEN if raised else _ALL_SEEN):
+            if flush or seen.support >= (_WALLS_SEEN if seen.raised(rig) else _ALL_SEEN):
                 table.put(number, seen.move @ found.move @ table.poses[number])
                 self._hand.known_empty = True
                 return True

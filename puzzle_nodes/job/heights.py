@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.model.camera import View
 from puzzle_nodes.model.geometry import Points, centroid
-from puzzle_nodes.model.measuring import Ask, Finding, Query
+from puzzle_nodes.model.measuring import Ask, Face, Finding, Query
 from puzzle_nodes.model.pose import Pose
 
 PLAIN = 0.985
@@ -31,6 +31,9 @@ class Sighting:
     plain: float
     """Both are the lesser of the two looks'."""
 
+    def raised(self, rig: Rig) -> bool:
+        return self.rise_mm > rig.calibration.thickness_mm / 2
+
 
 def sight_twice(
     rig: Rig,
@@ -38,9 +41,12 @@ def sight_twice(
     reach_mm: float = _REACH_MM,
     turn: float = _TURN,
     aside: float = _ASIDE,
+    face: Face | None = None,
 ) -> Sighting:
     centre = centroid(outline)
-    query = Query(Ask.TRACK, outlines=[outline], sought=1, reach_mm=reach_mm, turn=turn)
+    query = Query(
+        Ask.TRACK, outlines=[outline], sought=1, reach_mm=reach_mm, turn=turn, faces=[face]
+    )
     one, other = ((view, seen) for view, (seen,) in looks_at(rig, centre, query, aside))
     return triangulate(centre, one, other)
 

@@ -15,6 +15,7 @@ import numpy as np
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Piece
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.print_arrays import print_arrays, with_prints
 
 FORMAT_VERSION = 1
 JOB_FILE = "job.sqlite"
@@ -168,16 +169,18 @@ def _packed(pieces: Sequence[Piece]) -> bytes:
         images=np.array([p.image for p in pieces], str),
         centres_px=np.array([p.centre_px for p in pieces], float),
         positions_mm=np.array([p.on_table for p in pieces], complex),
+        **print_arrays(pieces),
     )
     return file.getvalue()
 
 
 def _unpacked(blob: bytes) -> list[Piece]:
-    with np.load(io.BytesIO(blob)) as arrays:
-        columns = [
-            arrays[name] for name in ("outlines", "sides", "images", "centres_px", "positions_mm")
-        ]
-    return [
+    with np.load(io.BytesIO(blob)) as file:
+        arrays = dict(file)
+    columns = [
+        arrays[name] for name in ("outlines", "sides", "images", "centres_px", "positions_mm")
+    ]
+    pieces = [
         Piece(
             outline,
             None if np.isnan(sides).any() else sides,
@@ -187,3 +190,4 @@ def _unpacked(blob: bytes) -> list[Piece]:
         )
         for outline, sides, image, (x, y), at in zip(*columns, strict=True)
     ]
+    return with_prints(pieces, arrays)

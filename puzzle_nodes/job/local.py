@@ -12,7 +12,7 @@ from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.measuring import Answer, Query
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.vision.measuring import measure
-from puzzle_nodes.vision.pieces import pieces_in_shot
+from puzzle_nodes.vision.shots import pieces_in_shot
 
 
 class LocalEyes:

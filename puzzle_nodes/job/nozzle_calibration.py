@@ -10,7 +10,6 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
 
@@ -91,9 +90,7 @@ def _round(
     if held is None:
         return None
     hand.put(number, held, Pose(spot, start.angle + turn))
-    query = Query(
-        Ask.TRACK, outlines=[table.outline(number)], sought=1, reach_mm=_REACH_MM, turn=_SLIP
-    )
+    query = table.tracking([number], _REACH_MM, _SLIP)
     (seen,) = rig.look_down(query, rig.aim(spot))
     if seen.support < _SEEN:
         return None

@@ -75,6 +75,7 @@ class Rig:
             thickness_mm=settings.thickness_mm,
         )
         self.purpose, self.ground = Purpose.CHECK, -1.0
+        self.ground_colour: tuple[float, ...] = ()
         self._at, self._angle = self._travel.high + _LONGEST_TAKE_UP_MM * (1 + 1j), 0.0
         self._z_mm = settings.travel_z_mm
 
@@ -130,9 +131,9 @@ class Rig:
         """Bring the middle of the nozzle's tip down on this point."""
         self.go(tip - self.calibration.runout_mm * cmath.rect(1, angle), angle, 0.0)
 
-    def lift(self) -> None:
+    def lift(self, settle_s: float = 0.0) -> None:
         self._z_mm = self.settings.travel_z_mm
-        self.arm.move([HeadPose(self._at, self._z_mm, self._angle)])
+        self.arm.move([HeadPose(self._at, self._z_mm, self._angle)], settle_s)
 
     def park(self, area: Box) -> None:
         """Make way for hands in an area."""
@@ -146,14 +147,14 @@ class Rig:
     def aim(self, point: complex | None) -> View:
         """Have the head camera rest over this point, or where it is."""
         if point is None:
-            self._z_mm = self.settings.travel_z_mm
-            self.arm.move([HeadPose(self._at, self._z_mm, self._angle)], self.settings.settle_s)
+            self.lift(self.settings.settle_s)
         else:
             self.go(point - self.calibration.head.aim_mm, settle_s=self.settings.settle_s)
         return self.view()
 
     def look_down(self, query: Query, view: View) -> list[Finding]:
-        return self.eyes.look(HEAD, self.purpose, view, replace(query, ground=self.ground)).findings
+        query = replace(query, ground=self.ground, ground_colour=self.ground_colour)
+        return self.eyes.look(HEAD, self.purpose, view, query).findings
 
     def look_up(self, query: Query) -> list[Finding]:
         purpose = Purpose.HELD if self.purpose == Purpose.CHECK else self.purpose

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from puzzle_nodes.model.colours import are_printed
 from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.measuring import Ask, Face, Query
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
 
@@ -19,7 +21,8 @@ class TableMap:
         self.changed: set[int] = set()
         """The pieces that were put or forgotten since whoever stores the map last emptied this."""
         self._centres = np.full(len(pieces), np.inf, complex)
-        self._radius = max(float(np.abs(piece.outline).max()) for piece in pieces)
+        self._radius = max(piece.radius for piece in pieces)
+        self._printed = are_printed(pieces)
 
     def put(self, number: int, pose: Pose) -> None:
         self.poses[number], self._centres[number] = pose, pose.position
@@ -38,6 +41,18 @@ class TableMap:
 
     def outline(self, number: int) -> Points:
         return self.poses[number].apply(self.pieces[number].outline.astype(complex))
+
+    def face(self, number: int) -> Face | None:
+        cutout = self.pieces[number].cutout
+        return Face(cutout, self.poses[number]) if cutout and self._printed else None
+
+    def tracking(self, numbers: Sequence[int], reach_mm: float = 0.0, turn: float = 0.0) -> Query:
+        """Return the question of where these pieces really are. The first may be this far off."""
+        outlines, faces = list(map(self.outline, numbers)), list(map(self.face, numbers))
+        sought = int(reach_mm > 0)
+        return Query(
+            Ask.TRACK, outlines=outlines, sought=sought, reach_mm=reach_mm, turn=turn, faces=faces
+        )
 
     def others(self, area: Box, but: int) -> list[Points]:
         """Return the outlines that may reach into an area."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.piece import Cutout
 from puzzle_nodes.model.pose import Box, Pose
 
 
@@ -19,6 +20,17 @@ class Ask(IntEnum):
     """Where in the area the first outline lies, at any angle, on or among the others."""
 
 
+@dataclass(frozen=True)
+class Face:
+    """A printed piece's picture, and where it is expected."""
+
+    cutout: Cutout
+    table_from_piece: Pose
+
+    def moved(self, move: Pose) -> "Face":
+        return Face(self.cutout, move @ self.table_from_piece)
+
+
 @dataclass(frozen=True, eq=False)
 class Query:
     """Lengths are in millimetres on the table."""
@@ -31,6 +43,10 @@ class Query:
     turn: float = 0.0
     ground: float = -1.0
     """The grey of the bare table. If it is negative, most of the picture must be bare."""
+    ground_colour: tuple[float, ...] = ()
+    """Its blue, green and red, in a colour picture. Without them, only grey is looked at."""
+    faces: Sequence[Face | None] = ()
+    """Those of the first outlines, if the pieces are printed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +58,7 @@ class Finding:
     support: float = 1.0
     """The share of the outline along which its edge is seen."""
     plain: float = 1.0
-    """The share of the inside that shows a face, and no edge or table."""
+    """The share of the inside that shows a face, or its known print, and no edge or table."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,3 +66,5 @@ class Answer:
     findings: list[Finding]
     ground: float
     """The picture's median grey."""
+    ground_colour: tuple[float, ...] = ()
+    """Its median colour, if it has any."""

@@ -44,10 +44,9 @@ class Patch:
             raise ValueError("a cutout is not a JPEG")
         return Patch(np.asarray(image, np.uint8), cutout.first_pixel, cutout.step)
 
-    def as_cutout(self, centre: complex = 0j) -> Cutout:
-        """Return it for a piece whose centroid is at this point."""
+    def as_cutout(self) -> Cutout:
         jpeg = cv2.imencode(".jpg", self.image, [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()
-        return Cutout(jpeg, self.first_pixel - centre, self.step)
+        return Cutout(jpeg, self.first_pixel, self.step)
 
     def colours_at(self, points: Points) -> Floats:
         """Return the colours at these points, along a new last axis of one value or three."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from geometry_msgs.msg import PoseStamped
 from puzzle_robot.action import Solve
-from puzzle_robot.msg import Shot, Sightings
+from puzzle_robot.msg import Print, Prints, Shot, Sightings
 from puzzle_robot.srv import (
     Capture,
     Feed,
@@ -43,7 +43,8 @@ from puzzle_nodes.nodes import conversion
 from puzzle_nodes.nodes.actions import follow_action
 from puzzle_nodes.nodes.measurements import answer_from, query_request
 from puzzle_nodes.nodes.outcomes import raise_for
-from puzzle_nodes.nodes.qos import LATCHED, SHOTS
+from puzzle_nodes.nodes.prints import print_messages, printed_pieces
+from puzzle_nodes.nodes.qos import LAST_WORD, LATCHED, SHOTS
 from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.scan_pacing import ScanPacer
 from puzzle_nodes.nodes.shell import Latest, Shell
@@ -102,6 +103,9 @@ class RemoteEyes:
         self._sightings = node.create_publisher(Sightings, "sightings", SHOTS)
         self._heard: dict[int, Sightings] = {}
         node.create_subscription(Sightings, "sightings", self._hear, SHOTS)
+        self._prints = node.create_publisher(Prints, "prints", SHOTS)
+        self._faces: dict[int, list[Print]] = {}
+        node.create_subscription(Prints, "prints", self._hear_prints, SHOTS)
 
     def lens(self) -> Lens:
         return Lens.from_info(self._info[HEAD].wait())
@@ -129,14 +133,15 @@ class RemoteEyes:
         self._node.wait_for(lambda: not count or first + count - 1 in self._heard, "the sightings")
         return [
             Sighted(
-                conversion.point_from(heard.camera), list(map(conversion.piece_from, heard.pieces))
+                conversion.point_from(heard.camera),
+                printed_pieces(heard.pieces, self._faces.get(heard.sequence, [])),
             )
             for heard in itertools.takewhile(bool, map(self._heard.get, itertools.count(first)))
             if heard
         ]
 
     def reload(self, shots: Sequence[Sighted]) -> None:
-        self._heard = {}
+        self._heard, self._faces = {}, {}
         self._node.wait_for_reader(self._sightings, "edge_index")
         for sequence, shot in enumerate(shots):
             message = Sightings(
@@ -146,7 +151,15 @@ class RemoteEyes:
                 pieces=list(map(conversion.piece_message, shot.pieces)),
             )
             message.header.frame_id = TABLE
+            if prints := print_messages(shot.pieces):
+                self._node.wait_for_reader(self._prints, "edge_index")
+                self._prints.publish(Prints(scan=message.scan, sequence=sequence, prints=prints))
+                self._prints.wait_for_all_acked(LAST_WORD)
             self._sightings.publish(message)
+
+    def _hear_prints(self, message: Prints) -> None:
+        if message.scan == self._pacer.scan:
+            self._faces[message.sequence] = message.prints
 
     def _hear(self, sightings: Sightings) -> None:
         if sightings.scan == self._pacer.scan:
@@ -160,9 +173,9 @@ class RemoteEyes:
 
     def finish(self, shots: int) -> list[Piece]:
         self._pacer.finish(shots)
-        self._heard = {}
-        catalogue = self._node.call(self._pieces, GetPieces.Request())
-        return [conversion.piece_from(piece) for piece in catalogue.pieces]
+        self._heard, self._faces = {}, {}
+        catalogue = self._node.call(self._pieces, GetPieces.Request(prints=True))
+        return printed_pieces(catalogue.pieces, catalogue.prints)
 
 
 class RemoteSolver:

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import astuple, dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from puzzle_nodes.nodes.conversion import (
     point_message,
 )
 from puzzle_nodes.nodes.outcomes import outcome_of, raise_for
+from puzzle_nodes.nodes.prints import prints_of
 from puzzle_nodes.nodes.qos import LATCHED, SHOTS
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
@@ -57,6 +59,8 @@ class EdgeIndex(Shell):
         self._layouts: dict[tuple[int, int], Layout] = {}
         self._status_topic = self.create_publisher(CatalogueStatus, "catalogue", LATCHED)
         self.subscribe(Sightings, "sightings", self._merge, SHOTS)
+        self._prints: dict[tuple[int, int], list[msg.Print]] = {}
+        self.subscribe(msg.Prints, "prints", self._keep_prints, SHOTS)
         self.subscribe(ScanEnd, "scan_end", self._end_scan, LATCHED)
         self.subscribe(msg.Layout, "layout", self._keep_layout, LATCHED)
         self.serve(Identify, "~/identify", self._identify)
@@ -77,6 +81,11 @@ class EdgeIndex(Shell):
             self._status.outcome = outcome_of(error)
         self.health.count("shots")
         self._publish()
+
+    def _keep_prints(self, message: msg.Prints) -> None:
+        if any(scan != message.scan for scan, _ in self._prints):
+            self._prints = {}
+        self._prints[message.scan, message.sequence] = message.prints
 
     def _miss_last_shots(self) -> None:
         """No later shot shows a gap at the very end of a scan."""
@@ -106,6 +115,9 @@ class EdgeIndex(Shell):
         response.pieces = [
             piece_message(piece) for piece in self._catalogue.pieces()[request.first :]
         ]
+        if request.prints:
+            shots = (prints for (scan, _), prints in self._prints.items() if scan == response.scan)
+            response.prints = prints_of(response.pieces, chain.from_iterable(shots))
 
     def _candidates(self, request: Any, response: Any) -> None:
         if (request.scan, request.revision) != (self._status.scan, self._status.revision):

@@ -26,6 +26,7 @@ from puzzle_nodes.nodes.launch_arguments import (
 from puzzle_nodes.nodes.parameter_file import read_parameter_file
 from puzzle_nodes.nodes.robot_model import robot_description
 from puzzle_nodes.sim.die import MOST_PIECES
+from puzzle_nodes.sim.settings import MADE_UP
 
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""
@@ -114,6 +115,10 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
         simulator["travel_x_mm"], simulator["travel_y_mm"] = map(
             float, given["travel"].lower().split("x")
         )
+    if picture := given.get("picture"):
+        simulator["picture"] = picture if picture == MADE_UP else str(_path(picture))
+    if "identical_tabs" in given:
+        simulator["identical_tabs"] = True
     if "faults" in given:
         simulator["faults"] = float(given["faults"])
     if "calibration" in given:
@@ -145,6 +150,8 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
     layers: list[dict[str, Parameters]]
     layers = [{name: {"use_sim_time": time and name != "simulator"} for name in NODES}]
     layers += [*(read_parameter_file(file, namespace) for file in files), own]
+    if arguments["method"] != SIM_ARGUMENTS["method"].default:
+        layers.append({"solver": {"method": arguments["method"]}})
     merged: dict[str, Parameters] = {
         n: {k: v for layer in layers for k, v in layer.get(n, {}).items()} for n in NODES
     }

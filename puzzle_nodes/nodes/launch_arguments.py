@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.prompt import SUPPLIES
+from puzzle_nodes.sim.settings import MADE_UP
 
 _FLAG = ("true", "false")
 _PARTS = ("all", "robot", "workstation")
@@ -29,6 +31,7 @@ def _usual(use_sim_time: str) -> dict[str, Argument]:
     name = r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", "letters, digits and underscores"
     return {
         "namespace": Argument("", "Namespace of all the nodes", form=name),
+        "method": Argument(METHODS[0], "How to solve", METHODS),
         "params_file": Argument("", "Parameters that override the defaults"),
         "use_sim_time": Argument(use_sim_time, "Take the time from the clock topic", _FLAG),
         "use_rviz": Argument("false", "Open the saved view", _FLAG),
@@ -44,6 +47,8 @@ SIM_ARGUMENTS = {
         "Decides the generated puzzle and how it is scattered",
         form=(r"\d{1,9}", "a whole number from 0 to 999999999"),
     ),
+    "picture": Argument("", f"A picture to print on generated pieces: a file, or {MADE_UP}"),
+    "identical_tabs": Argument("false", "Cut every tab alike, so that only print tells", _FLAG),
     "supply": Argument(SUPPLIES[0], "How the pieces come", SUPPLIES),
     "travel": Argument(
         "", "Of X and Y in mm, or none for enough", form=(r"(\d{1,4}[xX]\d{1,4})?", "like 600x600")

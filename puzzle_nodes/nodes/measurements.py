@@ -8,12 +8,15 @@ from puzzle_robot.srv import Measure
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Points, from_xy, signed_area, to_xy
-from puzzle_nodes.model.measuring import Answer, Ask, Finding, Query
+from puzzle_nodes.model.measuring import Answer, Ask, Face, Finding, Query
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.nodes.conversion import MM, packed, point_from, point_message
+from puzzle_nodes.nodes.prints import cutout_from, cutout_message
 
 _LEAST_POINTS = 48
 _SIZES_MM = (2.0, 500.0)
+_STEPS_MM = (0.005, 5.0)
 _LONGEST_REACH = 2.0
 """In the sizes of the outline that is sought."""
 
@@ -32,6 +35,9 @@ def query_request(query: Query, scan: int, sequence: int) -> Any:
         reach=query.reach_mm / MM,
         turn=float(query.turn),
         ground=float(query.ground),
+        ground_colour=packed(query.ground_colour, "d"),
+        faces=[cutout_message(face.cutout if face else None) for face in query.faces],
+        face_poses=_flat([face.table_from_piece if face else Pose() for face in query.faces]),
     )
 
 
@@ -39,6 +45,7 @@ def query_from(request: Any) -> Query:
     """Raises `BadInput` if the request asks for what cannot be measured."""
     area, reach_mm = Box(point_from(request.low), point_from(request.high)), request.reach * MM
     numbers = [area.low, area.high, reach_mm, request.turn, request.ground, *request.outlines]
+    numbers += [*request.ground_colour, *request.face_poses]
     if request.ask not in set(Ask) or not np.isfinite(numbers).all():
         raise BadInput("ask must be one of the constants, and every number finite")
     if min(area.size.real, area.size.imag, reach_mm, request.turn) < 0:
@@ -58,26 +65,50 @@ def query_from(request: Any) -> Query:
                 f"an outline needs {_LEAST_POINTS} points or more, counter-clockwise, round a "
                 f"piece of {_SIZES_MM[0]:g} to {_SIZES_MM[1]:g} mm that is over half the reach"
             )
-    return Query(ask, area, outlines, request.sought, reach_mm, request.turn, request.ground)
+    if len(request.ground_colour) not in (0, 3) or 3 * len(request.faces) != len(
+        request.face_poses
+    ):
+        raise BadInput("a colour and each face's pose must have three numbers")
+    poses, colour = _poses(request.face_poses), tuple(request.ground_colour)
+    faces = list(map(_face, request.faces, poses))[: len(outlines)]
+    return Query(
+        ask, area, outlines, request.sought, reach_mm, request.turn, request.ground, colour, faces
+    )
+
+
+def _face(message: Any, pose: Pose) -> Face | None:
+    if not (cutout := cutout_from(message)):
+        return None
+    try:
+        Patch.of(cutout)
+    except ValueError as error:
+        raise BadInput("a face's picture must be a JPEG") from error
+    if not (_STEPS_MM[0] < cutout.step < _STEPS_MM[1] and np.isfinite(cutout.first_pixel)):
+        raise BadInput("a face's pixels must be from {:g} to {:g} mm".format(*_STEPS_MM))
+    return Face(cutout, pose)
 
 
 def fill_response(response: Any, answer: Answer) -> None:
     found = answer.findings
     response.points, response.counts = _joined([each.points for each in found])
-    moves = [(f.move.position.real / MM, f.move.position.imag / MM, f.move.angle) for f in found]
-    response.moves, response.ground = packed(moves, "d"), answer.ground
+    response.moves, response.ground = _flat([each.move for each in found]), answer.ground
+    response.ground_colour = packed(answer.ground_colour, "d")
     response.supports = packed([each.support for each in found], "d")
     response.plains = packed([each.plain for each in found], "d")
 
 
 def answer_from(response: Any) -> Answer:
-    moves = (
-        Pose(complex(x, y) * MM, a) for x, y, a in np.reshape(response.moves, (-1, 3)).tolist()
-    )
-    points = _split(response.points, response.counts)
-    return Answer(
-        list(map(Finding, points, moves, response.supports, response.plains)), response.ground
-    )
+    points, moves = _split(response.points, response.counts), _poses(response.moves)
+    findings = list(map(Finding, points, moves, response.supports, response.plains))
+    return Answer(findings, response.ground, tuple(response.ground_colour))
+
+
+def _flat(poses: Sequence[Pose]) -> Any:
+    return packed([(p.position.real / MM, p.position.imag / MM, p.angle) for p in poses], "d")
+
+
+def _poses(flat: Any) -> list[Pose]:
+    return [Pose(complex(x, y) * MM, a) for x, y, a in np.reshape(flat, (-1, 3)).tolist()]
 
 
 def _joined(curves: Sequence[Points]) -> tuple[Any, Any]:

@@ -3,20 +3,21 @@
 from collections import deque
 from typing import Any
 
-from puzzle_robot.msg import Shot, Sightings
+from puzzle_robot.msg import Prints, Shot, Sightings
 from puzzle_robot.srv import Measure
 from sensor_msgs.msg import Image
 
 from puzzle_nodes.model.errors import BadInput, ShotLost
 from puzzle_nodes.nodes.conversion import BRIDGE, piece_message, shot_from
 from puzzle_nodes.nodes.measurements import fill_response, query_from
-from puzzle_nodes.nodes.qos import PICTURE, SHOTS
+from puzzle_nodes.nodes.prints import print_messages
+from puzzle_nodes.nodes.qos import LAST_WORD, PICTURE, SHOTS
 from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
 from puzzle_nodes.vision.measuring import measure
 from puzzle_nodes.vision.overlay import draw_overlay
-from puzzle_nodes.vision.pieces import pieces_in_shot
+from puzzle_nodes.vision.shots import pieces_in_shot
 
 _KEPT_SHOTS = 8
 _SHOT_WAIT_S = 20.0
@@ -28,6 +29,7 @@ class PieceVision(Shell):
     def __init__(self, name: str, stopping: StopFlag) -> None:
         super().__init__(name, stopping)
         self._sightings = self.create_publisher(Sightings, "sightings", SHOTS)
+        self._prints = self.create_publisher(Prints, "prints", SHOTS)
         self._overlay = self.create_publisher(Image, "~/overlay", PICTURE)
         self._recent: deque[Shot] = deque(maxlen=_KEPT_SHOTS)
         self.create_subscription(Shot, "shots", self._receive, SHOTS)
@@ -68,6 +70,10 @@ class PieceVision(Shell):
             pieces=[piece_message(piece) for piece in pieces],
         )
         sightings.header.stamp, sightings.header.frame_id = shot.header.stamp, TABLE
+        if prints := print_messages(pieces):
+            self.wait_for_reader(self._prints, "edge_index")
+            self._prints.publish(Prints(scan=shot.scan, sequence=shot.sequence, prints=prints))
+            self._prints.wait_for_all_acked(LAST_WORD)
         self.wait_for_reader(self._sightings, "edge_index")
         self._sightings.publish(sightings)
         self.health.count("shots")

@@ -9,6 +9,7 @@ from puzzle_robot.srv import Expose, ReadFrame, Upset
 from rosgraph_msgs.msg import Clock
 
 from puzzle_nodes.machine.camera import fresh_frame
+from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.prompt import Prompt
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
@@ -19,7 +20,7 @@ from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
 from puzzle_nodes.sim.pty_port import PtyPort
 from puzzle_nodes.sim.robot import SimulatedRobot
-from puzzle_nodes.sim.settings import Faults, SimSettings
+from puzzle_nodes.sim.settings import MADE_UP, Faults, SimSettings
 from puzzle_nodes.sim.stock import load_stock
 
 _TICK_S = 0.05
@@ -31,6 +32,8 @@ _PACED_LOOK_S = 0.004
 @dataclass(frozen=True)
 class Parameters(Settings):
     pieces: str = setting("100", "How many pieces to generate, or a folder of images of real ones")
+    picture: str = setting("", f"A picture to print on generated pieces: a file, or {MADE_UP}")
+    identical_tabs: bool = setting(False, "Cut every tab of generated pieces alike")
     seed: int = setting(0, "Decides the generated puzzle and how it is scattered", (0, 2**31 - 1))
     out: str = setting("out", "Folder for table.json, its pictures and truth.csv")
     port: str = setting("puzzle.tty", "Path to give the controller's pty")
@@ -44,7 +47,13 @@ class Simulator(Shell):
         super().__init__(name, stopping)
         parameters, settings = self.settings(Parameters), self.settings(SimSettings)
         faults, self._out = self.settings(Faults), Path(parameters.out)
-        stock = load_stock(parameters.pieces, parameters.seed, self.logged_progress())
+        stock = load_stock(
+            parameters.pieces,
+            parameters.seed,
+            self.logged_progress(),
+            parameters.picture,
+            parameters.identical_tabs,
+        )
         for problem in stock.problems:
             self.get_logger().warning(problem)
         self.check_running()
@@ -113,7 +122,7 @@ class Simulator(Shell):
 
     def _expose(self, request: Any, response: Any) -> Any:
         with self._lock:
-            response.image = BRIDGE.cv2_to_imgmsg(fresh_frame(self._robot.camera), "mono8")
+            response.image = _image_message(fresh_frame(self._robot.camera))
             response.image.header.stamp = time_message(self._robot.gantry.time_s)
         return response
 
@@ -122,12 +131,16 @@ class Simulator(Shell):
         with self._lock:
             response.time = camera.advance() if request.step == request.ADVANCE else camera.now_s()
             if request.step == request.RETRIEVE:
-                response.image = BRIDGE.cv2_to_imgmsg(camera.retrieve(), "mono8")
+                response.image = _image_message(camera.retrieve())
         return response
 
     def _attend(self, prompt: Prompt) -> bool:
         with self._lock:
             return self._robot.attendant.ask(prompt)
+
+
+def _image_message(frame: Image) -> Any:
+    return BRIDGE.cv2_to_imgmsg(frame, "mono8" if frame.ndim == 2 else "bgr8")
 
 
 NODE = Simulator

@@ -11,14 +11,16 @@ from puzzle_robot.srv import GetCandidates, GetPieces
 from puzzle_nodes.model.errors import Cancelled
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
 from puzzle_nodes.nodes.actions import offer_action
 from puzzle_nodes.nodes.clients import RemoteIndex
-from puzzle_nodes.nodes.conversion import layout_message, piece_from
+from puzzle_nodes.nodes.conversion import layout_message
 from puzzle_nodes.nodes.outcomes import outcome_of, raise_for
+from puzzle_nodes.nodes.prints import printed_pieces
 from puzzle_nodes.nodes.qos import LAST_WORD, LATCHED
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
@@ -31,6 +33,7 @@ class Parameters(Settings):
     autostart: bool = setting(False, "Solve when a scan ends, write the result, and exit")
     out: str = setting("out", "Folder for that result")
     stay: bool = setting(False, "Do not exit after it, so that a viewer can stay open")
+    method: str = setting(METHODS[0], "How to solve", choices=METHODS)
 
 
 class Solver(Shell):
@@ -77,10 +80,11 @@ class Solver(Shell):
             self.stopping.set()
 
     def _solve(self, progress: Progress) -> tuple[list[Piece], Layout, msg.Layout]:
-        catalogue = self.call(self._pieces, GetPieces.Request())
+        catalogue = self.call(self._pieces, GetPieces.Request(prints=True))
         version = catalogue.scan, catalogue.revision
-        pieces = [piece_from(piece) for piece in catalogue.pieces]
-        layout = solve_with(pieces, progress, index=RemoteIndex(self, self._candidates, *version))
+        pieces = printed_pieces(catalogue.pieces, catalogue.prints)
+        index = RemoteIndex(self, self._candidates, *version)
+        layout = solve_with(pieces, progress, method=self._settings.method, index=index)
         message = layout_message(layout, *version)
         self._layouts.publish(message)
         self.health.count("solves")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from puzzle_nodes.model.colours import COLOURS_SHAPE
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import resample_closed
-from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Cutout, Photo, Piece, Spot
+from puzzle_nodes.model.piece import OUTLINE_POINTS, SIDE_POINTS, Photo, Piece, Spot
+from puzzle_nodes.model.print_arrays import print_arrays, with_prints
 from puzzle_nodes.model.saving import replacing
 
 FORMAT_VERSION = 1
@@ -26,7 +26,6 @@ _DAMAGE = (
     TypeError,
     NotImplementedError,
 )
-_NO_CUTOUT = Cutout(b"", 0j, 0.0)
 
 
 def write_pieces(pieces: Sequence[Piece], folder: Path) -> None:
@@ -39,7 +38,6 @@ def write_pieces(pieces: Sequence[Piece], folder: Path) -> None:
         )
         if piece.sides is not None:
             sides[number] = piece.sides
-    cutouts = [piece.cutout or _NO_CUTOUT for piece in pieces]
     with replacing(folder / PIECES) as file:
         np.savez(
             file,
@@ -49,21 +47,9 @@ def write_pieces(pieces: Sequence[Piece], folder: Path) -> None:
             images=[piece.image for piece in pieces],
             digests=[piece.digest for piece in pieces],
             centres_px=[piece.centre_px for piece in pieces],
-            jpegs=np.frombuffer(b"".join(cutout.jpeg for cutout in cutouts), np.uint8),
-            jpeg_ends=np.cumsum([len(cutout.jpeg) for cutout in cutouts]),
-            first_pixels=[cutout.first_pixel for cutout in cutouts],
-            steps=[cutout.step for cutout in cutouts],
-            **_colour_arrays(pieces),
+            **print_arrays(pieces),
             **_spot_arrays(pieces),
         )
-
-
-def _colour_arrays(pieces: Sequence[Piece]) -> dict[str, Any]:
-    seen = [piece.colours for piece in pieces if piece.colours is not None]
-    return {
-        "coloured": np.flatnonzero([piece.colours is not None for piece in pieces]),
-        "colours": np.array(seen, np.uint8).reshape(-1, *COLOURS_SHAPE),
-    }
 
 
 def _spot_arrays(pieces: Sequence[Piece]) -> dict[str, Any]:
@@ -93,34 +79,21 @@ def read_saved_pieces(folder: Path) -> list[Piece]:
 
 
 def _pieces(arrays: Any) -> list[Piece]:
-    jpegs = np.split(arrays["jpegs"], arrays["jpeg_ends"][:-1])
-    frames = zip(jpegs, arrays["first_pixels"].tolist(), arrays["steps"].tolist(), strict=True)
-    cutouts = [Cutout(jpeg.tobytes(), *frame) if len(jpeg) else None for jpeg, *frame in frames]
     curves = (
         arrays["outlines"].reshape(-1, OUTLINE_POINTS),
         arrays["sides"].reshape(-1, 4, SIDE_POINTS),
     )
     sources = (arrays[name].tolist() for name in ("images", "centres_px", "digests"))
-    colours, spots = {}, {}
-    if "colours" in arrays:  # release 0.1 wrote neither
-        colours = dict(zip(arrays["coloured"].tolist(), arrays["colours"], strict=True))
-        spots = _spots(arrays)
-    return [
+    spots = _spots(arrays) if "spots" in arrays else {}  # release 0.1 wrote none
+    pieces = [
         Piece(
-            outline,
-            sides if sides.any() else None,
-            image,
-            (x, y),
-            None,
-            cutout,
-            digest,
-            colours.get(number),
-            spots.get(number),
+            outline, sides if sides.any() else None, image, (x, y), digest=digest, spot=spots.get(n)
         )
-        for number, (outline, sides, cutout, image, (x, y), digest) in enumerate(
-            zip(*curves, cutouts, *sources, strict=True)
+        for n, (outline, sides, image, (x, y), digest) in enumerate(
+            zip(*curves, *sources, strict=True)
         )
     ]
+    return with_prints(pieces, arrays)
 
 
 def _spots(arrays: Any) -> dict[int, Spot]:

@@ -10,13 +10,15 @@ from functools import partial
 import numpy as np
 
 from puzzle_nodes.model.camera import Lens, Mount, View
+from puzzle_nodes.model.canvas import Colour
 from puzzle_nodes.model.geometry import Image, Points, resample_closed
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm, sheet_mm
 from puzzle_nodes.sim.floor_plan import TARGET_MM
 from puzzle_nodes.sim.gantry import Gantry
 from puzzle_nodes.sim.imaging import Sensor
-from puzzle_nodes.sim.rendering import PIECE_GREY
+from puzzle_nodes.sim.rendering import AXES, PIECE_GREY, Laid
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.table import Table
 
@@ -31,8 +33,8 @@ _UP_FOCUS_MM = 8.0
 
 _CIRCLE = np.exp(2j * np.pi * np.arange(96) / 96)
 
-_Layer = tuple[list[Points], float, float]
-"""Outlines on the table, their height above the faces of the pieces, and their grey."""
+_Layer = tuple[list[Points], float, float | tuple[Patch, Pose]]
+"""Outlines on the table, their height above the faces, and their grey, or a print and its pose."""
 
 
 class SimulatedCamera:
@@ -46,6 +48,7 @@ class SimulatedCamera:
         settings: SimSettings,
         faults: Faults,
         rng: np.random.Generator,
+        cloth: Colour | None = None,
     ) -> None:
         self.configured, self.lens = configured, configured.lens
         self.true = _off(configured, faults, rng)
@@ -54,7 +57,7 @@ class SimulatedCamera:
             gantry,
             settings.exposure_s,
         )
-        self._sensor = Sensor(self.lens.width, self.lens.height, rng)
+        self._sensor = Sensor(self.lens.width, self.lens.height, rng, cloth)
         self._frame = -math.inf, self._scene()
         self._buffers = deque([self._frame] * settings.stale_frames)
 
@@ -70,21 +73,28 @@ class SimulatedCamera:
 
     def retrieve(self) -> Image:
         view, layers = self._frame[1]
-        return self._sensor.expose(
-            [
-                ([view.onto(rise).pixels_from_table(self.true.lens, o) for o in outlines], grey)
-                for outlines, rise, grey in layers
-            ]
-        )
+        seen = []
+        for outlines, rise, paint in layers:
+            pixels = partial(view.onto(rise).pixels_from_table, self.true.lens)
+            laid = (
+                Laid(paint[0], pixels(paint[1].apply(AXES))) if isinstance(paint, tuple) else paint
+            )
+            seen.append((list(map(pixels, outlines)), laid))
+        return self._sensor.expose(seen)
 
 
 def head_camera(
-    table: Table, gantry: Gantry, settings: SimSettings, faults: Faults, rng: np.random.Generator
+    table: Table,
+    gantry: Gantry,
+    settings: SimSettings,
+    faults: Faults,
+    rng: np.random.Generator,
+    cloth: Colour | None,
 ) -> SimulatedCamera:
     """It sees neither the nozzle nor what that holds."""
     sheet, floor = sheet_mm(TARGET_MM), -settings.thickness_mm
     dots = [TARGET_MM + dot + DOT_RADIUS_MM * _CIRCLE for dot in dots_mm()]
-    target = [
+    target: list[_Layer] = [
         ([resample_closed(sheet.corners(), 400)], floor, _SHEET_GREY),
         (dots, floor, PIECE_GREY),
     ]
@@ -97,16 +107,20 @@ def head_camera(
         near = table.within(frame.grown(table.radii.max()))
         layers = list(target) if frame.meets(sheet) else []
         for raised in (False, True):
-            outlines = [table.outline(number) for number in near if table.raised[number] == raised]
-            face = settings.thickness_mm * raised
-            layers += [(outlines, face + floor, _WALL_GREY), (outlines, face, PIECE_GREY)]
+            numbers = [number for number in near if table.raised[number] == raised]
+            outlines, face = list(map(table.outline, numbers)), settings.thickness_mm * raised
+            layers.append((outlines, face + floor, _WALL_GREY))
+            layers += [(outlines, face, PIECE_GREY)] * (not cloth)
+            for number, outline in zip(numbers, outlines, strict=True):
+                if picture := table.pieces[number].face:
+                    layers.append(([outline], face, (picture, table.poses[number])))
         return mount.view.shifted(shift), layers
 
     lens = Lens.centred(settings.camera_width, settings.camera_height, settings.camera_focal_px)
     view = View(
         Pose(complex(settings.camera_x_mm, settings.camera_y_mm)), settings.camera_height_mm
     )
-    return SimulatedCamera(Mount(lens, view), scene, gantry, settings, faults, rng)
+    return SimulatedCamera(Mount(lens, view), scene, gantry, settings, faults, rng, cloth)
 
 
 def up_camera(

@@ -1,5 +1,6 @@
 """The whole simulated machine, and the record that it leaves of its own state."""
 
+import cmath
 import itertools
 import json
 import math
@@ -37,7 +38,9 @@ class SimulatedRobot:
         self.table = Table(stock.pieces, settings, faults, next(rngs))
         self.gantry = Gantry(self.table, settings, faults, next(rngs))
         self.attendant = Attendant(self.table, settings, faults, next(rngs))
-        self.camera = head_camera(self.table, self.gantry, settings, faults, next(rngs))
+        self.camera = head_camera(
+            self.table, self.gantry, settings, faults, next(rngs), stock.cloth
+        )
         self.up_camera = up_camera(self.table, self.gantry, settings, faults, next(rngs))
         self.controller = Controller(self.gantry, self.attendant.feed, settings, faults, next(rngs))
 
@@ -79,6 +82,11 @@ class SimulatedRobot:
         canvas = Canvas(table.extent, min(6, math.sqrt(_PICTURE_PIXELS / size.real / size.imag)))
         for number in np.argsort(table.raised, kind="stable").tolist():
             colour = RAISED if table.raised[number] else SEATED if table.seated[number] else LOOSE
-            canvas.fill(table.outline(number), colour)
+            if (face := table.pieces[number].face) and colour != RAISED:
+                pose = table.poses[number]
+                step = face.step * cmath.rect(1, pose.angle)
+                canvas.paste(face.image, pose.apply(face.first_pixel), step, table.outline(number))
+            else:
+                canvas.fill(table.outline(number), colour)
         canvas.stroke(map(table.outline, range(len(table.pieces))), CUT, 0.15)
         return canvas.image

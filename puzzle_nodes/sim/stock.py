@@ -6,9 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 
+from puzzle_nodes.model.canvas import Colour
+from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.sim.die import PITCH_MM, outline_of
+from puzzle_nodes.sim.artwork import load_artwork
+from puzzle_nodes.sim.box import Troubles
+from puzzle_nodes.sim.die import PITCH_MM, grid_for, outline_of
 from puzzle_nodes.sim.scans import ScannedPiece, deal_puzzle
 from puzzle_nodes.vision.batch import read_pieces
 from puzzle_nodes.vision.files import list_images
@@ -25,6 +30,8 @@ class StockPiece:
     """What gets in the way of other pieces."""
     image: str
     centre_px: tuple[float, float]
+    face: Patch | None = None
+    """Its print, in its own frame."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +40,22 @@ class Stock:
     answer: list[ScannedPiece] = field(default_factory=list)
     """Where the pieces belong, if they were generated."""
     problems: list[str] = field(default_factory=list)
+    cloth: Colour | None = None
+    """The table's colour, if the pieces are printed."""
 
 
-def load_stock(count_or_folder: str, seed: int, progress: Progress) -> Stock:
+def load_stock(
+    count_or_folder: str,
+    seed: int,
+    progress: Progress,
+    picture: str = "",
+    identical_tabs: bool = False,
+) -> Stock:
     """Return this many generated pieces, or those in this folder's images at the usual pitch."""
     if count_or_folder.lstrip("-").isdecimal():
-        dealt = deal_puzzle(int(count_or_folder), seed)
-        return Stock(
-            [StockPiece(p.cut.outline_mm, p.cut.outline_mm, p.image, p.centre_px) for p in dealt],
-            dealt,
-        )
+        return _generated(int(count_or_folder), seed, picture, identical_tabs)
+    if picture or identical_tabs:
+        raise BadInput("a picture and identical tabs are for generated pieces, not for a folder")
     reading = read_pieces(list_images([count_or_folder]), progress)
     mm_per_px = PITCH_MM / math.sqrt(np.mean([piece.size**2 for piece in reading.pieces]))
     pieces = []
@@ -51,3 +64,12 @@ def load_stock(count_or_folder: str, seed: int, progress: Progress) -> Stock:
         solid = outline_of(shapely.Polygon(to_xy(outline)).buffer(0).buffer(-SCAN_INSET_MM))
         pieces.append(StockPiece(outline, solid, piece.image, piece.centre_px))
     return Stock(pieces, problems=reading.problems)
+
+
+def _generated(count: int, seed: int, picture: str, identical_tabs: bool) -> Stock:
+    artwork = load_artwork(picture, *grid_for(count), seed)
+    dealt, pieces = deal_puzzle(count, seed, Troubles(identical_tabs=identical_tabs)), []
+    for piece in dealt:
+        outline, face = piece.cut.outline_mm, artwork.face_of(piece.cut) if artwork else None
+        pieces.append(StockPiece(outline, outline, piece.image, piece.centre_px, face))
+    return Stock(pieces, dealt, cloth=artwork.ground if artwork else None)

@@ -38,10 +38,11 @@ class Foreground:
     """Whether the image shows just two colours, so that the mask can be trusted."""
 
 
-def find_foreground(image: Image) -> Foreground | None:
+def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None:
     """Return what stands out from the background, or None if nothing does.
 
     The background is the colour that fills most of the image's rim. It may shade smoothly.
+    With `any_colour`, the pieces are never taken to be of one colour.
     """
     height, width = image.shape[:2]
     rows, cols = (((np.arange(_SAMPLES) + 0.5) * n / _SAMPLES).astype(int) for n in (height, width))
@@ -55,7 +56,8 @@ def find_foreground(image: Image) -> Foreground | None:
     clear &= distance > _otsu(distance)
     direction = offset[clear].mean(axis=0)
     along = offset[clear] @ direction
-    if (along > 0.5 * distance[clear] * np.linalg.norm(direction)).mean() >= _ONE_COLOUR:
+    alike = (along > 0.5 * distance[clear] * np.linalg.norm(direction)).mean() >= _ONE_COLOUR
+    if alike and not any_colour:
         found = _along_colour(image, background, direction, offset[clear])
         nearer = np.minimum(distance, np.sqrt(((offset - direction) ** 2).sum(axis=1)))
         off = (nearer > _OFF_COLOUR * np.linalg.norm(direction)).sum()

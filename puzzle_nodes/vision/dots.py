@@ -7,6 +7,7 @@ import numpy as np
 
 from puzzle_nodes.model.geometry import Image, Points, centroid
 from puzzle_nodes.vision.background import find_foreground
+from puzzle_nodes.vision.plan_view import grey_of
 
 _ROUND = 0.08
 """A disc's radius varies by less than this share. A square's varies by 0.11."""
@@ -20,8 +21,17 @@ def is_disc(outline: Points) -> bool:
     return bool(radii.std() < _ROUND * radii.mean())
 
 
-def find_dots(grey: Image, radius_px: float) -> Points:
+def find_dots(image: Image, radius_px: float) -> Points:
     """Return the centres, as column - i * row, of the whole discs of about this radius."""
+    views = [grey_of(image)]
+    if image.ndim == 3:
+        # On a coloured table the target's sheet is a third level, and this takes both out.
+        square = np.ones((2 * round(1.6 * radius_px) + 1,) * 2, np.uint8)
+        views.append(np.asarray(cv2.morphologyEx(views[0], cv2.MORPH_TOPHAT, square), np.uint8))
+    return max((_discs(grey, radius_px) for grey in views), key=len)
+
+
+def _discs(grey: Image, radius_px: float) -> Points:
     foreground, centres = find_foreground(grey), []
     if foreground is None:
         return np.zeros(0, complex)

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from puzzle_nodes.model.geometry import Floats, Image, Points
 from puzzle_nodes.vision.blob import Blob
+from puzzle_nodes.vision.plan_view import grey_of
 
 EDGE_LEVELS = 0.7 * 1.5 ** np.arange(9)
 """In grey levels a pixel: from the least that 8 bits can show to a sharp, strong edge."""
@@ -64,8 +65,7 @@ def off_the_ground(edges: Floats, level: float, least_area: float) -> Image:
 
 def by_brightness(image: Image, levels: NDArray[Any]) -> Iterator[Image]:
     """Yield the masks of what is lighter than each level, and of what is darker."""
-    grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    grey = cv2.medianBlur(grey, 3)
+    grey = cv2.medianBlur(grey_of(image), 3)
     for level in levels:
         yield (grey > level).view(np.uint8)
         yield (grey <= level).view(np.uint8)

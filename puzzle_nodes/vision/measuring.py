@@ -1,6 +1,7 @@
 """Answer a question about a shot."""
 
-import cv2
+from dataclasses import replace
+
 import numpy as np
 
 from puzzle_nodes.model.camera import Lens, Shot, View
@@ -9,9 +10,10 @@ from puzzle_nodes.model.geometry import Image, resample_closed, signed_area
 from puzzle_nodes.model.measuring import Answer, Ask, Finding, Query
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.dots import find_dots
-from puzzle_nodes.vision.pieces import whole_outlines
-from puzzle_nodes.vision.plan_view import PlanView
+from puzzle_nodes.vision.plan_view import PlanView, grey_of
+from puzzle_nodes.vision.print_tracking import KnownPrint
 from puzzle_nodes.vision.search import search
+from puzzle_nodes.vision.shots import whole_outlines
 from puzzle_nodes.vision.tracking import track
 
 _LEAST_PX = 8
@@ -21,35 +23,51 @@ def measure(shot: Shot, query: Query) -> Answer:
     lens, view = shot.lens, shot.view
     if not lens or not view:
         raise BadInput(f"shot {shot.sequence} has no lens or no pose to measure with")
-    grey = shot.image
-    if grey.ndim == 3:
-        grey = np.asarray(cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY), np.uint8)
-    median = float(np.median(grey[::16, ::16]))
-    plan = PlanView(grey, lens, view, median if query.ground < 0 else query.ground)
-    if query.ask == Ask.TRACK:
-        reaches = [query.reach_mm] * query.sought + [0.0] * len(query.outlines)
-        tracked = zip(query.outlines, reaches, strict=False)
-        return Answer([track(plan, own, reach, query.turn) for own, reach in tracked], median)
-    if query.ask == Ask.SEARCH:
-        return Answer(search(plan, query.outlines[0], query.outlines[1:], query.area), median)
+    image, sample = shot.image, shot.image[::16, ::16]
+    median = float(np.median(grey_of(np.ascontiguousarray(sample))))
+    colour = tuple(np.median(sample, axis=(0, 1)).tolist()) if image.ndim == 3 else ()
+    ground = query.ground_colour if colour else ()
+    plan = PlanView(image, lens, view, ground or [median if query.ground < 0 else query.ground])
+    if query.ask in (Ask.TRACK, Ask.SEARCH):
+        return Answer(_known(plan, query), median, colour)
 
-    part, corner = _crop(grey, lens, view, query.area)
-    if min(part.shape) < _LEAST_PX:
-        return Answer([], median)
+    part, corner = _crop(image, lens, view, query.area)
+    if min(part.shape[:2]) < _LEAST_PX:
+        return Answer([], median, colour)
     if query.ask == Ask.DOTS:
-        dots = view.table_from_pixels(
-            lens, find_dots(part, query.reach_mm / plan.mm_per_px) + corner
-        )
-        return Answer([Finding(dot) for dot in dots[:, None]], median)
-    findings = []
-    for outline_px in whole_outlines(part):
+        dots = find_dots(part, query.reach_mm / plan.mm_per_px) + corner
+        findings = [Finding(dot) for dot in view.table_from_pixels(lens, dots)[:, None]]
+        return Answer(findings, median, colour)
+    findings, (outlines, printed) = [], whole_outlines(part, plan.mm_per_px)
+    for outline_px in outlines:
         outline = view.table_from_pixels(lens, outline_px + corner)
         outline = outline if signed_area(outline) > 0 else outline[::-1]
-        findings.append(Finding(outline, plain=track(plan, outline).plain))
-    return Answer(findings, median)
+        # On a print that is not known, nothing tells a line from another piece's wall.
+        findings.append(Finding(outline, plain=1.0 if printed else track(plan, outline).plain))
+    return Answer(findings, median, colour)
 
 
-def _crop(grey: Image, lens: Lens, view: View, area: Box) -> tuple[Image, complex]:
+def _known(plan: PlanView, query: Query) -> list[Finding]:
+    faces = zip(query.faces, query.outlines, strict=False)
+    prints = [KnownPrint(face, outline) if face else None for face, outline in faces]
+    prints += [None] * (len(query.outlines) - len(prints))
+    if query.ask == Ask.SEARCH:
+        own, (outline, *others) = prints[0], query.outlines
+        if own and (found := own.search(plan, query.area, taken=others)).support:
+            return [found]
+        return [] if own and own.patterned else search(plan, outline, others, query.area)
+    findings = []
+    for number, (outline, known) in enumerate(zip(query.outlines, prints, strict=True)):
+        reach_mm = query.reach_mm * (number < query.sought)
+        if known and known.patterned:
+            findings.append(known.track(plan, reach_mm, query.turn))
+        else:
+            found = track(plan, outline, reach_mm, query.turn)
+            findings.append(replace(found, plain=known.shown(plan, found.move)) if known else found)
+    return findings
+
+
+def _crop(image: Image, lens: Lens, view: View, area: Box) -> tuple[Image, complex]:
     """Return the part of a picture that shows an area, and its first pixel."""
     frame = Box(complex(0, 1 - lens.height), complex(lens.width - 1))
     # Far out of frame, a lens's polynomial folds back.
@@ -59,4 +77,4 @@ def _crop(grey: Image, lens: Lens, view: View, area: Box) -> tuple[Image, comple
     )
     low, high = frame.nearest(box.low), frame.nearest(box.high)
     left, top = int(low.real), int(-high.imag)
-    return grey[top : int(-low.imag) + 1, left : int(high.real) + 1], complex(left, -top)
+    return image[top : int(-low.imag) + 1, left : int(high.real) + 1], complex(left, -top)

@@ -34,7 +34,9 @@ _WHISKER = 0.02
 _TIP_DEPTH, _TIP_WIDTH, _GRAZE = 0.12, 0.5, 0.3
 
 
-def trace_outlines(foreground: Foreground, loose: bool) -> tuple[list[Points], int]:
+def trace_outlines(
+    foreground: Foreground, loose: bool, largest: float = math.inf
+) -> tuple[list[Points], int]:
     """Return the outlines of the whole pieces, and the number of pieces cut by the frame.
 
     Outlines are in pixels with y up: the centre of the pixel in row r and column c is c - ir.
@@ -51,7 +53,7 @@ def trace_outlines(foreground: Foreground, loose: bool) -> tuple[list[Points], i
             continue
         size = math.sqrt(cv2.contourArea(contour))
         x, y, w, h = cv2.boundingRect(contour)
-        if size < SMALLEST_PIECE_PX:
+        if not SMALLEST_PIECE_PX <= size < largest:
             continue
         touches = x == 0 or y == 0 or x + w == width or y + h == height
         if touches and not (loose and _only_grazed(contour, size, width, height)):

@@ -1,12 +1,10 @@
 """One image becomes its pieces."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from puzzle_nodes.model.camera import Shot
 from puzzle_nodes.model.colours import any_printed, colour_probes, side_colours
 from puzzle_nodes.model.geometry import Image, Points, centroid, resample_closed, signed_area
 from puzzle_nodes.model.patch import Patch
@@ -15,7 +13,6 @@ from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.background import find_foreground
 from puzzle_nodes.vision.blob import typical
 from puzzle_nodes.vision.corners import find_corners
-from puzzle_nodes.vision.dots import is_disc
 from puzzle_nodes.vision.islands import find_islands
 from puzzle_nodes.vision.lighting import light_gains
 from puzzle_nodes.vision.markers import find_markers
@@ -87,33 +84,6 @@ def _sightings(
     return Sightings(pieces, cut_by_frame, outlines, sifted.scraps, flattening is not None, plain)
 
 
-def pieces_in_shot(shot: Shot) -> list[Piece]:
-    """Return the whole pieces in a shot, in millimetres, or in pixels if it has no view."""
-    view, lens, name = shot.view, shot.lens, f"shot-{shot.sequence}"
-    if not view or not lens:
-        return find_pieces(shot.image, name).pieces
-    pieces = []
-    for outline_px in whole_outlines(shot.image):
-        outline = view.table_from_pixels(lens, outline_px)
-        position = centroid(outline)
-        piece = _piece(outline, find_corners(outline), name, centroid(outline_px))
-        if shot.image.ndim == 3:
-            patch = Patch.around(shot.image, outline_px, 0, _size(outline_px) / _CUTOUT_PX)
-            piece = _coloured(piece, patch, lambda at: view.pixels_from_table(lens, at + position))  # noqa: B023
-        pieces.append(replace(piece, position_mm=position))
-    return pieces
-
-
-def whole_outlines(image: Image) -> list[Points]:
-    """Return the outlines in a robot's picture, in pixels, but not those of a target's dots.
-
-    Shots overlap, so a piece that the frame grazes is whole in another.
-    """
-    foreground = find_foreground(image)
-    outlines = trace_outlines(foreground, loose=False)[0] if foreground else []
-    return [outline for outline in outlines if not is_disc(outline)]
-
-
 def _flattened(
     image: Image, name: str, outlines: list[Points], flattening: Flattening
 ) -> list[Piece]:
@@ -135,14 +105,16 @@ def _pictured(
 ) -> Piece:
     centre, size = centroid(outline), _size(outline)
     patch = Patch.around(image, outline, printed * _CUTOUT_MARGIN * size, size / _CUTOUT_PX)
-    piece = replace(_piece(outline, corners, name, centre), cutout=patch.as_cutout(centre))
-    return _coloured(piece, patch, lambda points: points + centre) if printed else piece
+    own = Patch(patch.image, patch.first_pixel - centre, patch.step)
+    piece = replace(piece_of(outline, corners, name, centre), cutout=own.as_cutout())
+    return coloured(piece, own) if printed else piece
 
 
-def _coloured(piece: Piece, patch: Patch, to_pixels: Callable[[Points], Points]) -> Piece:
+def coloured(piece: Piece, patch: Patch) -> Piece:
+    """Return a piece with its colours, from a picture in its own frame."""
     if piece.sides is None:
         return piece
-    probes = to_pixels(colour_probes(piece.sides, piece.size))
+    probes = colour_probes(piece.sides, piece.size)
     return replace(piece, colours=side_colours(patch.colours_at(probes)))
 
 
@@ -156,7 +128,7 @@ def _size(outline: Points) -> float:
     return math.sqrt(signed_area(outline))
 
 
-def _piece(outline: Points, corners: Points | None, name: str, centre_px: complex) -> Piece:
+def piece_of(outline: Points, corners: Points | None, name: str, centre_px: complex) -> Piece:
     centre = centroid(outline)
     sides = None if corners is None else cut_sides(outline - centre, corners - centre)
     # Single precision halves the memory, and still holds a ten-thousandth of a pixel.

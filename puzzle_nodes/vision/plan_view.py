@@ -1,12 +1,15 @@
-"""A shot as a function of the table: how far each point's grey is from the bare table's."""
+"""A shot as a function of the table: how far each point's colour is from the bare table's."""
 
 import math
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from puzzle_nodes.model.camera import Lens, View
 from puzzle_nodes.model.geometry import Floats, Image, Ints, Points, to_xy
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
 
 _KNOT_CELLS = 16
@@ -16,10 +19,23 @@ SUBPIXEL_BITS = 4
 
 
 class PlanView:
-    def __init__(self, grey: Image, lens: Lens, view: View, ground: float) -> None:
-        self._lens, self._view = lens, view
-        self._contrast = cv2.absdiff(grey, np.array([ground]))
+    def __init__(self, image: Image, lens: Lens, view: View, ground: Sequence[float]) -> None:
+        """`ground` is the table's grey, or its colour if that is to be looked at."""
+        self._image, self._lens, self._view, self._ground = image, lens, view, ground
         self.mm_per_px = abs(view.height_mm) / lens.focal_px
+
+    @cached_property
+    def _contrast(self) -> Image:
+        if len(self._ground) == 1:
+            return np.asarray(
+                cv2.absdiff(grey_of(self._image), np.array(self._ground, float)), np.uint8
+            )
+        blue, green, red = cv2.split(cv2.absdiff(self._image, np.array([*self._ground, 0.0])))
+        return np.asarray(cv2.max(cv2.max(blue, green), red), np.uint8)
+
+    def colour_patch(self, area: Box, cell_mm: float) -> Patch:
+        """Return what is seen in an area, from straight above."""
+        return from_above(self._image, self.pixels, area, cell_mm)
 
     def pixels(self, points_mm: Points) -> Points:
         return self._view.pixels_from_table(self._lens, points_mm)
@@ -51,6 +67,30 @@ class PlanView:
         width = 2 * round(cell_mm / self.mm_per_px / 2) + 1
         least = cv2.erode(self._contrast, np.ones((width, width), np.uint8))
         return np.asarray(cv2.remap(least, maps, None, cv2.INTER_LINEAR), np.uint8)  # type: ignore[call-overload]
+
+
+def grey_of(image: Image) -> Image:
+    return (
+        image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)
+    )
+
+
+def from_above(
+    image: Image, to_pixels: Callable[[Points], Points], area: Box, cell_mm: float
+) -> Patch:
+    """Return a colour picture of an area of the table, with cells of this size."""
+    rows, cols = (math.ceil(n / cell_mm) + 1 for n in (area.size.imag, area.size.real))
+    first = complex(area.low.real, area.high.imag)
+    pixels = to_pixels(first + cell_mm * (np.arange(cols) - 1j * np.arange(rows)[:, None]))
+    frame = Box(complex(0, 1 - image.shape[0]), complex(image.shape[1] - 1))
+    box = Box.around(pixels).grown(2)
+    seen = Patch.around(image, Box(frame.nearest(box.low), frame.nearest(box.high)).corners(), 0, 1)
+    cell_px = float(np.abs(np.diff(pixels)).mean())
+    if cell_px > 1.5:
+        soft = np.asarray(cv2.GaussianBlur(seen.image, (0, 0), cell_px / 2.5), np.uint8)
+        seen = Patch(soft, seen.first_pixel, 1)
+    colours = np.broadcast_to(seen.colours_at(pixels), (rows, cols, 3))
+    return Patch(colours.astype(np.uint8), first, cell_mm)
 
 
 def cells_of(points_mm: Points, low: complex, cell_mm: float) -> Ints:

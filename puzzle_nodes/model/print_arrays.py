@@ -1,0 +1,42 @@
+"""The pictures and colours of pieces as named arrays, as the stored formats keep them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from puzzle_nodes.model.colours import COLOURS_SHAPE
+from puzzle_nodes.model.piece import Cutout, Piece
+
+_NO_CUTOUT = Cutout(b"", 0j, 0.0)
+
+
+def print_arrays(pieces: Sequence[Piece]) -> dict[str, Any]:
+    cutouts = [piece.cutout or _NO_CUTOUT for piece in pieces]
+    colours = [piece.colours for piece in pieces if piece.colours is not None]
+    return {
+        "jpegs": np.frombuffer(b"".join(cutout.jpeg for cutout in cutouts), np.uint8),
+        "jpeg_ends": np.cumsum([len(cutout.jpeg) for cutout in cutouts], dtype=int),
+        "first_pixels": np.array([cutout.first_pixel for cutout in cutouts], complex),
+        "steps": np.array([cutout.step for cutout in cutouts], float),
+        "coloured": np.flatnonzero([piece.colours is not None for piece in pieces]),
+        "colours": np.array(colours, np.uint8).reshape(-1, *COLOURS_SHAPE),
+    }
+
+
+def with_prints(pieces: list[Piece], arrays: Any) -> list[Piece]:
+    """Return the pieces with what the arrays hold for them. Release 0.1 wrote fewer."""
+    if "jpegs" not in arrays or not pieces:
+        return pieces
+    jpegs = np.split(arrays["jpegs"], arrays["jpeg_ends"][:-1])
+    frames = zip(jpegs, arrays["first_pixels"].tolist(), arrays["steps"].tolist(), strict=True)
+    cutouts = [Cutout(jpeg.tobytes(), *frame) if len(jpeg) else None for jpeg, *frame in frames]
+    colours = {}
+    if "colours" in arrays:
+        rows = arrays["colours"].reshape(-1, *COLOURS_SHAPE)
+        colours = dict(zip(arrays["coloured"].tolist(), rows, strict=True))
+    return [
+        replace(piece, cutout=cutout, colours=colours.get(number))
+        for number, (piece, cutout) in enumerate(zip(pieces, cutouts, strict=True))
+    ]

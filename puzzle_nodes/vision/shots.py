@@ -1,0 +1,68 @@
+"""A robot's shot becomes pieces on its table."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from puzzle_nodes.model.camera import Shot
+from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.target import sheet_mm
+from puzzle_nodes.vision.background import find_foreground
+from puzzle_nodes.vision.corners import find_corners
+from puzzle_nodes.vision.dots import is_disc
+from puzzle_nodes.vision.outline import trace_outlines
+from puzzle_nodes.vision.pieces import coloured, find_pieces, piece_of
+from puzzle_nodes.vision.plan_view import from_above
+from puzzle_nodes.vision.snapping import snap
+
+_PICTURE_PX = 150
+"""Across a piece, at most."""
+
+_COLOURED = 40
+"""A table whose channels differ by this many grey levels was chosen for printed pieces."""
+
+_TARGET_MM = 0.8 * math.sqrt(signed_area(sheet_mm(0j).corners()))
+"""On a coloured table the target's sheet stands out. A blob of this size is that."""
+
+
+def pieces_in_shot(shot: Shot) -> list[Piece]:
+    """Return the whole pieces in a shot, in millimetres, or in pixels if it has no view."""
+    view, lens, name = shot.view, shot.lens, f"shot-{shot.sequence}"
+    if not view or not lens:
+        return find_pieces(shot.image, name).pieces
+    pieces, mm_per_px = [], abs(view.height_mm) / lens.focal_px
+    for outline_px in whole_outlines(shot.image, mm_per_px)[0]:
+        outline = view.table_from_pixels(lens, outline_px)
+        piece = piece_of(outline, find_corners(outline), name, centroid(outline_px))
+        piece = replace(piece, position_mm=centroid(outline))
+        if shot.image.ndim == 3:
+            area, cell_mm = Box.around(outline), max(mm_per_px, piece.size / _PICTURE_PX)
+            seen = from_above(shot.image, partial(view.pixels_from_table, lens), area, cell_mm)
+            own = Patch(seen.image, seen.first_pixel - piece.on_table, cell_mm)
+            piece = replace(coloured(piece, own), cutout=own.as_cutout())
+        pieces.append(piece)
+    return pieces
+
+
+def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool]:
+    """Return the outlines in a robot's picture, in pixels, and whether the pieces may be printed.
+
+    Shots overlap, so a piece that the frame grazes is whole in another. A target is no piece.
+    """
+    foreground = find_foreground(image)
+    if foreground is None:
+        return [], False
+    table = np.median(image[::32, ::32], axis=(0, 1))
+    printed = image.ndim == 3 and (not foreground.plain or np.ptp(table) > _COLOURED)
+    if printed:
+        foreground = find_foreground(image, any_colour=True) or foreground
+    traced = trace_outlines(foreground, False, _TARGET_MM / mm_per_px if printed else math.inf)[0]
+    outlines = [outline for outline in traced if not is_disc(outline)]
+    if printed and outlines:
+        outlines = snap(image, outlines, math.sqrt(np.median(list(map(signed_area, outlines)))))
+    return outlines, bool(printed)
