@@ -14,7 +14,10 @@ from benchmarks.puzzles import generated
 from puzzle_nodes.cli.main import main
 from puzzle_nodes.model.geometry import resample_closed, to_xy
 from puzzle_nodes.model.piece import OUTLINE_POINTS
+from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.sim.artwork import load_artwork
+from puzzle_nodes.sim.rendering import AXES, Laid, photograph
 from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.scans import NOISE_MM, deal_puzzle, scan_sheets
 from puzzle_nodes.sim.settings import Faults, SimSettings
@@ -47,6 +50,25 @@ def scanned_sheets(count):
 def troubled(count, *options, seed=0):
     """Return the puzzle that `puzzle generate` makes with these options, and its answer."""
     return generated(count, seed, *options)
+
+
+def laid_out(cut, seed=0, px_per_mm=4, ground=(60, 170, 20), across=4, pitch_mm=34):
+    """Return a photo of pieces with a made-up print, in rows on a plain ground, and their outlines."""
+    rng = np.random.default_rng(seed)
+    artwork = made_up_picture(1 + max(p.row for p in cut), 1 + max(p.col for p in cut))
+    outlines, faces = [], []
+    for number, piece in enumerate(cut):
+        row, col = divmod(number, across)
+        pose = Pose(complex(col + 1, -row - 1) * pitch_mm * px_per_mm, rng.uniform(-3, 3))
+        outlines.append(pose.apply(piece.outline_mm * px_per_mm))
+        faces.append(Laid(artwork.face_of(piece), pose.apply(AXES * px_per_mm)))
+    size = (round((n + 1) * pitch_mm * px_per_mm) for n in (across, -(-len(cut) // across)))
+    return photograph(outlines, *size, rng, (faces, ground)), outlines
+
+
+@cache
+def made_up_picture(rows, cols):
+    return load_artwork("made-up", rows, cols, 0)
 
 
 def simulated_robot(count, seed=0, **faults):

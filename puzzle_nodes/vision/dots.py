@@ -27,7 +27,7 @@ def find_dots(image: Image, radius_px: float) -> Points:
     if image.ndim == 3:
         # On a coloured table the target's sheet is a third level, and this takes both out.
         square = np.ones((2 * round(1.6 * radius_px) + 1,) * 2, np.uint8)
-        views.append(np.asarray(cv2.morphologyEx(views[0], cv2.MORPH_TOPHAT, square), np.uint8))
+        views.insert(0, np.asarray(cv2.morphologyEx(views[0], cv2.MORPH_TOPHAT, square), np.uint8))
     return max((_discs(grey, radius_px) for grey in views), key=len)
 
 

@@ -52,17 +52,18 @@ def _known(plan: PlanView, query: Query) -> list[Finding]:
     prints = [KnownPrint(face, outline) if face else None for face, outline in faces]
     prints += [None] * (len(query.outlines) - len(prints))
     if query.ask == Ask.SEARCH:
-        own, (outline, *others) = prints[0], query.outlines
-        if own and (found := own.search(plan, query.area, taken=others)).support:
+        known, (outline, *others) = prints[0], query.outlines
+        if known and (found := known.search(plan, query.area, taken=others)).support:
             return [found]
-        return [] if own and own.patterned else search(plan, outline, others, query.area)
+        return [] if known and known.patterned else search(plan, outline, others, query.area)
     findings = []
     for number, (outline, known) in enumerate(zip(query.outlines, prints, strict=True)):
         reach_mm = query.reach_mm * (number < query.sought)
         if known and known.patterned:
             findings.append(known.track(plan, reach_mm, query.turn))
         else:
-            found = track(plan, outline, reach_mm, query.turn)
+            own = plan.seeking(known.one_colour) if known and known.one_colour else plan
+            found = track(own, outline, reach_mm, query.turn)
             findings.append(replace(found, plain=known.shown(plan, found.move)) if known else found)
     return findings
 

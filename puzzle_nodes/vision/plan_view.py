@@ -19,19 +19,38 @@ SUBPIXEL_BITS = 4
 
 
 class PlanView:
-    def __init__(self, image: Image, lens: Lens, view: View, ground: Sequence[float]) -> None:
+    def __init__(
+        self,
+        image: Image,
+        lens: Lens,
+        view: View,
+        ground: Sequence[float],
+        face: Sequence[float] = (),
+    ) -> None:
         """`ground` is the table's grey, or its colour if that is to be looked at."""
-        self._image, self._lens, self._view, self._ground = image, lens, view, ground
+        self._image, self._lens, self._view = image, lens, view
+        self._ground, self._face = ground, face
         self.mm_per_px = abs(view.height_mm) / lens.focal_px
+
+    def seeking(self, face: Sequence[float]) -> "PlanView":
+        """Return the view in which only this colour stands out, and side walls do not."""
+        return PlanView(self._image, self._lens, self._view, self._ground, face)
 
     @cached_property
     def _contrast(self) -> Image:
         if len(self._ground) == 1:
-            return np.asarray(
-                cv2.absdiff(grey_of(self._image), np.array(self._ground, float)), np.uint8
-            )
-        blue, green, red = cv2.split(cv2.absdiff(self._image, np.array([*self._ground, 0.0])))
-        return np.asarray(cv2.max(cv2.max(blue, green), red), np.uint8)
+            grey = grey_of(self._image)
+            return np.asarray(cv2.absdiff(grey, np.array(self._ground, float)), np.uint8)
+        blue, green, red = cv2.split(
+            cv2.absdiff(self._image, np.array([*(self._face or self._ground), 0.0]))
+        )
+        away = np.asarray(cv2.max(cv2.max(blue, green), red), np.uint8)
+        if not self._face:
+            return away
+        full = max(abs(own - bare) for own, bare in zip(self._face, self._ground, strict=True))
+        return np.asarray(
+            cv2.LUT(away, np.clip(full - np.arange(256), 0, 255).astype(np.uint8)), np.uint8
+        )
 
     def colour_patch(self, area: Box, cell_mm: float) -> Patch:
         """Return what is seen in an area, from straight above."""

@@ -20,8 +20,8 @@ _CELLS_A_SIZE, _COARSE_CELLS = 72, 24
 _INSET = 0.04
 """In piece sizes. Nearer to the cut, a picture has some of the table or of a neighbour in it."""
 
-_LEAST_PATTERN = 0.35
-"""Grey levels a cell, in the direction in which the print changes least. Less fixes no place."""
+_LEAST_PATTERN = 1.2
+"""Grey levels a cell, in the direction in which the print changes least. Grain makes about 0.6."""
 
 _LEAST_REACH_MM, _LEAST_TURN = 1.2, 0.03
 _STEPS = 6
@@ -46,6 +46,7 @@ class KnownPrint:
         grid, inside = self._grid(self._cell, 0.0)
         picture = self._patch.colours_at(grid)
         self._points, self._colours = grid[inside], picture[inside]
+        self._core = (cv2.erode(inside.view(np.uint8), np.ones((3, 3), np.uint8)) > 0)[inside]
         up, right = (slope[inside] for slope in np.gradient(picture, axis=(0, 1)))
         lever = self._points[:, None] / size * 2
         self._slopes = np.stack([right, up, up * lever.real - right * lever.imag], axis=-1)
@@ -56,10 +57,15 @@ class KnownPrint:
     @cached_property
     def patterned(self) -> bool:
         """Whether it has enough of a pattern to be found by. A piece of sky has not."""
-        # Grain makes slopes too, but not the same ones in two neighbouring cells.
-        slopes = self._slopes.mean(axis=1)
-        common = slopes[2:].T @ slopes[:-2] / len(slopes)
-        return bool(np.linalg.eigvalsh(common + common.T)[0] / 2 > _LEAST_PATTERN**2)
+        # The rim is left out, where a side wall may have been taken for print.
+        slopes = self._slopes[self._core].reshape(-1, 3)
+        return bool(np.linalg.eigvalsh(slopes.T @ slopes / len(slopes))[0] > _LEAST_PATTERN**2)
+
+    @property
+    def one_colour(self) -> tuple[float, ...]:
+        """Its colour if it has but one, and otherwise nothing."""
+        even = self._colours.std(axis=0).max() < _AGREES
+        return tuple(self._colours.mean(axis=0).tolist()) if even else ()
 
     def track(self, plan: PlanView, reach_mm: float, turn: float) -> Finding:
         centre, reach_mm = self._pose.position, max(reach_mm, _LEAST_REACH_MM)

@@ -24,7 +24,7 @@ _PICTURE_PX = 150
 """Across a piece, at most."""
 
 _COLOURED = 40
-"""A table whose channels differ by this many grey levels was chosen for printed pieces."""
+"""A light table, or one whose channels differ by this much, was chosen for printed pieces."""
 
 _TARGET_MM = 0.8 * math.sqrt(signed_area(sheet_mm(0j).corners()))
 """On a coloured table the target's sheet stands out. A blob of this size is that."""
@@ -58,7 +58,9 @@ def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool]:
     if foreground is None:
         return [], False
     table = np.median(image[::32, ::32], axis=(0, 1))
-    printed = image.ndim == 3 and (not foreground.plain or np.ptp(table) > _COLOURED)
+    printed = image.ndim == 3 and (
+        not foreground.plain or np.ptp(table) > _COLOURED or table.min() > 128
+    )
     if printed:
         foreground = find_foreground(image, any_colour=True) or foreground
     traced = trace_outlines(foreground, False, _TARGET_MM / mm_per_px if printed else math.inf)[0]

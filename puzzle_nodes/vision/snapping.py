@@ -36,6 +36,8 @@ _STIFFNESS = 0.035
 _NEAR_PX, _CLIMBS = 1.2, 2
 _GRAIN, _NEAR = 4.0, 0.2
 _PALETTE_AT = np.array([-0.12, -0.09, -0.06, 0.005, 0.015, 0.03])
+"""In piece sizes: three depths on the face, and three just off it."""
+
 _SURE_FACE, _LEAST_WEIGHT = 2.0, 0.2
 _LEAD_IN = 24
 
@@ -80,7 +82,7 @@ def _face_weights(
             for patch, outline in zip(patches, outlines, strict=True)
         ]
     )
-    palette = Palette(read[:, _PALETTE_AT < 0], read[:, _PALETTE_AT > 0])
+    palette = Palette(read[:, :3], read[:, 3:])
     return np.clip(_SURE_FACE * palette.of_face(strips), _LEAST_WEIGHT, 1)
 
 

@@ -1,5 +1,7 @@
 """The public scans, judged by the scorers that come with them."""
 
+import csv
+import json
 import subprocess
 import sys
 
@@ -12,9 +14,9 @@ from support import DATA, needs_data
 pytestmark = needs_data
 
 
-def passes(scorer, result, images):
+def passes(scorer, result, images, *options):
     truth = (DATA / images).parent / "truth.csv"
-    command = [sys.executable, "-B", DATA.parent / "tools" / scorer, result, truth]
+    command = [sys.executable, "-B", DATA.parent / "tools" / scorer, result, truth, *options]
     return subprocess.run(command, check=False).returncode == 0
 
 
@@ -31,6 +33,35 @@ def passes(scorer, result, images):
 def test_every_joint_is_right(images, tmp_path):
     assert main(["solve", str(DATA / images), "--out", str(tmp_path)]) == 0
     assert passes("score.py", tmp_path / "solution.json", images)
+
+
+QUICK = ("blue-card", "tray-markers", "white-lid-300dpi", "tiny-144", "white-on-white")
+SLOW = (
+    "paper-shadows", "mat-markers", "pale-on-white", "white-lid-600dpi", "touching-77",
+    "printed-49", "dark-print-48",
+)  # fmt: skip
+
+
+@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(n, marks=pytest.mark.slow) for n in SLOW)])
+def test_everyday_pictures_give_their_counts_and_grids(name, tmp_path):
+    with (DATA / "everyday/expected.csv").open(newline="") as file:
+        (expected,) = (line for line in csv.DictReader(file) if line["folder"] == name)
+    status = main(["solve", str(DATA / "everyday" / name), "--out", str(tmp_path)])
+    solution = json.loads((tmp_path / "solution.json").read_text())
+    if name == "white-on-white":
+        assert "white print vanishes into the background" in solution["problems"][0]
+    else:
+        assert (len(solution["pieces"]), solution["problems"]) == (int(expected["pieces"]), [])
+    grids = ["{rows}x{cols}".format(**island) for island in solution["islands"]]
+    assert status == 3 if expected["grid"] == "part" else (status, grids) == (0, [expected["grid"]])
+
+
+@pytest.mark.slow
+def test_real_fronts_are_solved_alone_and_with_their_backs(tmp_path):
+    backs, fronts = (str(DATA / "scans-208" / face) for face in ("backs", "fronts"))
+    assert main(["solve", fronts, "--out", str(tmp_path / "alone")]) == 0
+    assert main(["solve", backs, "--fronts", fronts, "--out", str(tmp_path)]) == 0
+    assert passes("score.py", tmp_path / "solution.json", "scans-208/backs", "--mirrored")
 
 
 def test_the_arm_assembles_real_pieces(tmp_path):

@@ -5,9 +5,12 @@ import shutil
 import subprocess
 import sys
 
+import cv2
+import numpy as np
 import PIL.Image
 import pytest
 
+from puzzle_nodes.report.annotation import FOUND
 from puzzle_nodes.vision import batch
 
 from support import puzzle
@@ -40,7 +43,7 @@ def traced(monkeypatch):
 
 def test_a_second_run_traces_only_what_has_changed(solved, original, traced):
     assert solve_again(solved) == 0
-    for name in ("solution.json", "solved.png"):
+    for name in ("solution.json", "solved.png", "guide.html"):
         assert (solved / name).read_bytes() == (original / name).read_bytes()
     PIL.Image.open(original / "pieces/02.jpg").rotate(180).save(solved / "pieces/02.jpg")
     (solved / "pieces/01.jpg").rename(solved / "pieces/first.jpg")
@@ -79,6 +82,15 @@ def test_identify_says_where_a_turned_piece_goes(solved, tmp_path, capsys):
         entry = entries[answer["id"]]
         assert (answer["row"], answer["col"]) == (entry["row"], entry["col"])
         assert (entry["turn_deg"] - answer["turn_deg"]) % 360 == pytest.approx(90, abs=0.5)
+
+
+def test_identify_draws_each_destination_on_the_new_picture(solved, tmp_path, capsys):
+    PIL.Image.open(solved / "pieces/02.jpg").rotate(90, expand=True).save(tmp_path / "left.png")
+    assert puzzle("identify", solved, tmp_path / "left.png") == 0
+    assert str(solved / "identified") in capsys.readouterr().err
+    drawn = np.asarray(PIL.Image.open(solved / "identified/left.png.identified.png"))
+    arrows = (drawn == FOUND[::-1]).all(axis=2).astype(np.uint8)
+    assert cv2.connectedComponents(cv2.dilate(arrows, np.ones((25, 25))))[0] == 1 + 13
 
 
 def test_a_reader_that_leaves_early_causes_no_error(solved):

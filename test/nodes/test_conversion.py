@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from puzzle_nodes.model.camera import Lens, View
+from puzzle_nodes.model.colours import COLOURS_SHAPE
 from puzzle_nodes.model.layout import Cell, Hole, Joint, Layout
 from puzzle_nodes.model.pose import Pose
 
@@ -16,7 +17,7 @@ import yaml
 from rclpy.serialization import deserialize_message, serialize_message
 from scipy.spatial.transform import Rotation
 
-from puzzle_nodes.nodes import NODES, conversion, parameter_file
+from puzzle_nodes.nodes import NODES, conversion, parameter_file, prints
 
 
 def wired(message):
@@ -25,6 +26,17 @@ def wired(message):
 
 def declared(name):
     return {key: entry.default for key, entry in parameter_file.declared(name).items()}
+
+
+def test_a_print_crosses_the_wire_beside_its_piece():
+    colours = np.random.default_rng(0).integers(256, size=COLOURS_SHAPE, dtype=np.uint8)
+    printed, other = replace(scanned(12)[0][0], colours=colours), scanned(12)[0][1]
+    pieces = [wired(conversion.piece_message(piece)) for piece in (other, printed)]
+    bare, back = prints.printed_pieces(pieces, map(wired, prints.print_messages([printed])))
+    assert (bare.colours, bare.cutout) == (None, None)
+    assert np.array_equal(back.colours, colours)
+    assert back.cutout.jpeg == printed.cutout.jpeg
+    assert back.cutout.first_pixel == pytest.approx(printed.cutout.first_pixel)
 
 
 def test_a_piece_crosses_the_wire_in_metres():

@@ -13,6 +13,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from puzzle_nodes.api import read_saved_pieces
+
 from support import made_on_table
 
 pytest.importorskip("puzzle_robot.msg", reason="needs the built ROS package: use make test")
@@ -52,6 +54,14 @@ def test_a_whole_job_runs_on_the_graph(tmp_path):
     left, right = np.s_[:, : first.shape[1] // 3], np.s_[:, -first.shape[1] // 3 :]
     assert (first[left] > 150).any() > (last[left] > 150).any()
     assert (first[right] > 150).any() < (last[right] > 150).any()
+
+
+def test_a_picture_puzzle_is_solved_by_colour_and_assembled_on_the_graph(tmp_path):
+    words = "pieces:=12", "picture:=made-up", "identical_tabs:=true", "method:=colour-bins"
+    result = demo(*words, f"out:={tmp_path}")
+    assert result.returncode == 0, result.stderr
+    assert joints_made(tmp_path) == 17
+    assert all(piece.colours is not None for piece in read_saved_pieces(tmp_path))
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,21 @@
 import struct
+import sys
 import zlib
 
+import cv2
 import numpy as np
 import PIL.Image
+import PIL.TiffImagePlugin
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import to_xy
+from puzzle_nodes.sim.die import cut_puzzle
 from puzzle_nodes.sim.scans import deal_puzzle, scan_sheets
 from puzzle_nodes.vision.batch import read_pieces
 from puzzle_nodes.vision.files import decode_image, list_images, read_file, short_names
+
+from support import laid_out
 
 
 def read_image(path):
@@ -31,6 +38,13 @@ def cut_from_background(picture, path):
     PIL.Image.merge("LA", [PIL.Image.new("L", picture.size), opacity]).save(path)
 
 
+def heic(picture, path, orientation=1):
+    pytest.importorskip("pillow_heif").register_heif_opener()
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    picture.convert("RGB").save(path, "HEIF", quality=90, exif=exif.tobytes())
+
+
 SAVED_AS = {
     "a.JPG": lambda picture, path: picture.convert("RGB").save(path, progressive=True),
     "cmyk.jpg": lambda picture, path: picture.convert("CMYK").save(path),
@@ -46,6 +60,11 @@ SAVED_AS = {
     "turned.jpg": turned,
     "turned.tif": turned,
     "transparent.png": cut_from_background,
+    "deep.tif": lambda picture, path: PIL.Image.fromarray(np.asarray(picture) * np.uint16(16)).save(
+        path
+    ),
+    "phone.HEIC": heic,
+    "turned.heic": lambda picture, path: heic(picture.rotate(90, expand=True), path, orientation=6),
 }
 
 
@@ -58,6 +77,45 @@ def test_a_scan_gives_the_same_pieces_however_it_was_saved(scan, tmp_path, name)
     assert np.allclose(
         sorted(p.centre_px for p in other), sorted(p.centre_px for p in clean), atol=0.3
     )
+
+
+def test_each_page_of_a_tiff_is_read_but_no_preview(scan, tmp_path):
+    with PIL.TiffImagePlugin.AppendingTiffWriter(tmp_path / "a.tif", True) as file:
+        for page, kind in ((scan, 2), (scan.reduce(2), 1), (scan.rotate(180), 2)):
+            page.save(file, "TIFF", tiffinfo={254: kind})
+            file.newFrame()
+    reading = read_pieces([tmp_path / "a.tif"])
+    assert [piece.image for piece in reading.pieces] == ["a.tif"] * 4 + ["a.tif#2"] * 4
+    assert reading.problems == []
+
+
+def test_pieces_on_a_transparent_ground_keep_their_print(tmp_path):
+    image, outlines = laid_out(cut_puzzle(2, 2, np.random.default_rng(0)))
+    opacity = np.zeros(image.shape[:2], np.uint8)
+    cv2.fillPoly(opacity, [to_xy(o.conj()).round().astype(np.int32) for o in outlines], 255)
+    cv2.imwrite(str(tmp_path / "clear.png"), np.dstack([image, opacity]))
+    cv2.imwrite(str(tmp_path / "clean.png"), image)
+    clean, clear = (
+        sorted(read_pieces([tmp_path / name]).pieces, key=lambda piece: piece.centre_px)
+        for name in ("clean.png", "clear.png")
+    )
+    means = [[p.colours[:, :, -1].mean(axis=(0, 1)) for p in each] for each in (clean, clear)]
+    assert len(clean) == 4
+    assert np.allclose(*means, atol=4)
+
+
+def test_heic_without_its_library_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(BadInput, match=r"a\.heic: HEIC needs `pip install pillow-heif`"):
+        decode_image(b"\0\0\0\x18ftypheic" + bytes(40), "a.heic")
+
+
+def test_a_truncated_heic_is_named(scan, tmp_path):
+    heic(scan, tmp_path / "a.heic")
+    whole = (tmp_path / "a.heic").read_bytes()
+    for kept in (20, 200, len(whole) // 2):
+        with pytest.raises(BadInput, match=r"a\.heic: "):
+            decode_image(whole[:kept], "a.heic")
 
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp", ".tif", ".webp"])

@@ -1,0 +1,91 @@
+"""The commands, on printed pieces."""
+
+import json
+import math
+
+import cv2
+import numpy as np
+import pytest
+
+from puzzle_nodes.api import read_saved_pieces
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.sim.die import cut_puzzle
+from puzzle_nodes.sim.rendering import photograph
+
+from support import laid_out, made_on_table, puzzle
+
+CUT = cut_puzzle(4, 6, np.random.default_rng(1), copies=2)
+
+
+@pytest.fixture(scope="module")
+def faces(tmp_path_factory):
+    """Two sheets of fronts, and of the same pieces turned over where they lie."""
+    folder, rng = tmp_path_factory.mktemp("faces"), np.random.default_rng(0)
+    order = rng.permutation(24).reshape(2, 12)
+    for name in ("backs", "fronts"):
+        (folder / name).mkdir()
+    for sheet, numbers in enumerate(order):
+        cut = [CUT[n] for n in numbers]
+        front, outlines = laid_out([*cut, CUT[-1]], seed=sheet)
+        backs = [
+            Pose(o.mean() + rng.normal(0, 4), rng.uniform(-3, 3)).apply(
+                -4 * p.outline_mm.conj()[::-1]
+            )
+            for o, p in zip(outlines, cut, strict=False)
+        ]
+        cv2.imwrite(str(folder / f"fronts/{sheet}.png"), front[:476])
+        cv2.imwrite(str(folder / f"backs/{sheet}.png"), photograph(backs, 680, 476, rng))
+    return folder, order
+
+
+def test_fronts_give_the_print_and_tell_twins_apart(faces, tmp_path):
+    folder, order = faces
+    assert puzzle("solve", folder / "backs", "--fronts", folder / "fronts", "--out", tmp_path) == 0
+    solution, cells = json.loads((tmp_path / "solution.json").read_text()), {}
+    for entry in solution["pieces"]:
+        col, row = (round(value / 136) - 1 for value in entry["centre_px"])
+        true = CUT[order[int(entry["image"][0]), 4 * row + col]]
+        cells[entry["row"], entry["col"]] = true.row, true.col
+    assert solution["twins"] == []
+    upright = all(seen == true for seen, true in cells.items())
+    assert upright or all((3 - row, 5 - col) == true for (row, col), true in cells.items())
+    assert all(piece.colours is not None for piece in read_saved_pieces(tmp_path))
+
+
+def test_the_fronts_of_another_puzzle_are_refused(faces, tmp_path, capsys):
+    cv2.imwrite(str(tmp_path / "0.png"), laid_out(cut_puzzle(2, 2, np.random.default_rng(5)))[0])
+    assert puzzle("solve", faces[0] / "backs", "--fronts", tmp_path, "--out", tmp_path / "o") == 2
+    assert "these are not the fronts" in capsys.readouterr().err
+
+
+def test_check_numbers_the_pieces_and_says_what_to_change(faces, tmp_path, capsys):
+    good = faces[0] / "backs/0.png"
+    assert puzzle("check", good, "--out", tmp_path) == 0
+    assert "0.png: 12 pieces" in capsys.readouterr().out
+    drawn = cv2.imread(str(tmp_path / "0.png.checked.png"))
+    assert math.isclose(drawn.shape[1] / drawn.shape[0], 680 / 476, rel_tol=0.01)
+    assert (drawn == (0, 0, 0)).all(axis=2).sum() > 12 * 200
+    cv2.imwrite(str(tmp_path / "small.png"), cv2.imread(str(good))[::3, :190:3])
+    assert puzzle("check", tmp_path, "--out", tmp_path) == 3
+    assert "The resolution is too low" in capsys.readouterr().out
+    (tmp_path / "cut.png").write_bytes(good.read_bytes()[:999])
+    assert puzzle("check", tmp_path, "--out", tmp_path) == 2
+    assert "cut.png: the image is damaged or cut short" in capsys.readouterr().err
+
+
+def test_generate_names_a_picture_that_it_cannot_read(tmp_path, capsys):
+    assert (
+        puzzle("generate", "--pieces", 4, "--picture", tmp_path / "no.jpg", "--out", tmp_path) == 2
+    )
+    assert "no.jpg" in capsys.readouterr().err
+
+
+def test_the_arm_assembles_a_dark_picture_with_a_plain_sky(tmp_path):
+    rng = np.random.default_rng(0)
+    picture = cv2.resize(rng.integers(110, size=(24, 32, 3), dtype=np.uint8), (400, 300))
+    picture[:170] = (90, 50, 20)
+    cv2.imwrite(str(tmp_path / "night.png"), picture)
+    words = "--pieces", 12, "--picture", tmp_path / "night.png", "--out", tmp_path
+    assert puzzle("simulate", *words) == 0
+    table = json.loads((tmp_path / "table.json").read_text())
+    assert made_on_table(table, tmp_path / "truth.csv") == 17
