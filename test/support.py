@@ -52,10 +52,10 @@ def troubled(count, *options, seed=0):
     return generated(count, seed, *options)
 
 
-def laid_out(cut, seed=0, px_per_mm=4, ground=(60, 170, 20), across=4, pitch_mm=34):
-    """Return a photo of pieces with a made-up print, in rows on a plain ground, and their outlines."""
+def laid_out(cut, seed=0, px_per_mm=4, ground=(60, 170, 20), across=4, pitch_mm=34, grid=(4, 6)):
+    """Return a photo of pieces with a made-up print, on a plain ground, and their outlines."""
     rng = np.random.default_rng(seed)
-    artwork = made_up_picture(1 + max(p.row for p in cut), 1 + max(p.col for p in cut))
+    artwork = made_up_picture(*grid)
     outlines, faces = [], []
     for number, piece in enumerate(cut):
         row, col = divmod(number, across)

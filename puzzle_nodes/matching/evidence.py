@@ -95,7 +95,8 @@ class Evidence:
         self.straight[-4:] = True
         self.chance = math.log(max(4, searched or len(candidates.sides)))
         """The evidence that it takes to pick one side out of all."""
-        self.broken_border = _BROKEN_BORDER
+        # Pieces near each other share their colours, so with print a border must count for more.
+        self.broken_border = _BROKEN_BORDER * (2 if colour else 1)
         self._border = -math.log(max(self.straight[:-4].mean(), 0.03))
 
         self.vouched = np.full(len(shapes), -1)

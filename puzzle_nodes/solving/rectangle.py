@@ -25,6 +25,9 @@ from puzzle_nodes.solving.refit import Refitter
 from puzzle_nodes.solving.teaching import taught_by
 
 _MOST_PIECES = 130
+_NEARLY_WHOLE = 0.9
+"""With more in one island, what is left over does not fit, and must not be forced."""
+
 _BORDER_ERROR = 0.15
 """The straight sides tell the length of the border to within this share."""
 
@@ -42,6 +45,8 @@ def whole_rectangle(growth: Growth, pieces: Sequence[Piece]) -> Growth:
     grids = [(count // cols, cols) for cols in range(2, math.isqrt(count) + 1) if not count % cols]
     grid = min(grids, key=lambda grid: abs(2 * sum(grid) - flats), default=None)
     if count > _MOST_PIECES or not grid or abs(2 * sum(grid) / max(1, flats) - 1) > _BORDER_ERROR:
+        return growth
+    if growth.board.in_largest().mean() > _NEARLY_WHOLE:
         return growth
     evidence, borders = growth.evidence, np.where(tabbed, _TAB_ON_BORDER, 0).astype(np.float32)
     for lesson in range(_ROUNDS + 1):

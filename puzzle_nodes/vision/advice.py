@@ -13,9 +13,10 @@ NO_PIECES = "no pieces found; they must lie apart on a plain background of anoth
 _LEAST_PX, _GOOD_PX = 32, 60
 """Across a piece. Solving begins to fail under the first."""
 
-_ACROSS = np.linspace(-0.03, 0.03, 7)[:, None]
-_VANISHES = 14.0
-"""Grey levels. An edge with no larger change across it was guessed, and not seen."""
+_ACROSS = np.linspace(-0.025, 0.025, 7)[:, None]
+_VANISHES, _FADED = 14.0, 0.25
+"""An edge was guessed, and not seen, if the colour changes across it by less than this many grey
+levels, or this share of what it does around the rest of the piece."""
 
 _GUESSED, _MANY = 0.06, 0.3
 """A piece is spoilt by this share of guessed edge, and a picture by that share of such pieces."""
@@ -62,8 +63,10 @@ def crowding(seen: Sightings) -> list[str]:
 
 def _contrast(image: Image, seen: Sightings, size: float) -> list[str]:
     profiles = [_profiles(image, outline, size) for outline in seen.outlines_px]
-    guessed = [(np.ptp(each, axis=0).max(axis=1) < _VANISHES).mean() for each in profiles]
-    spoilt = sum(share > _GUESSED for share in guessed) + len(seen.scraps_px) / 2
+    changes = [np.ptp(each, axis=0).max(axis=1) for each in profiles]
+    guessed = [(each < max(_VANISHES, _FADED * np.median(each))).mean() for each in changes]
+    odd = [piece.sides is None for piece in seen.pieces]
+    spoilt = np.sum((np.array(guessed) > _GUESSED) | odd) + len(seen.scraps_px) / 2
     if spoilt < _MANY * len(profiles):
         return []
     light = np.median([each[-1] for each in profiles]) > 128

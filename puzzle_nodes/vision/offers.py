@@ -42,6 +42,9 @@ outline that runs along an edge. Corners count little, for a closed blank flatte
 _HULL_WEIGHT = 0.35
 """What has a shadow's colour is more likely one in a blank, and print on a tab or a corner."""
 
+_MOUTH = 0.02
+"""The share of an outline that closes a blank."""
+
 _PARTED = 120.0
 """A piece that stands alone at some level is better taken there than cut from a group."""
 
@@ -119,8 +122,7 @@ class Offer:
 
         Close rivals can be told apart only in surroundings that they share.
         """
-        blob, faintest = self.blob, (shared or self.surroundings).faintest_edge
-        edgeless = float(np.exp(-((self._edges / faintest) ** 2)).mean())
+        blob, edgeless = self.blob, self._edgeless(shared or self.surroundings)
         flaws = blob.oddness - (1 - _CORNER_WEIGHT) * blob.corner_cost
         flaws += _EDGE_WORTH * edgeless + self._handicap
         if blob.size > _LARGEST * size:
@@ -149,7 +151,14 @@ class Offer:
         differences = surroundings.foreign(self._patch.image[::stride, ::stride])[:, inside]
         hue, lit = np.clip(differences - 0.5, 0, 1) / max(1, inside.sum())
         foreign, other = float(hue.sum()), float(np.maximum(hue, lit).sum())
-        return foreign + _SHADOW_WEIGHT * (other - foreign) + _BARE_WEIGHT * (1 - other)
+        # What has the ground's colour is print after all, if an edge runs right round it.
+        doubt = min(1, self._edgeless(surroundings) / _MOUTH)
+        bare = _SHADOW_WEIGHT + doubt * (_BARE_WEIGHT - _SHADOW_WEIGHT)
+        return foreign + _SHADOW_WEIGHT * (other - foreign) + bare * (1 - other)
+
+    def _edgeless(self, surroundings: Surroundings) -> float:
+        """Return the share of its outline that runs along no edge."""
+        return float(np.exp(-((self._edges / surroundings.faintest_edge) ** 2)).mean())
 
     def _tightened(self) -> Iterator["Offer"]:
         hue, lit = self.surroundings.foreign(self._patch.image)

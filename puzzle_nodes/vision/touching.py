@@ -19,9 +19,9 @@ TWO_PIECES = 1.25
 _ARM = 0.04
 """A notch's angle is measured this far along the edge each way, in piece sizes."""
 
-_NOTCH = 0.9
-_LONGEST_CUT = 1.2
-_FACING = 0.3
+_NOTCH = 0.8
+_LONGEST_CUT, _CONTACT = 1.2, 0.12
+_FACING = 0.2
 """The least cosine between a cut and the way that each of its notches points."""
 
 _LEAST_PART = 0.5
@@ -32,9 +32,12 @@ _MOST_NOTCHES = 400
 
 def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
     """Return the contours of the parts of one blob, or nothing if no piece comes of it."""
+    # A contact of a pixel or two has no room for notches, and this alone parts it.
+    cross = np.asarray(cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), np.uint8)
+    mask = np.asarray(cv2.morphologyEx(np.minimum(mask, 1), cv2.MORPH_OPEN, cross), np.uint8)
     cuts = _cuts(mask, size)
-    while cuts:
-        parted = (mask > 0).astype(np.uint8)
+    while True:
+        parted = mask.copy()
         for start, end in cuts:
             beyond = 2 * complex(unit(np.array(end - start + 1e-9)))
             cv2.line(parted, _pixel(start - beyond), _pixel(end + beyond), (0,))
@@ -53,7 +56,6 @@ def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
         if len(kept) == len(cuts):
             return _pieces(labels, np.flatnonzero(areas[1:] >= _LEAST_PART * size**2) + 1)
         cuts = kept[::-1]
-    return []
 
 
 def _pieces(labels: NDArray[Any], chosen: NDArray[Any]) -> list[NDArray[Any]]:
@@ -92,10 +94,17 @@ def _cuts(mask: Image, size: float) -> list[tuple[complex, complex]]:
     for one, other in pairs.tolist():
         along = np.rint(np.linspace(places[one], places[other], 16))
         within = (mask[along.imag.astype(int), along.real.astype(int)] > 0).mean() > 0.6
-        sharp = lengths[one, other] < 0.3 or min(bends[one], bends[other]) > 1.4 * _NOTCH
+        sharp = lengths[one, other] < 0.3 or min(bends[one], bends[other]) > 1.15 * _NOTCH
         if within and sharp and not used & {one, other}:
             used |= {one, other}
             cuts.append((complex(places[one]), complex(places[other])))
+    # Where a corner meets a side end on, only one notch is sharp. It is cut straight across.
+    rim = np.concatenate([from_xy(contour[:, 0]) for contour in contours])
+    for lone in set(np.flatnonzero(bends > 1.5 * _NOTCH).tolist()) - used:
+        ahead = (rim - places[lone]) * ways[lone].conjugate()
+        gaps = np.where(ahead.real > 0.5 * np.abs(ahead), np.abs(ahead), np.inf)
+        if gaps.min() < _CONTACT * size:
+            cuts.append((complex(places[lone]), complex(rim[gaps.argmin()])))
     return cuts
 
 

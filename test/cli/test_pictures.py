@@ -26,15 +26,15 @@ def faces(tmp_path_factory):
         (folder / name).mkdir()
     for sheet, numbers in enumerate(order):
         cut = [CUT[n] for n in numbers]
-        front, outlines = laid_out([*cut, CUT[-1]], seed=sheet)
+        front, outlines = laid_out(cut, seed=sheet)
         backs = [
             Pose(o.mean() + rng.normal(0, 4), rng.uniform(-3, 3)).apply(
                 -4 * p.outline_mm.conj()[::-1]
             )
-            for o, p in zip(outlines, cut, strict=False)
+            for o, p in zip(outlines, cut, strict=True)
         ]
-        cv2.imwrite(str(folder / f"fronts/{sheet}.png"), front[:476])
-        cv2.imwrite(str(folder / f"backs/{sheet}.png"), photograph(backs, 680, 476, rng))
+        cv2.imwrite(str(folder / f"fronts/{sheet}.png"), front)
+        cv2.imwrite(str(folder / f"backs/{sheet}.png"), photograph(backs, 680, 544, rng))
     return folder, order
 
 
@@ -63,7 +63,7 @@ def test_check_numbers_the_pieces_and_says_what_to_change(faces, tmp_path, capsy
     assert puzzle("check", good, "--out", tmp_path) == 0
     assert "0.png: 12 pieces" in capsys.readouterr().out
     drawn = cv2.imread(str(tmp_path / "0.png.checked.png"))
-    assert math.isclose(drawn.shape[1] / drawn.shape[0], 680 / 476, rel_tol=0.01)
+    assert math.isclose(drawn.shape[1] / drawn.shape[0], 680 / 544, rel_tol=0.01)
     assert (drawn == (0, 0, 0)).all(axis=2).sum() > 12 * 200
     cv2.imwrite(str(tmp_path / "small.png"), cv2.imread(str(good))[::3, :190:3])
     assert puzzle("check", tmp_path, "--out", tmp_path) == 3

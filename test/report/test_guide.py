@@ -12,7 +12,7 @@ from puzzle_nodes.report.guide import steps_of
 
 from support import puzzle
 
-MARKUP = "<img src=x onerror=alert(1)> & <!--<script> é.jpg"
+MARKUP = "2 <img src=x onerror=alert(1)> & <!--<script> é.jpg"
 SIZES = {"phone": (360, 640), "desktop": (1280, 800)}
 QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -98,7 +98,8 @@ def ring_in(page, canvas):
         }
       }
       const middle = (all) => (Math.min(...all) + Math.max(...all)) / 2;
-      return xs.length && [box.x + middle(xs), box.y + middle(ys), Math.max(...xs) - Math.min(...xs)];
+      const width = Math.max(...xs) - Math.min(...xs);
+      return xs.length && [box.x + middle(xs), box.y + middle(ys), width];
     }"""
     page.wait_for_timeout(150)
     for _ in range(100):

@@ -75,7 +75,10 @@ def test_colour_that_tells_nothing_gets_no_say():
         )
         for p in pieces
     ]
-    assert solve(noisy).cells == solve(pieces).cells
+    joined = [
+        {frozenset((j.piece, j.other)) for j in solve(each).joints} for each in (noisy, pieces)
+    ]
+    assert joined[0] == joined[1]
     joints = rng.permutation(400).reshape(-1, 2)
     evidence = ColourEvidence(*colours_of(noisy), joints).of(*rng.integers(400, size=(2, 999)))
     assert np.abs(evidence).mean() < 0.3

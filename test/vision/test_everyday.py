@@ -84,13 +84,9 @@ def test_print_of_the_grounds_colour_is_held_by_its_thin_edge():
 
 
 def test_print_that_vanishes_into_the_ground_is_named_as_the_cause():
-    image, outlines = laid_out(CUT, ground=(250, 250, 250))
-    for outline in outlines[:8]:
-        at = outline.mean() + 42 * np.exp(1j * outline.real[0])
-        cv2.circle(image, (int(at.real), int(-at.imag)), 30, (240, 240, 240), -1)
-    image = cv2.GaussianBlur(
-        np.where(image.min(axis=2, keepdims=True) > 215, 250, image).astype(np.uint8), (0, 0), 1
-    )
+    image, _ = laid_out(CUT, ground=(250, 250, 250))
+    fading = np.clip(np.sin(np.arange(image.shape[1]) * 2 * np.pi / 136) * 1.3, 0, 1)[:, None]
+    image = (image * (1 - fading) + 250 * fading).astype(np.uint8)
     (fault,) = faults_of(image, find_pieces(image, "a"))
     assert "white print vanishes" in fault
 
