@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.sim.settings import MADE_UP
+from puzzle_nodes.sim import MADE_UP
 
 
 def add_images(parser: argparse.ArgumentParser) -> None:

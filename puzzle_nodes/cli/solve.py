@@ -3,6 +3,8 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -50,15 +52,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder
     from puzzle_nodes.report.solution import GUIDE, PICTURE, SOLUTION, write_solution
-    from puzzle_nodes.solving.surplus import solve_each_once
 
     picture, read = options.out / PICTURE, _reader(options)
     hints = read_hints(options.hints) if options.hints else []
     make_folder(options.out)
     with showing_progress() as progress:
-        reading = read(progress)
+        reading = read(partial(_loading_solver, progress))
         for problem in reading.problems:
             warn(problem)
+        from puzzle_nodes.solving.surplus import solve_each_once
+
         pieces, layout = solve_each_once(reading.pieces, progress, hints, options.method)
         progress("Drawing", 0, 1)
         write_solution(pieces, layout, options.out, reading.problems)
@@ -77,15 +80,22 @@ def run(options: argparse.Namespace) -> int:
     return PARTIAL if layout.shortfall else SOLVED
 
 
+def _loading_solver(progress: Progress, stage: str, done: int, total: int) -> None:
+    """The solver is slow to load, and this process has little to do while its workers read."""
+    import_module("puzzle_nodes.solving.surplus")
+    progress(stage, done, total)
+
+
 def _reader(options: argparse.Namespace) -> _Reader:
     from puzzle_nodes.bags.files import is_bag
-    from puzzle_nodes.bags.pieces import read_bag
     from puzzle_nodes.report.piece_file import read_saved_pieces
     from puzzle_nodes.vision.batch import read_pieces
 
     if bags := [path for path in map(Path, options.images) if is_bag(path)]:
         if len(options.images) > 1 or options.positions or options.fronts:
             raise BadInput(f"{bags[0]}: a bag is solved alone, with no other input")
+        from puzzle_nodes.bags.pieces import read_bag
+
         return lambda progress: read_bag(bags[0], progress, options.topic)
     paths, fronts = photos_in(options.images), photos_in([options.fronts] if options.fronts else [])
 

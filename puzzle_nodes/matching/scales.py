@@ -11,7 +11,7 @@ import numpy as np
 
 from puzzle_nodes.matching.descriptors import bulge, describe, from_other_side, is_tabbed
 from puzzle_nodes.matching.nearest import nearest
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.piece import Piece
 
 _PIECE_SPREAD, _SORTED_SPREAD = 0.06, 0.025
@@ -43,17 +43,18 @@ def to_one_scale(pieces: Sequence[Piece]) -> list[Piece]:
     means -= np.sort(means[picture])[len(sound) // 2]
     errors = np.hypot(_PIECE_SPREAD / np.sqrt(counts), _SORTED_SPREAD)
     offsets: Floats = np.where(np.abs(means) > 3 * errors, means, 0)
-    if len(sound) <= _FEW or (np.abs(means) * np.sqrt(counts) > 4 * spread).any():
+    suspect = (np.abs(means) * np.sqrt(counts) > 4 * spread) | (len(sound) <= _FEW)
+    if suspect.any():
         scaled = (
             sides.reshape(-1, sides.shape[2])
             / np.exp(np.median(logs) + offsets[picture]).repeat(4)[:, None]
         )
-        offsets = offsets + _by_mates(describe(scaled), picture.repeat(4), errors)
+        offsets = offsets + _by_mates(describe(scaled), picture.repeat(4), errors, suspect)
     scales = dict(zip(names.tolist(), np.exp(-offsets).tolist(), strict=True))
     return [_resized(piece, scales.get(piece.image, 1.0)) for piece in pieces]
 
 
-def _by_mates(descriptors: Floats, picture: Ints, errors: Floats) -> Floats:
+def _by_mates(descriptors: Floats, picture: Ints, errors: Floats, suspect: Flags) -> Floats:
     """Return the logarithm of each picture's scale, or zero where that is not surely otherwise."""
     tabbed = is_tabbed(descriptors)
     descriptors, picture, count = descriptors[tabbed], picture[tabbed], len(errors)
@@ -61,7 +62,8 @@ def _by_mates(descriptors: Floats, picture: Ints, errors: Floats) -> Floats:
         return np.zeros(count)
     sizes = np.linalg.norm(descriptors, axis=1)
     shapes = descriptors / sizes[:, None]
-    asked = np.random.default_rng(0).permutation(len(shapes))[: _SIDES_A_PICTURE * count]
+    asked = np.random.default_rng(0).permutation(np.flatnonzero(suspect[picture]))
+    asked = asked[: _SIDES_A_PICTURE * suspect.sum()]
     found, costs = nearest(from_other_side(shapes[asked]), shapes, 2)
     clear = costs.min(axis=1) < _CLEAR * costs.max(axis=1)
     one, other = asked[clear], found[np.arange(len(asked)), costs.argmin(axis=1)][clear]
@@ -78,7 +80,7 @@ def _by_mates(descriptors: Floats, picture: Ints, errors: Floats) -> Floats:
         offsets = np.linalg.solve(normal, held @ ratios)
     offsets = offsets[:-1] - np.sort(offsets[picture])[len(picture) // 2]
     sure = np.abs(offsets) > np.maximum(_LEAST_CHANGE, 6 / np.sqrt(normal.diagonal()[:-1]))
-    return np.where(sure, offsets, 0)
+    return np.where(sure & suspect, offsets, 0)
 
 
 def _resized(piece: Piece, scale: float) -> Piece:

@@ -63,6 +63,12 @@ class Canvas:
 
     def paste(self, photo: Image, first_pixel: complex, step: complex, outline: Points) -> None:
         """Draw what lies within an outline of a colour photo. `step` leads along its rows."""
+        cv2.copyTo(*self.fitted(photo, first_pixel, step, outline))
+
+    def fitted(
+        self, photo: Image, first_pixel: complex, step: complex, outline: Points
+    ) -> tuple[Image, Image, Image]:
+        """Return what `paste` would copy, through which mask and onto what. Any thread may ask."""
         pixels = self._thinned(outline)
         box = Box.around(pixels).grown(1)
         left, top = max(0, int(box.low.real)), max(0, int(box.low.imag))
@@ -73,7 +79,7 @@ class Canvas:
         mask = np.zeros(patch.shape[:2], np.uint8)
         vertices = _fixed_point(pixels - complex(left, top))
         cv2.fillPoly(mask, [vertices], (255,), cv2.LINE_8, _SUBPIXEL_BITS)
-        cv2.copyTo(cv2.warpAffine(photo, matrix, mask.shape[::-1]), mask, patch)
+        return np.asarray(cv2.warpAffine(photo, matrix, mask.shape[::-1]), np.uint8), mask, patch
 
     def _thinned(self, points: Points) -> Points:
         """Return points as column + i * row, thinned to about three pixels apart."""

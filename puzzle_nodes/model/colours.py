@@ -54,15 +54,14 @@ def contrasting(colours: Image, choices: Sequence[tuple[int, int, int]]) -> tupl
 
 def colour_probes(sides: Points, size: float, inset: float = 0.0) -> Points:
     """Return the (4, SIDE_POINTS, depths) points at which a piece's print is read."""
-    inward = 1j * unit(np.gradient(sides, axis=1))
-    probes = sides[..., None] + inward[..., None] * (size * np.array(DEPTHS) + inset)
+    inward = 1j * unit(sides[:, 2:] - sides[:, :-2])
+    probes = sides[:, 1:-1, None] + inward[..., None] * (size * np.array(DEPTHS) + inset)
     # The ends would lie on the next side's cut.
-    probes[:, [0, -1]] = probes[:, [1, -2]]
-    return probes
+    return np.concatenate([probes[:, :1], probes, probes[:, -1:]], axis=1)
 
 
 def side_colours(read: Floats) -> Image:
     """Return a piece's colours, given those at its probes, which may be grey."""
     pairs = read.reshape(4, COLOUR_POINTS, 2, len(DEPTHS), -1)
     mean = (pairs[:, :, 0] + pairs[:, :, 1] + 1) / 2
-    return np.broadcast_to(mean, COLOURS_SHAPE).astype(np.uint8)
+    return (mean if mean.shape[-1] == 3 else mean.repeat(3, axis=-1)).astype(np.uint8)

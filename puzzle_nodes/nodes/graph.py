@@ -25,8 +25,8 @@ from puzzle_nodes.nodes.launch_arguments import (
 )
 from puzzle_nodes.nodes.parameter_file import read_parameter_file
 from puzzle_nodes.nodes.robot_model import robot_description
+from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.die import MOST_PIECES
-from puzzle_nodes.sim.settings import MADE_UP
 
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""

@@ -8,7 +8,7 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.prompt import SUPPLIES
-from puzzle_nodes.sim.settings import MADE_UP
+from puzzle_nodes.sim import MADE_UP
 
 _FLAG = ("true", "false")
 _PARTS = ("all", "robot", "workstation")

@@ -18,9 +18,10 @@ from puzzle_nodes.nodes.prompting import Attending
 from puzzle_nodes.nodes.qos import LATCHED
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
+from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.pty_port import PtyPort
 from puzzle_nodes.sim.robot import SimulatedRobot
-from puzzle_nodes.sim.settings import MADE_UP, Faults, SimSettings
+from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.stock import load_stock
 
 _TICK_S = 0.05

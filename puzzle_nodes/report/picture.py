@@ -3,13 +3,14 @@
 import cmath
 import math
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.geometry import Image, Points
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import Cutout, Piece, typical_size
 from puzzle_nodes.model.pose import Box, Pose
@@ -25,6 +26,8 @@ _PIXELS = 6_000_000
 """The pieces share about this many, which keeps the file quick to write and to open."""
 
 _READ_AT = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}
+
+_BATCH = 64
 
 _TRAY_PITCH = 2.3
 """Unplaced pieces lie this many piece sizes apart, which leaves room for their numbers."""
@@ -49,12 +52,15 @@ def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Drawing:
     canvas = Canvas(box, min(max(math.sqrt(_PIXELS / cells), 16), 160) / size)
 
     outlines = {number: pose.apply(pieces[number].outline) for number, pose in poses.items()}
-    for number, pose in poses.items():
-        cutout = pieces[number].cutout
-        if cutout is None:
+    faces = [(c, pose, outlines[n]) for n, pose in poses.items() if (c := pieces[n].cutout)]
+    batches = [faces[start : start + _BATCH] for start in range(0, len(faces), _BATCH)]
+    with ThreadPoolExecutor(2) as pool:
+        for batch in pool.map(lambda some: [_fitted(canvas, *face) for face in some], batches):
+            for copy in batch:
+                cv2.copyTo(*copy)
+    for number in poses:
+        if pieces[number].cutout is None:
             canvas.fill(outlines[number], _BLANK)
-        else:
-            _paste(canvas, cutout, pose, outlines[number])
     canvas.stroke((outlines[number] for number in layout.poses), _CUT, 0.008 * size)
     canvas.stroke((outlines[number] for number in tray), UNPLACED, 0.03 * size)
     for number, pose in tray.items():
@@ -90,7 +96,9 @@ def _tray(layout: Layout, size: float) -> dict[int, Pose]:
     }
 
 
-def _paste(canvas: Canvas, cutout: Cutout, pose: Pose, outline: Points) -> None:
+def _fitted(
+    canvas: Canvas, cutout: Cutout, pose: Pose, outline: Points
+) -> tuple[Image, Image, Image]:
     # A JPEG decodes quicker at a reduced size, and then does not alias.
     shrink = max(n for n in _READ_AT if n == 1 or n * cutout.step * canvas.px_per_unit <= 1.3)
     photo = cv2.imdecode(np.frombuffer(cutout.jpeg, np.uint8), _READ_AT[shrink])
@@ -98,4 +106,4 @@ def _paste(canvas: Canvas, cutout: Cutout, pose: Pose, outline: Points) -> None:
         raise ValueError("a cutout is not a JPEG")
     first = pose.apply(cutout.first_pixel + (shrink - 1) / 2 * cutout.step * (1 - 1j))
     step = shrink * cutout.step * cmath.rect(1, pose.angle)
-    canvas.paste(np.asarray(photo, np.uint8), first, step, outline)
+    return canvas.fitted(np.asarray(photo, np.uint8), first, step, outline)

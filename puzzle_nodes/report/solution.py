@@ -45,11 +45,11 @@ def write_solution(
         "pieces": [_entry(number, piece, layout) for number, piece in enumerate(pieces)],
         "joints": [_joint(joint) for joint in layout.joints],
     }
-    write_pieces(pieces, folder)
-    save(folder / SOLUTION, _one_item_a_line(head).encode())
     drawing = draw_layout(pieces, layout)
     with ThreadPoolExecutor(1) as pool:
         picture = pool.submit(save_image, folder / PICTURE, drawing.canvas.image)
+        write_pieces(pieces, folder)
+        save(folder / SOLUTION, _one_item_a_line(head).encode())
         save(folder / GUIDE, guide_html(pieces, layout, drawing, [*problems, *layout.refused]))
         picture.result()
 

@@ -10,9 +10,9 @@ from puzzle_nodes.model.canvas import Colour
 from puzzle_nodes.model.colours import contrasting
 from puzzle_nodes.model.geometry import Floats, Image
 from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.box import FACE_DOWN, STRANGER
 from puzzle_nodes.sim.die import PITCH_MM, CutPiece
-from puzzle_nodes.sim.settings import MADE_UP
 from puzzle_nodes.vision.files import decode_image, read_file
 
 _PX_A_PIECE = 128

@@ -6,9 +6,6 @@ from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.model.settings import Settings, setting
 
-MADE_UP = "made-up"
-"""In place of a picture's file, it asks for a picture that the seed decides."""
-
 
 @dataclass(frozen=True)
 class SimSettings(Settings):

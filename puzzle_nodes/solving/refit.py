@@ -34,6 +34,8 @@ class Refitter:
     def __init__(self, pieces: Sequence[Piece], sides: Points, evidence: Evidence) -> None:
         self._pieces, self._sides, self._evidence = pieces, sides, evidence
         self._size = typical_size(pieces)
+        self._tried: dict[int, bytes] = {}
+        """For each piece that a new cut did not help, the shapes that it then lay between."""
 
     def mend(self, board: Board) -> int:
         """Cut anew the placed pieces that have a poor joint, where that helps. Return how many."""
@@ -43,7 +45,10 @@ class Refitter:
         mended = 0
         for piece in pieces[np.argsort(-faults, kind="stable")].tolist():
             walls = board.mate[4 * piece : 4 * piece + 4]
-            before = self._weigh(board, piece, walls)
+            around = self._sides[np.append(walls, 4 * piece), 0].tobytes()
+            if self._tried.get(piece) == around:
+                continue
+            self._tried[piece], before = around, self._weigh(board, piece, walls)
             after, sides = self._recut(board, piece, walls)
             if sides is not None and after > max(before, self._evidence.chance) + SURE:
                 self._adopt(piece, sides, walls)

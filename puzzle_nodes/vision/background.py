@@ -117,7 +117,9 @@ def _along_colour(
     if image.ndim == 2:
         contrast = image if weights[0] > 0 else ~image
     else:
-        contrast = np.asarray(cv2.transform(image, np.append(weights, bias)[None]), np.uint8)
+        # OpenCV makes three channels twice as fast as it makes one.
+        thrice = cv2.transform(image, np.tile(np.append(weights, bias), (3, 1)))
+        contrast = np.asarray(cv2.extractChannel(thrice, 0), np.uint8)
     halfway = background @ weights + bias + np.median(offsets @ weights) / 2
     if np.ptp(halfway) < 1:
         mask = cv2.threshold(contrast, float(halfway[0]), 255, cv2.THRESH_BINARY)[1]

@@ -195,5 +195,5 @@ def _pixels(picture: PIL.Image.Image) -> Image:
             picture = PIL.Image.alpha_composite(ground, picture)
     if picture.mode in ("1", "L"):
         return np.frombuffer(picture.tobytes("raw", "L"), np.uint8).reshape(picture.height, -1)
-    colour = np.asarray(picture if picture.mode == "RGB" else picture.convert("RGB"))
-    return np.asarray(cv2.cvtColor(colour, cv2.COLOR_RGB2BGR), np.uint8)
+    colour = (picture if picture.mode == "RGB" else picture.convert("RGB")).tobytes("raw", "BGR")
+    return np.frombuffer(colour, np.uint8).reshape(picture.height, -1, 3)

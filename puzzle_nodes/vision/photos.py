@@ -1,12 +1,11 @@
 """Keep a small copy of each image, in which the guide can point at its pieces."""
 
-import io
+import struct
 from collections.abc import Sequence
 from dataclasses import replace
 
 import cv2
 import numpy as np
-import PIL.Image
 
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.patch import Patch
@@ -42,4 +41,6 @@ def with_spots(image: Image, pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _dimensions(jpeg: bytes) -> tuple[int, int]:
-    return PIL.Image.open(io.BytesIO(jpeg), formats=["JPEG"]).size
+    """Return those of a JPEG that OpenCV wrote, from its frame header."""
+    height, width = struct.unpack_from(">HH", jpeg, jpeg.index(b"\xff\xc0") + 5)
+    return width, height

@@ -128,10 +128,10 @@ def _size(outline: Points) -> float:
     return math.sqrt(signed_area(outline))
 
 
-def piece_of(outline: Points, corners: Points | None, name: str, centre_px: complex) -> Piece:
-    centre = centroid(outline)
+def piece_of(outline: Points, corners: Points | None, name: str, centre: complex) -> Piece:
+    """Return the piece that has this outline and centroid in a picture."""
     sides = None if corners is None else cut_sides(outline - centre, corners - centre)
     # Single precision halves the memory, and still holds a ten-thousandth of a pixel.
     sides = None if sides is None else sides.astype(np.complex64)
     own = (outline - centre).astype(np.complex64)
-    return Piece(own, sides, name, (centre_px.real, -centre_px.imag))
+    return Piece(own, sides, name, (centre.real, -centre.imag))

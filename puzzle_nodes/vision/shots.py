@@ -38,8 +38,9 @@ def pieces_in_shot(shot: Shot) -> list[Piece]:
     pieces, mm_per_px = [], abs(view.height_mm) / lens.focal_px
     for outline_px in whole_outlines(shot.image, mm_per_px)[0]:
         outline = view.table_from_pixels(lens, outline_px)
-        piece = piece_of(outline, find_corners(outline), name, centroid(outline_px))
-        piece = replace(piece, position_mm=centroid(outline))
+        position, seen_at = centroid(outline), centroid(outline_px)
+        piece = piece_of(outline, find_corners(outline), name, position)
+        piece = replace(piece, position_mm=position, centre_px=(seen_at.real, -seen_at.imag))
         if shot.image.ndim == 3:
             area, cell_mm = Box.around(outline), max(mm_per_px, piece.size / _PICTURE_PX)
             seen = from_above(shot.image, partial(view.pixels_from_table, lens), area, cell_mm)

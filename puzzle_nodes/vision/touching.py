@@ -34,7 +34,10 @@ def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
     """Return the contours of the parts of one blob, or nothing if no piece comes of it."""
     # A contact of a pixel or two has no room for notches, and this alone parts it.
     cross = np.asarray(cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), np.uint8)
-    mask = np.asarray(cv2.morphologyEx(np.minimum(mask, 1), cv2.MORPH_OPEN, cross), np.uint8)
+    given, mask = (
+        mask,
+        np.asarray(cv2.morphologyEx(np.minimum(mask, 1), cv2.MORPH_OPEN, cross), np.uint8),
+    )
     cuts = _cuts(mask, size)
     while True:
         parted = mask.copy()
@@ -54,18 +57,22 @@ def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
             else:
                 kept.append((start, end))
         if len(kept) == len(cuts):
-            return _pieces(labels, np.flatnonzero(areas[1:] >= _LEAST_PART * size**2) + 1)
+            return _pieces(labels, np.flatnonzero(areas[1:] >= _LEAST_PART * size**2) + 1, given)
         cuts = kept[::-1]
 
 
-def _pieces(labels: NDArray[Any], chosen: NDArray[Any]) -> list[NDArray[Any]]:
-    masks = ((labels == label).view(np.uint8) for label in chosen)
-    parts = [
-        max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
-        for mask in masks
-    ]
-    sound = sum(Blob.of_contour(part).oddness < PIECE_LIKE for part in parts)
-    return parts if len(parts) > 1 and 2 * sound >= len(parts) else []
+def _pieces(labels: NDArray[Any], chosen: NDArray[Any], whole: Image) -> list[NDArray[Any]]:
+    if len(chosen) < 2:
+        return []
+    parts = [_contour((labels == label).view(np.uint8)) for label in chosen]
+    oddness = np.array([Blob.of_contour(part).oddness for part in parts])
+    # A large piece with a narrow waist looks more like a piece than its halves do.
+    better = oddness.max() < Blob.of_contour(_contour(whole)).oddness or len(parts) > 2
+    return parts if better and 2 * (oddness < PIECE_LIKE).sum() >= len(parts) else []
+
+
+def _contour(mask: Image) -> NDArray[Any]:
+    return max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)
 
 
 def _pixel(point: complex) -> tuple[int, int]:
