@@ -6,6 +6,9 @@ import importlib
 BENCHMARKS = (
     "real",
     "speed",
+    "everyday",
+    "colour",
+    "guide",
     "generator",
     "incomplete",
     "noise",

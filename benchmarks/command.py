@@ -28,6 +28,11 @@ class Run:
     summary: str
 
 
+def run_quietly(*words: object) -> None:
+    command = [sys.executable, "-m", "puzzle_nodes", *map(str, words)]
+    subprocess.run(command, capture_output=True, check=False)
+
+
 def solve_command(images: Path, *options: str) -> Run:
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "puzzle_nodes", "solve", str(images), "--out", out]

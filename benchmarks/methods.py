@@ -6,12 +6,11 @@ from benchmarks.puzzles import real
 from benchmarks.real import SETS
 from benchmarks.scoring import score
 from puzzle_nodes.api import solve
-from puzzle_nodes.model.methods import METHODS
 
 
 def run() -> None:
     for images in SETS[:-1]:
-        for method in METHODS:
+        for method in ("loops", "border-first"):
             puzzle, start = real(images), time.perf_counter()
             layout = solve(puzzle.pieces, method=method)
             taken = time.perf_counter() - start

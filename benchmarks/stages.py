@@ -14,7 +14,8 @@ def run() -> None:
         "5% damaged": generated(1000, 0, "--damaged", 0.05),
     }
     print(" | ".join(["left out", *puzzles]))
-    for stage in (Stage(0), *Stage):
+    # Colour and the whole rectangle are for printed puzzles and for small ones.
+    for stage in (Stage(0), *(ALL_STAGES & ~Stage.COLOUR & ~Stage.RECTANGLE)):
         scores = [
             score(solve_with(puzzle.pieces, stages=ALL_STAGES & ~stage), puzzle.places)
             for puzzle in puzzles.values()

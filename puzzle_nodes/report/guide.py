@@ -168,7 +168,7 @@ def _map_pages(
 
 
 def _sheet(name: str, photo: Photo, spots: list[tuple[int, Spot]], layout: Layout) -> str:
-    height, labels = 0.3 * spots[len(spots) // 2][1].radius, []
+    height, labels = 0.38 * spots[len(spots) // 2][1].radius, []
     for number, spot in spots:
         (x, y), cell = spot.centre, layout.cells.get(number)
         labels.append(_text(x, y - height / 2, number))
