@@ -16,12 +16,14 @@ from cv_bridge import CvBridge
 from geometry_msgs import msg as geometry
 from numpy.typing import ArrayLike
 from puzzle_robot import msg, srv
+from sensor_msgs import msg as sensors
 from sensor_msgs.msg import CameraInfo
 
 from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.model.camera import Lens, Mount, Shot, View, placement_of
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import (
+    Image,
     Points,
     centroid,
     from_xy,
@@ -44,6 +46,17 @@ _HEAD_UNITS = np.array([MM, MM, MM, 1])
 def packed(values: ArrayLike, code: str) -> Any:
     """Return values for an array field, by its type code: "f", "d", "i", "I" or "B"."""
     return array.array(code, np.asarray(values, np.dtype(code)).tobytes())
+
+
+def image_message(image: Image) -> sensors.Image:
+    """cv_bridge hands over bytes, which rclpy checks one by one. It takes an array as it is."""
+    return sensors.Image(
+        height=image.shape[0],
+        width=image.shape[1],
+        encoding="mono8" if image.ndim == 2 else "bgr8",
+        step=image[0].size,
+        data=packed(image, "B"),
+    )
 
 
 def time_message(seconds: float) -> Time:

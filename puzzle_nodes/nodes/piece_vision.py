@@ -8,7 +8,7 @@ from puzzle_robot.srv import Measure
 from sensor_msgs.msg import Image
 
 from puzzle_nodes.model.errors import BadInput, ShotLost
-from puzzle_nodes.nodes.conversion import BRIDGE, piece_message, shot_from
+from puzzle_nodes.nodes.conversion import image_message, piece_message, shot_from
 from puzzle_nodes.nodes.measurements import fill_response, query_from
 from puzzle_nodes.nodes.prints import print_messages
 from puzzle_nodes.nodes.qos import LAST_WORD, PICTURE, SHOTS
@@ -79,7 +79,7 @@ class PieceVision(Shell):
         self.health.count("shots")
         self.health.count("pieces", len(pieces))
         if self._overlay.get_subscription_count():
-            overlay = BRIDGE.cv2_to_imgmsg(draw_overlay(picture, pieces), "bgr8")
+            overlay = image_message(draw_overlay(picture, pieces))
             # In the fixed frame, a viewer shows it with or without the gantry's transforms.
             overlay.header = sightings.header
             self._overlay.publish(overlay)

@@ -9,11 +9,10 @@ from puzzle_robot.srv import Expose, ReadFrame, Upset
 from rosgraph_msgs.msg import Clock
 
 from puzzle_nodes.machine.camera import fresh_frame
-from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.prompt import Prompt
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.nodes.conversion import BRIDGE, lens_message, mount_message, time_message
+from puzzle_nodes.nodes.conversion import image_message, lens_message, mount_message, time_message
 from puzzle_nodes.nodes.prompting import Attending
 from puzzle_nodes.nodes.qos import LATCHED
 from puzzle_nodes.nodes.shell import Shell
@@ -123,7 +122,7 @@ class Simulator(Shell):
 
     def _expose(self, request: Any, response: Any) -> Any:
         with self._lock:
-            response.image = _image_message(fresh_frame(self._robot.camera))
+            response.image = image_message(fresh_frame(self._robot.camera))
             response.image.header.stamp = time_message(self._robot.gantry.time_s)
         return response
 
@@ -132,16 +131,12 @@ class Simulator(Shell):
         with self._lock:
             response.time = camera.advance() if request.step == request.ADVANCE else camera.now_s()
             if request.step == request.RETRIEVE:
-                response.image = _image_message(camera.retrieve())
+                response.image = image_message(camera.retrieve())
         return response
 
     def _attend(self, prompt: Prompt) -> bool:
         with self._lock:
             return self._robot.attendant.ask(prompt)
-
-
-def _image_message(frame: Image) -> Any:
-    return BRIDGE.cv2_to_imgmsg(frame, "mono8" if frame.ndim == 2 else "bgr8")
 
 
 NODE = Simulator

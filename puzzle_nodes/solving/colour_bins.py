@@ -28,7 +28,11 @@ _TOLERANCES = (8, 12, 18, 27, 40, 60, 90)
 """Grey levels within which two samples agree. The strictest is used up first."""
 
 _ONWARD = 2
+"""A colour is carried on towards the cut by its change between the two depths, over this."""
+
 _TRIED = 4
+"""The matches of each side whose whole seams are compared."""
+
 _LEAD = 1.3
 """A joint is made if every rival of its two sides differs this many times as much."""
 

@@ -17,6 +17,7 @@ from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.solving.arranging import Findings, arrange
+from puzzle_nodes.solving.assignment import share_out
 from puzzle_nodes.solving.blocks import merge_loops
 from puzzle_nodes.solving.board import Board
 from puzzle_nodes.solving.border_first import border_first
@@ -83,6 +84,8 @@ def solve_with(
         growth.board = border_first(pieces, sides, progress)
     if method != "loops":
         growth.review()
+        if method == "colour-bins" and share_out(growth):
+            growth.review()
     else:
         growth.settle()
         if Stage.POCKETS in stages:

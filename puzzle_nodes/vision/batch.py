@@ -24,7 +24,7 @@ from puzzle_nodes.vision.files import decode_pages, page_name, read_file, short_
 from puzzle_nodes.vision.photos import with_spots
 from puzzle_nodes.vision.pieces import find_pieces
 
-_IMAGES_A_WORKER = 4
+_IMAGES_A_WORKER = 8
 """Starting a worker takes about as long as reading this many sheets."""
 
 

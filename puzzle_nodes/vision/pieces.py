@@ -92,10 +92,8 @@ def _flattened(
     pieces = []
     for outline_px in outlines:
         outline = resample_closed(flattening.apply(outline_px), OUTLINE_POINTS)
-        piece, seen = (
-            _pictured(flat, name, outline, find_corners(outline), True),
-            centroid(outline_px),
-        )
+        piece = _pictured(flat, name, outline, find_corners(outline), True)
+        seen = centroid(outline_px)
         pieces.append(replace(piece, centre_px=(seen.real, -seen.imag)))
     return pieces
 

@@ -34,12 +34,19 @@ _STIFFNESS = 0.035
 """What a sideways step of one sample costs, as a share of the usual edge."""
 
 _NEAR_PX, _CLIMBS = 1.2, 2
+"""The path is then drawn this often to the steepest change within about so far of it."""
+
 _GRAIN, _NEAR = 4.0, 0.2
+"""Changes under this many grey levels and this share of the contrast are glow, and count little."""
+
 _PALETTE_AT = np.array([-0.12, -0.09, -0.06, 0.005, 0.015, 0.03])
 """In piece sizes: three depths on the face, and three just off it."""
 
 _SURE_FACE, _LEAST_WEIGHT = 2.0, 0.2
+"""A colour counts in full if it is a face's half the time, and never for nothing."""
+
 _LEAD_IN = 24
+"""Columns that are gone over twice, so that the path closes."""
 
 
 def snap(image: Image, outlines: Sequence[Points], size: float) -> list[Points]:
@@ -122,10 +129,8 @@ def _best_paths(gains: Floats) -> Ints:
     moves = np.arange(-_MOST_SLOPE, _MOST_SLOPE + 1)
     sources = np.clip(np.arange(steps)[:, None] + moves, 0, steps - 1)
     prices = (_STIFFNESS * moves**2).astype(np.float32)
-    total, came = (
-        np.zeros((count, steps), np.float32),
-        np.empty((len(columns), count, steps), np.int8),
-    )
+    total = np.zeros((count, steps), np.float32)
+    came = np.empty((len(columns), count, steps), np.int8)
     for place, column in enumerate(columns):
         options = total[:, sources] - prices
         came[place] = options.argmax(axis=2)
