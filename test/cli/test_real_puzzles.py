@@ -64,6 +64,7 @@ def test_real_fronts_are_solved_alone_and_with_their_backs(tmp_path):
     assert passes("score.py", tmp_path / "solution.json", "scans-208/backs", "--mirrored")
 
 
+@pytest.mark.slow
 def test_the_arm_assembles_real_pieces(tmp_path):
     images = "scans-208/backs"
     assert main(["simulate", "--pieces", str(DATA / images), "--out", str(tmp_path)]) == 0

@@ -66,13 +66,16 @@ class Bench:
     [
         {},
         {"dialect": "marlin", "supply": "hand"},
-        {
-            "dialect": "fluidnc",
-            "supply": "batches",
-            "travel_x_mm": 320.0,
-            "travel_y_mm": 200.0,
-            "count": 24,
-        },
+        pytest.param(
+            {
+                "dialect": "fluidnc",
+                "supply": "batches",
+                "travel_x_mm": 320.0,
+                "travel_y_mm": 200.0,
+                "count": 24,
+            },
+            marks=pytest.mark.slow,
+        ),
     ],
 )
 def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(tmp_path, machine):
