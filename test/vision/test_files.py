@@ -60,7 +60,7 @@ SAVED_AS = {
     "turned.jpg": turned,
     "turned.tif": turned,
     "transparent.png": cut_from_background,
-    "deep.tif": lambda picture, path: PIL.Image.fromarray(np.asarray(picture) * np.uint16(16)).save(
+    "deep.tif": lambda picture, path: PIL.Image.fromarray(np.asarray(picture, np.uint16) * 16).save(
         path
     ),
     "phone.HEIC": heic,
