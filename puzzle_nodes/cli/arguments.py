@@ -2,10 +2,15 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.sim import MADE_UP
+
+if TYPE_CHECKING:
+    from puzzle_nodes.job.job import Solver
 
 
 def add_images(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +39,18 @@ def add_method(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def solver_for(method: str, frame: str) -> "Solver":
+    """Return how a robot's job is solved: as a jigsaw, or into a frame if one is named."""
+    if frame:
+        from puzzle_nodes.frame.measured import frame_layout
+        from puzzle_nodes.frame.puzzle_file import read_frame
+
+        return partial(frame_layout, read_frame(frame))
+    from puzzle_nodes.solving.solver import solve
+
+    return partial(solve, method=method)
+
+
 def add_picture(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--picture",
@@ -58,6 +75,26 @@ def add_machine(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--simulate", metavar="N_OR_DIR", help="try it on the simulated machine, with these pieces"
     )
+
+
+def add_report(parser: argparse.ArgumentParser, name: str) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="DIR",
+        help=f"where the results go (default out/{name}, or nowhere with --json)",
+    )
+
+
+def report_folder(options: argparse.Namespace, name: str, needed: bool = False) -> Path | None:
+    """Return the folder of `add_report`, ready to be written in, if files are wanted."""
+    from puzzle_nodes.model.saving import make_folder
+
+    if options.json and not (options.out or needed):
+        return None
+    make_folder(folder := options.out or Path("out", name))
+    return folder
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:

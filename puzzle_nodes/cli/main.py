@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from puzzle_nodes import __version__
 from puzzle_nodes.cli import (
     check,
+    cube,
+    frame,
     generate,
     identify,
     machine,
@@ -19,6 +21,8 @@ from puzzle_nodes.cli.terminal import warn
 from puzzle_nodes.model.errors import PuzzleError
 from puzzle_nodes.model.exit_status import INTERRUPTED, exit_status
 
+_COMMANDS = solve, check, identify, frame, cube, generate, simulate, machine, run, target, recover
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
@@ -26,7 +30,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (solve, check, identify, generate, simulate, machine, run, target, recover):
+    for command in _COMMANDS:
         name = command.__name__.rpartition(".")[2]
         sub = commands.add_parser(name, help=command.__doc__, description=command.__doc__)
         command.add_arguments(sub)

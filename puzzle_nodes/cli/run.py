@@ -3,10 +3,9 @@
 import argparse
 import signal
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 
-from puzzle_nodes.cli.arguments import add_machine, add_method
+from puzzle_nodes.cli.arguments import add_machine, add_method, solver_for
 from puzzle_nodes.cli.terminal import say, showing_progress
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
@@ -15,6 +14,12 @@ from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_machine(parser)
     add_method(parser)
+    parser.add_argument(
+        "--frame",
+        default="",
+        metavar="WxH_OR_FILE",
+        help="pack straight-sided pieces into this frame, in mm, rather than solve a jigsaw",
+    )
     which = parser.add_mutually_exclusive_group()
     for how, about in (
         ("resume", "go on with the job in that folder"),
@@ -38,8 +43,8 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.job.job_file import open_job
     from puzzle_nodes.job.settings import JobSettings, Storage
     from puzzle_nodes.model.saving import make_folder
-    from puzzle_nodes.solving.solver import solve
 
+    solver = solver_for(options.method, options.frame)
     with open_hardware(options) as hardware:
         storage, robot = hardware.config.settings("job", Storage), hardware.robot
         changes = {"dry_run": True} if options.dry_run else {}
@@ -61,7 +66,7 @@ def run(options: argparse.Namespace) -> int:
                 devices = Devices(arm, eyes, console, saved)
                 outcome = run_job(
                     devices,
-                    partial(solve, method=options.method),
+                    solver,
                     settings,
                     progress,
                     saving_to(out),

@@ -3,14 +3,20 @@
 import argparse
 import re
 from contextlib import closing
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from puzzle_nodes.cli.arguments import add_method, add_picture, add_seed, between
+from puzzle_nodes.cli.arguments import add_method, add_picture, add_seed, between, solver_for
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.prompt import SUPPLIES
+
+if TYPE_CHECKING:
+    from puzzle_nodes.job.job import Solver
+    from puzzle_nodes.sim.stock import Stock
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="100",
         metavar="N_OR_DIR",
         help="how many to generate (default 100), or a folder of images of real pieces",
+    )
+    parser.add_argument(
+        "--frame",
+        default="",
+        metavar="FILE_OR_WxH",
+        help="lay a frame puzzle: its JSON file in mm, or its size with a photo for --pieces",
     )
     add_seed(parser)
     add_picture(parser)
@@ -81,17 +93,13 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder
     from puzzle_nodes.sim.robot import SimulatedRobot
     from puzzle_nodes.sim.settings import Faults, SimSettings
-    from puzzle_nodes.sim.stock import load_stock
-    from puzzle_nodes.solving.solver import solve
 
     saved = read_calibration(options.calibration) if options.calibration else None
     x_mm, y_mm = options.travel
     machine = SimSettings(options.supply, x_mm, y_mm, options.dialect)
     make_folder(options.out)
     with showing_progress() as progress:
-        stock = load_stock(
-            options.pieces, options.seed, progress, options.picture, options.identical_tabs
-        )
+        stock, solver = _puzzle(options, progress)
         for problem in stock.problems:
             warn(problem)
         robot = SimulatedRobot(stock, machine, Faults(options.faults), options.seed)
@@ -101,14 +109,16 @@ def run(options: argparse.Namespace) -> int:
             feedback=not options.no_feedback,
             use_up_camera=not options.no_up_camera,
             use_vacuum_sensor=not options.no_vacuum_sensor,
-            expected_pieces=len(stock.pieces),
+            expected_pieces=len(stock.pieces) * (not options.frame),
         )
+        if options.frame:
+            settings = replace(settings, longest_piece_mm=stock.longest_mm)
         try:
             with closing(open_job(options.out, "new")) as file:
                 devices, watcher = devices_of(robot, saved), saving_to(options.out)
                 outcome = run_job(
                     devices,
-                    partial(solve, method=options.method),
+                    solver,
                     settings,
                     progress,
                     watcher,
@@ -119,6 +129,21 @@ def run(options: argparse.Namespace) -> int:
     for line in (outcome.summary, *lines):
         say(line)
     return SOLVED if outcome.complete else PARTIAL
+
+
+def _puzzle(options: argparse.Namespace, progress: Progress) -> "tuple[Stock, Solver]":
+    from puzzle_nodes.sim.stock import cut_stock, load_stock
+
+    if options.frame:
+        from puzzle_nodes.frame.reading import puzzle_to_simulate
+
+        puzzle = puzzle_to_simulate(options.pieces, options.frame)
+        stock = cut_stock(puzzle.pieces, traced=bool(puzzle.tolerance))
+    else:
+        stock = load_stock(
+            options.pieces, options.seed, progress, options.picture, options.identical_tabs
+        )
+    return stock, solver_for(options.method, options.frame)
 
 
 def _travel(text: str) -> tuple[float, ...]:

@@ -25,6 +25,9 @@ _ASTRAY_MM = 1.2
 
 _REACH_MM, _TURN = 3.0, 0.14
 
+_MOST_OVERLAP = 0.8
+"""Of the patches that are checked. A piece that is longer is judged by most of its outline."""
+
 
 class Lie(Enum):
     SEATED = auto()
@@ -74,8 +77,10 @@ def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[in
         np.array([table.poses[n].position for n in laid]),
         rig.calibration.head.field_mm,
     )
+    shared = complex(field.real / 2, field.imag)
     span = 2 * max(table.pieces[number].radius for number in laid)
-    stops = np.array(plan_scan(Box.around(centres), complex(field.real / 2, field.imag), span))
+    span = min(span, _MOST_OVERLAP * min(shared.real, shared.imag))
+    stops = np.array(plan_scan(Box.around(centres), shared, span))
     patches = np.abs(centres[:, None] - stops).argmin(axis=1)
     for patch in np.unique(patches):
         numbers = [laid[n] for n in np.flatnonzero(patches == patch) if laid[n] in table.poses]

@@ -1,14 +1,17 @@
-"""Where to hold a piece."""
+"""Where to hold a piece, and which part of it to show."""
 
 import cv2
 import numpy as np
 
 from puzzle_nodes.model.errors import PieceTooSmall
-from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.geometry import Points, outward_normals, to_xy
 from puzzle_nodes.model.pose import Box
 
 _GRID = 200
 """The piece is drawn this many cells across, which places the point within 0.2 mm."""
+
+_IN_VIEW = 0.85
+"""The share of a picture that a piece is sure to be seen in, however it slips."""
 
 
 def grip_point(outline_mm: Points, nozzle_radius_mm: float) -> complex:
@@ -26,3 +29,21 @@ def grip_point(outline_mm: Points, nozzle_radius_mm: float) -> complex:
     if np.abs(outline_mm - point).min() < nozzle_radius_mm:
         raise PieceTooSmall(f"too narrow for a nozzle of radius {nozzle_radius_mm:g} mm")
     return point
+
+
+def telling_part(outline_mm: Points, field_mm: complex) -> tuple[complex, float]:
+    """Return the point of a piece to put in the middle of a view, and the share of outline seen.
+
+    Of a piece that is too large, it is the part whose edges best fix where the whole lies.
+    """
+    box = Box.around(outline_mm)
+    if box.size.real <= field_mm.real and box.size.imag <= field_mm.imag:
+        return box.centre, 1.0
+    half, steps = field_mm * _IN_VIEW / 2, np.linspace(0, 1, 15)
+    middles = box.low + (steps * box.size.real + 1j * steps[:, None] * box.size.imag).ravel()
+    offsets, normals = outline_mm - middles[:, None], outward_normals(outline_mm)
+    seen = (np.abs(offsets.real) < half.real) & (np.abs(offsets.imag) < half.imag)
+    levers = ((outline_mm - box.centre).conj() * normals).imag / abs(box.size / 2)
+    slopes = np.stack([normals.real, normals.imag, levers], axis=1)
+    best = np.linalg.eigvalsh(np.einsum("mp,pi,pj->mij", seen, slopes, slopes))[:, 0].argmax()
+    return complex(middles[best]), float(seen[best].mean())

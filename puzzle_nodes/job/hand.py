@@ -5,12 +5,12 @@ import math
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from puzzle_nodes.job.grip import grip_point
+from puzzle_nodes.job.grip import grip_point, telling_part
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.measuring import Ask, Query
-from puzzle_nodes.model.pose import Box, Pose, wrap_angle
+from puzzle_nodes.model.pose import Pose, wrap_angle
 
 _READINGS = 3
 """A vacuum sensor is believed against expectation only if it says so this often."""
@@ -60,7 +60,8 @@ class Hand:
         """Turn the piece to its final angle over the upward camera, and return how it is held."""
         rig, own = self._rig, self._table.pieces[number].outline.astype(complex)
         turned = Pose(angle=angle)
-        shown = Pose(rig.up.aim_mm - Box.around(turned.apply(own)).centre) @ turned
+        middle, share = telling_part(turned.apply(own), rig.up.field_mm)
+        shown = Pose(rig.up.aim_mm - middle) @ turned
         axis = shown @ held.inverse()
         self._set_out(number, shown.position)
         rig.go(axis.position, axis.angle, settle_s=rig.settings.settle_s)
@@ -70,7 +71,7 @@ class Hand:
                 Ask.TRACK, outlines=[shown.apply(own)], sought=1, reach_mm=reach_mm, turn=turn
             )
             (seen,) = rig.look_up(query)
-            if seen.support >= _SEEN:
+            if seen.support >= _SEEN * share:
                 self.trail = self.trail[-1:]
                 return rig.table_from_axis.inverse() @ seen.move @ shown
             if seen.plain < _BARE:

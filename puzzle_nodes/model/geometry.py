@@ -6,7 +6,7 @@ repeated at its end.
 """
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ Ints = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 Image = NDArray[np.uint8]
 """(height, width) grey or (height, width, 3) blue, green, red."""
+
+_Value = TypeVar("_Value", bound=np.generic)
 
 
 def to_xy(points: Points) -> Floats:
@@ -29,7 +31,7 @@ def from_xy(xy: NDArray[Any]) -> Points:
     return np.asarray(xy[..., 0] + 1j * xy[..., 1], dtype=complex)
 
 
-def shifted(outline: Points, steps: int) -> Points:
+def shifted(outline: NDArray[_Value], steps: int) -> NDArray[_Value]:
     """Return, for each point of a closed curve, the one that lies `steps` farther along."""
     return np.concatenate((outline[steps:], outline[:steps]))
 

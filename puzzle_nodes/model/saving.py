@@ -43,6 +43,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def remove(path: Path) -> None:
+    """Take away the result of an earlier run, which would be taken for this one's."""
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        raise BadInput(f"{path}: cannot remove this file: {error.strerror}") from error
+
+
 def save_image(path: Path, image: Image) -> None:
     """Save a picture in the format that the file's suffix names."""
     save(path, cv2.imencode(path.suffix, image)[1].tobytes())

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import shapely
@@ -101,8 +102,7 @@ def cut_puzzle(
             ]
         )
         shapes = shapely.polygons(to_xy(rings * PITCH_MM))
-        shapes = shapely.buffer(shapes, -CUT_WIDTH_MM / 2 - _CORNER_RADIUS_MM, quad_segs=3)
-        for col, shape in enumerate(shapely.buffer(shapes, _CORNER_RADIUS_MM, quad_segs=3)):
+        for col, shape in enumerate(as_cut(shapes)):
             outline = outline_of(shape)
             centre, twins = centroid(outline), _twins(row, col, rows, cols, copies)
             pieces.append(CutPiece(row, col, outline - centre, centre, twins))
@@ -169,6 +169,12 @@ def _too_thin(across: Points, down: Points) -> Flags:
         upright = np.hstack([down[row, :-1], down[row, 1:]])
         thin[row] = np.abs(level[:, :, None] - upright[:, None]).min(axis=(1, 2)) < _THINNEST_NECK
     return thin
+
+
+def as_cut(shapes: Any) -> Any:
+    """Return shapes less half the cut's width, with their corners worn."""
+    inset = shapely.buffer(shapes, -CUT_WIDTH_MM / 2 - _CORNER_RADIUS_MM, quad_segs=3)
+    return shapely.buffer(inset, _CORNER_RADIUS_MM, quad_segs=3)
 
 
 def outline_of(shape: shapely.Geometry) -> Points:

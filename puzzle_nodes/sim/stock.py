@@ -1,6 +1,7 @@
 """The pieces that the simulator lays on its table: generated, or traced from real scans."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -8,18 +9,20 @@ import shapely
 
 from puzzle_nodes.model.canvas import Colour
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.geometry import Points, centroid, to_xy
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.sim.artwork import load_artwork
 from puzzle_nodes.sim.box import Troubles
-from puzzle_nodes.sim.die import PITCH_MM, grid_for, outline_of
+from puzzle_nodes.sim.die import PITCH_MM, as_cut, grid_for, outline_of
 from puzzle_nodes.sim.scans import ScannedPiece, deal_puzzle
 from puzzle_nodes.vision.batch import read_pieces
 from puzzle_nodes.vision.files import list_images
 
 SCAN_INSET_MM = 0.4
 """A traced outline carries the scanner's error, so for seating alone it is this much smaller."""
+
+_FRAME_PIECES_MM = (8.0, 100.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,12 @@ class Stock:
     cloth: Colour | None = None
     """The table's colour, if the pieces are printed."""
 
+    @property
+    def longest_mm(self) -> float:
+        """What a builder would measure of the longest piece, with a little to spare."""
+        outlines = (piece.outline_mm[::8] for piece in self.pieces)
+        return math.ceil(1.05 * max(np.abs(each[:, None] - each).max() for each in outlines))
+
 
 def load_stock(
     count_or_folder: str,
@@ -64,6 +73,21 @@ def load_stock(
         solid = outline_of(shapely.Polygon(to_xy(outline)).buffer(0).buffer(-SCAN_INSET_MM))
         pieces.append(StockPiece(outline, solid, piece.image, piece.centre_px))
     return Stock(pieces, problems=reading.problems)
+
+
+def cut_stock(polygons_mm: Sequence[Points], traced: bool) -> Stock:
+    """Return the pieces of a frame puzzle. Their `image` is their number in it."""
+    pieces = []
+    for number, polygon in enumerate(polygons_mm):
+        shape = as_cut(shapely.Polygon(to_xy(polygon - centroid(polygon))))
+        if not _FRAME_PIECES_MM[0] < math.sqrt(shape.area) < _FRAME_PIECES_MM[1]:
+            raise BadInput(
+                "the simulator takes lengths for millimetres, and pieces of {:g} to {:g} across; "
+                "piece {} is not".format(*_FRAME_PIECES_MM, number)
+            )
+        solid = outline_of(shape.buffer(-SCAN_INSET_MM * traced))
+        pieces.append(StockPiece(outline_of(shape), solid, str(number), (0, 0)))
+    return Stock(pieces)
 
 
 def _generated(count: int, seed: int, picture: str, identical_tabs: bool) -> Stock:

@@ -73,13 +73,18 @@ def list_images(sources: Iterable[str | Path]) -> list[Path]:
     return list(found.values())
 
 
+def is_image(path: Path) -> bool:
+    """Return whether a file is named as one."""
+    return path.suffix.lower() in _SUFFIXES
+
+
 def _in_folder(folder: Path) -> list[Path]:
     try:
         entries = [folder / name for name in sorted(os.listdir(folder), key=_natural)]
     except OSError as error:
         raise BadInput(f"{folder}: {error.strerror}") from error
     entries = [entry for entry in entries if not entry.name.startswith(".")]
-    images = [path for path in entries if path.suffix.lower() in _SUFFIXES and not path.is_dir()]
+    images = [path for path in entries if is_image(path) and not path.is_dir()]
     if not images:
         inner = next((entry for entry in entries if entry.is_dir()), None)
         hint = f"; folders in it, such as {inner}, are not searched" if inner else ""

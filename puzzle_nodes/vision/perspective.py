@@ -89,7 +89,8 @@ def find_flattening(
     laid = flat.apply(corners)
     change = np.abs(np.log(np.abs(_edges(laid) / _edges(corners)))).max()
     before, after = (np.abs(_irregularity(each)).mean() for each in (corners, laid))
-    sound = _NEGLIGIBLE < change < math.log(_MOST_GROWTH) and after < _WORSE * before
+    regular = len(corners) == 1 or after < _WORSE * before
+    sound = _NEGLIGIBLE < change < math.log(_MOST_GROWTH) and regular
     return flat if sound else None
 
 

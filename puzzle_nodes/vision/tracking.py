@@ -46,8 +46,8 @@ _AGREES_PX, _AGREES = 1.0, 0.007
 
 _LEAST_POINTS = 12
 
-_CELLS_A_SIZE = 72
-"""The resolution of the coarse search."""
+_CELLS_A_SIZE, _COARSEST_PX = 72, 4.0
+"""The resolution of the coarse search, which has to bring the edges within a profile's reach."""
 
 _PULL = 0.03
 """How much the coarse search prefers the expected place to the edge of its reach."""
@@ -138,6 +138,7 @@ def _plain(plan: PlanView, outline: Points) -> float:
 def _search(plan: PlanView, outline: Points, reach_mm: float, turn: float) -> Pose:
     """Return the move after which the outline has most light just inside it, and least on it."""
     centre, cell_mm = centroid(outline), math.sqrt(signed_area(outline)) / _CELLS_A_SIZE
+    cell_mm = min(cell_mm, _COARSEST_PX * plan.mm_per_px)
     own, normals = outline - centre, outward_normals(outline) * cell_mm
     radius, reach = math.ceil(np.abs(own).max() / cell_mm) + 2, math.ceil(reach_mm / cell_mm)
     area, side = Box(centre, centre).grown((radius + reach) * cell_mm), 2 * (radius + reach) + 1

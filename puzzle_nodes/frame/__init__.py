@@ -1,0 +1,3 @@
+"""Pack straight-sided pieces into a polygon frame."""
+
+TIME_LIMIT_S = 120.0

@@ -1,0 +1,187 @@
+"""Solve a frame puzzle."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import cycle
+
+from puzzle_nodes.frame import TIME_LIMIT_S
+from puzzle_nodes.frame.polygons import turned_over
+from puzzle_nodes.frame.puzzle import FramePuzzle
+from puzzle_nodes.frame.search import SOLVED, Node, Search
+from puzzle_nodes.frame.settling import settled
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import Progress, no_progress
+
+MOST_SOLUTIONS = 10_000
+TREE_NODES = 150
+
+_RUNGS = (1 / 8, 1 / 4, 1 / 2, 1)
+"""Shares of the tolerance that are tried side by side. A tighter search is quicker and surer."""
+
+_TURN = 200
+"""The nodes that one search takes before the next has its turn."""
+
+_REPORTS = 50
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The lists go by piece."""
+
+    poses: list[Pose]
+    """`frame_from_piece`. A flipped piece is first mirrored left to right."""
+    flipped: list[bool]
+    polygons: list[Points]
+    """The pieces in the frame, with their vertices as they were given."""
+    misfit: float
+    """The widest gap or overlap along a seam."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """A node of the search tree."""
+
+    number: int
+    parent: int | None
+    laid: list[tuple[int, Points]]
+    """Pieces and their polygons, the latest last."""
+    corner: complex | None
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Packing:
+    solutions: list[Solution]
+    nodes: int
+    shortfall: str = ""
+    """Why there is no solution, or why there may be more. Empty if the answer is whole."""
+    tree: list[Step] = field(default_factory=list)
+    """The first nodes, and those that lead to the first solution."""
+
+    def summary(self) -> str:
+        count = len(self.solutions)
+        found = f"Found {count:,} solution{'s' * (count > 1)}" if count else "No solution"
+        why = f": {self.shortfall}" if self.shortfall else ""
+        return f"{found} in {self.nodes:,} step{'s' * (self.nodes != 1)}{why}."
+
+
+def pack(
+    puzzle: FramePuzzle,
+    progress: Progress = no_progress,
+    *,
+    every: bool = False,
+    time_limit_s: float = TIME_LIMIT_S,
+) -> Packing:
+    """Return one solution, or `every` one. Swapping identical pieces makes no new solution."""
+    deadline = time.monotonic() + time_limit_s
+    rungs = list(_tightened(puzzle))
+    whole = [_Run(rung, Search.nodes) for rung in rungs]
+    for run in cycle([*whole, _Run(rungs[(len(rungs) - 1) // 2], Search.tidiest_first)]):
+        run.advance(deadline, progress, 1)
+        if run.found:
+            break
+        if whole[-1].ended or time.monotonic() > deadline:
+            run = whole[-1]
+            break
+    if every and run.found:
+        # A tolerance that barely lets one solution through would hide some others.
+        first, run = run, whole[min(rungs.index(run.puzzle) + 1, len(whole) - 1)]
+        while not run.ended and len(run.found) < MOST_SOLUTIONS and time.monotonic() < deadline:
+            run.advance(deadline, progress, MOST_SOLUTIONS)
+        run = run if run.found else first
+    shortfall = ""
+    if len(run.found) >= MOST_SOLUTIONS:
+        shortfall = f"there may be more, for the limit is {MOST_SOLUTIONS:,}"
+    elif not run.ended and (every or not run.found):
+        shortfall = f"the search is unfinished at the time limit of {time_limit_s:g} s"
+    elif not run.found:
+        shortfall = "these pieces cannot fill the frame"
+        shortfall += "" if puzzle.flip else " without being turned over"
+    return Packing(run.found, run.count, shortfall, run.tree())
+
+
+def _tightened(puzzle: FramePuzzle) -> Iterator[FramePuzzle]:
+    for share in _RUNGS[:-1] if puzzle.tolerance else ():
+        try:
+            yield replace(puzzle, tolerance=share * puzzle.tolerance)
+        except BadInput:
+            continue  # the areas differ by more than so small an error
+    yield puzzle
+
+
+class _Run:
+    """A search that takes turns with others."""
+
+    def __init__(self, puzzle: FramePuzzle, walk: Callable[[Search], Iterator[Node]]) -> None:
+        self.puzzle, self._walk = puzzle, walk
+        self.found: list[Solution] = []
+        self.count, self.ended = 0, False
+        self._shown: dict[int, Node] = {}
+        self._deepest = 0
+
+    @cached_property
+    def _search(self) -> Search:
+        return Search(self.puzzle)
+
+    @cached_property
+    def _nodes(self) -> Iterator[Node]:
+        return self._walk(self._search)
+
+    def advance(self, deadline: float, progress: Progress, most: int) -> None:
+        """Take a turn, which ends early at the deadline or with `most` solutions."""
+        for _ in range(_TURN):
+            if len(self.found) >= most or time.monotonic() > deadline:
+                return
+            if (node := next(self._nodes, None)) is None:
+                self.ended = True
+                return
+            self.count += 1
+            if not node.parent:
+                self._shown = {}
+            if node.number < TREE_NODES:
+                self._shown[node.number] = node
+            if node.verdict == SOLVED:
+                self._shown |= {} if self.found else {each.number: each for each in node.path()}
+                self.found.append(self._solution(node))
+            if not node.number % _REPORTS:
+                self._deepest = max(self._deepest, len(node.path()))
+                progress("Packing", self._deepest, len(self.puzzle.pieces))
+
+    def tree(self) -> list[Step]:
+        return [
+            Step(
+                number,
+                node.parent.number if node.parent else None,
+                [(n, self._polygon(n, *lie)) for n, lie in self._placed(node).items()],
+                node.corner,
+                node.verdict,
+            )
+            for number, node in sorted(self._shown.items())
+        ]
+
+    def _placed(self, node: Node) -> dict[int, tuple[Pose, bool]]:
+        stances, placed = self._search.stances, {}
+        spare = [iter(members) for members in stances.members]
+        for each in node.path():
+            piece = next(spare[stances.kinds[each.stance]])
+            placed[piece] = stances.place(piece, each.stance, each.pose)
+        return placed
+
+    def _polygon(self, piece: int, pose: Pose, flipped: bool) -> Points:
+        given = self.puzzle.pieces[piece]
+        return pose.apply(-given.conj() if flipped else given)
+
+    def _solution(self, node: Node) -> Solution:
+        puzzle, misfit = self.puzzle, 0.0
+        placed = [lie for _, lie in sorted(self._placed(node).items())]
+        poses, flipped = [pose for pose, _ in placed], [over for _, over in placed]
+        if puzzle.tolerance:
+            rings = zip(self._search.stances.rings, flipped, strict=True)
+            shapes = [turned_over(ring) if over else ring for ring, over in rings]
+            poses, misfit = settled(shapes, poses, puzzle.ring(puzzle.frame), puzzle.slack)
+        polygons = list(map(self._polygon, range(len(poses)), poses, flipped))
+        return Solution(poses, flipped, polygons, misfit)

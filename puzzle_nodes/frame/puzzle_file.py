@@ -1,0 +1,122 @@
+"""Read a frame puzzle, or a frame alone, from JSON."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from decimal import Decimal
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from puzzle_nodes.frame.puzzle import EXACT, FramePuzzle, area_of, check_polygon
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.text_file import read_text
+
+FORMAT_VERSION = 1
+
+_KEYS = ("format_version", "frame", "pieces", "flip", "tolerance")
+_SIZE = re.compile(r"\s*(\d+(?:[.,]\d*)?)\s*(?:[x*\xd7]\s*(\d+(?:[.,]\d*)?)\s*)?(?:mm)?\s*", re.I)
+
+_ROUNDINGS = 12
+"""The errors of rounded coordinates add up to this many units of their last digit at most."""
+
+_COARSEST, _LOOSEST = 0.015, 0.04
+"""In sizes of the smallest piece. A last digit that is coarser was meant as it stands."""
+
+
+def read_json(path: Path, flip: bool | None, tolerance: float | None) -> FramePuzzle:
+    """Return the puzzle in a JSON file. Arguments that are given override it."""
+    document = _document(path)
+    with naming(path):
+        frame = _polygon(document.get("frame"), "the frame")
+        if not isinstance(listed := document.get("pieces"), list):
+            raise BadInput('"pieces" must be a list of polygons')
+        pieces = [_polygon(piece, f"piece {number}") for number, piece in enumerate(listed)]
+        if not isinstance(own_flip := document.get("flip", True), bool):
+            raise BadInput('"flip" must be true or false, without quotes')
+        if tolerance is None:
+            tolerance = document.get("tolerance", rounding_error(frame, pieces))
+        if not _is_number(tolerance):
+            raise BadInput('"tolerance" must be a number')
+        return FramePuzzle(frame, pieces, own_flip if flip is None else flip, tolerance)
+
+
+def read_frame(size_or_file: str) -> Points:
+    """Return a rectangle such as 120x80, a square such as 100, or the frame in a JSON file."""
+    if match := _SIZE.fullmatch(size_or_file):
+        width, height = (float((side or match[1]).replace(",", ".")) for side in match.groups())
+        check_polygon(frame := Box(0j, complex(width, height)).corners(), f"the frame {match[0]}")
+        return frame
+    path = Path(size_or_file).expanduser()
+    if not path.exists():
+        raise BadInput(f"{path}: neither a file nor a frame's size, such as 120x80")
+    document = _document(path)
+    with naming(path):
+        return _polygon(document.get("frame"), "the frame")
+
+
+def rounding_error(frame: Points, pieces: Sequence[Points]) -> float:
+    """Return the tolerance that these coordinates need, if they look rounded."""
+    areas = list(map(area_of, pieces))
+    values = np.concatenate([frame, *pieces]).view(float).tolist()
+    digit = 10.0 ** min(int(Decimal(repr(v)).normalize().as_tuple().exponent) for v in values)
+    if digit >= 1 or not pieces or math.isclose(sum(areas), area_of(frame), rel_tol=1e-13):
+        return 0.0
+    size = math.sqrt(min(areas))
+    sound = EXACT * size < _ROUNDINGS * digit and digit < _COARSEST * size
+    return min(_ROUNDINGS * digit, _LOOSEST * size) * sound
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def _document(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(read_text(path), parse_int=float, object_pairs_hook=_each_key_once)
+    except json.JSONDecodeError as error:
+        raise BadInput(f"{path}:{error.lineno}: not JSON: {error.msg.lower()}") from error
+    except RecursionError as error:
+        raise BadInput(f"{path}: its brackets are nested too deeply") from error
+    except KeyError as error:
+        raise BadInput(f'{path}: "{error.args[0]}" stands twice') from error
+    if not isinstance(document, dict):
+        raise BadInput(f'{path}: expected {{"frame": [...], "pieces": [...]}}')
+    if document.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise BadInput(f"{path}: this release reads only format_version {FORMAT_VERSION}")
+    for key in document.keys() - _KEYS:
+        if meant := get_close_matches(key.lower(), _KEYS, 1, 0.75):
+            raise BadInput(f'{path}: "{key}" is no key; is it "{meant[0]}"?')
+    return document
+
+
+def _each_key_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise KeyError(key)
+    return {key: value for key, value in pairs if value is not None}
+
+
+def _polygon(vertices: Any, name: str) -> Points:
+    if not isinstance(vertices, list):
+        raise BadInput(f"{name} must be a list of vertices, [[x, y], ...]")
+    for number, vertex in enumerate(vertices):
+        if not (isinstance(vertex, list) and len(vertex) == 2 and all(map(_is_number, vertex))):
+            raise BadInput(f"vertex {number} of {name} must be two numbers, [x, y]")
+    check_polygon(polygon := np.array([complex(*vertex) for vertex in vertices], complex), name)
+    return polygon
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -1,0 +1,64 @@
+"""Turn a traced outline into a polygon. Its corners are where its sides meet, however worn."""
+
+import math
+
+import cv2
+import numpy as np
+import shapely
+
+from puzzle_nodes.frame.polygons import edges_of, inner_angles
+from puzzle_nodes.model.geometry import Points, from_xy, signed_area, to_xy, unit
+
+_WOBBLE, _STRAIGHT = 0.025, 0.008
+"""In piece sizes: what is no corner yet, and how near the outline mostly keeps to the sides."""
+
+_SHORTEST_SIDE = 0.12
+"""In piece sizes. A shorter one is a rounded corner."""
+
+_LEAST_BEND = math.radians(8)
+_TRUSTED = 0.32
+"""A side is fitted to what lies within this share of its length from its middle."""
+
+
+def polygon_of(outline: Points) -> Points | None:
+    """Return the polygon that an outline follows, or None if its sides are not straight."""
+    size = math.sqrt(signed_area(outline))
+    rough = cv2.approxPolyDP(to_xy(outline).astype(np.float32), _WOBBLE * size, True)
+    corners: Points | None = from_xy(rough[:, 0])
+    for _ in range(3):
+        if corners is not None and len(corners := _bends(corners)) > 2:
+            corners = _refitted(corners, outline, size)
+    if corners is None or len(corners) < 3 or not shapely.Polygon(to_xy(corners)).is_valid:
+        return None
+    gaps = shapely.distance(shapely.points(to_xy(outline)), shapely.LinearRing(to_xy(corners)))
+    straight = np.percentile(gaps, 75) < _STRAIGHT * size and gaps.max() < _SHORTEST_SIDE * size
+    return corners if straight else None
+
+
+def _bends(corners: Points) -> Points:
+    while len(corners) > 2:
+        bends = np.abs(inner_angles(corners) - math.pi)
+        if bends.min() > _LEAST_BEND:
+            break
+        corners = np.delete(corners, bends.argmin())
+    return corners
+
+
+def _refitted(corners: Points, outline: Points, size: float) -> Points | None:
+    lines = []
+    for start, edge in zip(corners, edges_of(corners), strict=True):
+        local = (outline - start) / edge
+        own = (np.abs(local.real - 0.5) < _TRUSTED) & (
+            np.abs(local.imag * edge) < 2 * _WOBBLE * size
+        )
+        if abs(edge) > _SHORTEST_SIDE * size and own.sum() > 2:
+            fit = cv2.fitLine(to_xy(outline[own]).astype(np.float32), cv2.DIST_HUBER, 0, 1e-3, 1e-3)
+            lines.append(from_xy(fit.reshape(2, 2)))
+    if len(lines) < 3:
+        return None
+    ways, points = np.array(lines).T
+    before = unit(np.roll(ways, 1))
+    sines = (before.conj() * ways).imag
+    if np.abs(sines).min() < math.sin(_LEAST_BEND / 2):
+        return None
+    return points + ways * (before.conj() * (np.roll(points, 1) - points)).imag / sines
