@@ -17,13 +17,13 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
 # The generator takes the Python package `puzzle_robot` for the interfaces.
 ament_python_install_package(puzzle_nodes)
 
-foreach(node camera edge_index job motion piece_vision player recorder scene simulator solver
-    up_camera)
+foreach(node camera cube_reader edge_index job motion piece_vision player recorder scene simulator
+    solver up_camera)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
 endforeach()
 install(PROGRAMS scripts/puzzle DESTINATION bin)
 install(PROGRAMS scripts/puzzle DESTINATION lib/${PROJECT_NAME})
-install(DIRECTORY config launch rviz urdf DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY config examples launch rviz urdf DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)

@@ -4,6 +4,7 @@
 help:
 	@echo 'make demo [ARGS="pieces:=N_OR_DIR out:=DIR"]  run a simulated job on the ROS 2 graph'
 	@echo 'make demo ARGS="bag:=DIR out:=DIR"            replay a recording on it'
+	@echo 'make demo ARGS="cube:=once"                   read a simulated cube on it'
 	@echo 'make test [ARGS="pytest arguments"]           lint, type-check and test'
 	@echo 'make clean                                    remove what the set-up made'
 

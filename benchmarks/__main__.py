@@ -22,6 +22,8 @@ BENCHMARKS = (
     "supply",
     "day",
     "upsets",
+    "frames",
+    "cubes",
 )
 
 

@@ -1,5 +1,12 @@
 """The names that programs may rely on. Every other module may change between releases."""
 
+from puzzle_nodes.cube.looking import read_cube
+from puzzle_nodes.cube.reading import CubeReading, read_colours
+from puzzle_nodes.cube.solving import solve_cube
+from puzzle_nodes.frame.packing import Packing, pack
+from puzzle_nodes.frame.puzzle import FramePuzzle
+from puzzle_nodes.frame.reading import read_frame_puzzle
+from puzzle_nodes.frame.results import write_packing
 from puzzle_nodes.matching.recognition import Recogniser, Recognition
 from puzzle_nodes.matching.repeats import combine_pictures
 from puzzle_nodes.model.errors import BadInput, PuzzleError
@@ -14,17 +21,26 @@ from puzzle_nodes.vision.files import list_images
 
 __all__ = [
     "BadInput",
+    "CubeReading",
+    "FramePuzzle",
     "Hint",
     "Layout",
+    "Packing",
     "Piece",
     "PuzzleError",
     "Recogniser",
     "Recognition",
     "combine_pictures",
     "list_images",
+    "pack",
+    "read_colours",
+    "read_cube",
+    "read_frame_puzzle",
     "read_hints",
     "read_pieces",
     "read_saved_pieces",
     "solve",
+    "solve_cube",
+    "write_packing",
     "write_solution",
 ]

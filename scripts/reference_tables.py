@@ -1,13 +1,19 @@
 """Print the end of docs/graph.md: the launch arguments, and the parameters that nodes declare."""
 
 from puzzle_nodes.nodes import NODES
-from puzzle_nodes.nodes.launch_arguments import REPLAY_ARGUMENTS, ROBOT_ARGUMENTS, SIM_ARGUMENTS
+from puzzle_nodes.nodes.launch_arguments import (
+    CUBE_ARGUMENTS,
+    REPLAY_ARGUMENTS,
+    ROBOT_ARGUMENTS,
+    SIM_ARGUMENTS,
+)
 from puzzle_nodes.nodes.parameter_file import declared
 
 for name, arguments in (
     ("sim", SIM_ARGUMENTS),
     ("robot", ROBOT_ARGUMENTS),
     ("replay", REPLAY_ARGUMENTS),
+    ("cube", CUBE_ARGUMENTS),
 ):
     print(f"\n### {name}.launch.py\n\n| Argument | Default | Meaning |\n|---|---|---|")
     for key, argument in arguments.items():

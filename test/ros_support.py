@@ -45,14 +45,17 @@ class Peer:
         self.until(client.service_is_ready)
         return self.result(client.call_async(kind.Request(**fields)))
 
+    def act(self, kind, name, **fields):
+        client = ActionClient(self.node, kind, name)
+        self.until(client.server_is_ready)
+        goal = self.result(client.send_goal_async(kind.Goal(**fields)))
+        result = self.result(goal.get_result_async()).result
+        client.destroy()
+        return result
+
     def run_job(self):
         """Run a whole job, and return the state in which it ends."""
-        client = ActionClient(self.node, RunJob, "job/run")
-        self.until(client.server_is_ready)
-        goal = self.result(client.send_goal_async(RunJob.Goal()))
-        state = self.result(goal.get_result_async()).result.status.state
-        client.destroy()
-        return state
+        return self.act(RunJob, "job/run").status.state
 
     def listen(self, kind, topic, qos=LATCHED):
         heard = []

@@ -56,7 +56,7 @@ def run(options: argparse.Namespace) -> int:
         pictures += [("Picture", results.PICTURE)] * bool(packing.solutions)
         pictures += [("Tree", results.TREE)] * bool(options.tree and packing.tree)
         if found:
-            save_image(folder / results.FOUND, draw_found(found.view, found.polygons))
+            save_image(folder / results.FOUND, draw_found(found.view, found.in_view))
             pictures.append(("Pieces", results.FOUND))
     if options.json:
         say(results.packing_json(packing))

@@ -96,7 +96,7 @@ def _draw(
 
 
 def _label(answer: dict[str, Any]) -> str:
-    if answer["island"] is None:
+    if answer["row"] is None:
         return "?" if answer["id"] is None else f"#{answer['id']}"
     return f"{answer['island']}:" * bool(answer["island"]) + f"{answer['row']},{answer['col']}"
 
@@ -112,4 +112,6 @@ def _in_words(answer: dict[str, Any]) -> str:
     island = f"island {answer['island']}, " if answer["island"] else ""
     way = "counter-clockwise" if answer["turn_deg"] > 0 else "clockwise"
     turn = f"turned {abs(answer['turn_deg']):.0f} degrees {way}"
+    if answer["row"] is None:
+        return f"{where}: {name} goes in {turn}"
     return f"{where}: {name} goes in {island}row {answer['row']}, column {answer['col']}, {turn}"

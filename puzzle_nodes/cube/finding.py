@@ -41,8 +41,8 @@ _ASTRAY = 0.22
 
 _GRID = np.array([0, 1, -1j, 1 - 1j])
 _AROUND = np.array([-1, -1 - 1j, 2, 2 - 1j, 1j, 1 + 1j, -2j, 1 - 2j])
-_SAMPLED = 0.24
-"""A sticker's colour is the median within this many pitches of its middle."""
+_SAMPLED, _UNGLARED = 0.28, (10, 40)
+"""A sticker is sampled within this many pitches of its middle, between these percentiles."""
 
 _MOST_SQUARES = 300
 
@@ -140,7 +140,7 @@ def _face_among(squares: _Squares) -> Points | None:
             nearest, met = others[gaps.argmin(axis=1)], gaps.min(axis=1) < _ASTRAY * abs(step)
             seen, guessed = nearest[:4][met[:4]], squares.guessed[nearest] & met
             # A pattern that goes on is tiles, or a larger cube.
-            if len(seen) < 3 + guessed[:4].any() or (met & ~guessed)[4:].sum() > 1:
+            if len(seen) < 3 + guessed[:4].any() or (met & ~guessed)[4:].sum() > 2:
                 continue
             found = centres[nearest[:4]]
             for lost in np.flatnonzero(~met[:4]):
@@ -155,5 +155,8 @@ def _face_among(squares: _Squares) -> Points | None:
 
 def _median_near(image: Image, centre: complex, radius: float) -> Floats:
     side = 2 * round(radius) + 1
-    patch = cv2.getRectSubPix(image, (side, side), (centre.real, -centre.imag))
-    return np.asarray(np.median(patch.astype(float), axis=(0, 1)))
+    patch = cv2.getRectSubPix(image, (side, side), (centre.real, -centre.imag)).astype(float)
+    # Glare only ever adds light, and the blur keeps noise out of the choice.
+    grey = np.asarray(cv2.blur(patch.mean(axis=2), (5, 5)), float)
+    low, high = np.percentile(grey, _UNGLARED)
+    return np.asarray(np.median(patch[(grey >= low) & (grey <= high)], axis=0))

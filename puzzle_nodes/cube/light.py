@@ -32,8 +32,8 @@ _SHARED, _OWN = (0.45, 0.14, 22.0), (0.3, 0.09, 6.0)
 # Between the stickers of one photo: shade, then one channel as a share and in levels.
 _SHADE, _NOISE_SHARE, _NOISE_LEVELS = 0.1, 0.035, 4.0
 
-_GLOSS = ((0.93, 5.0), (0.07, 30.0))
-"""The share of stickers that mirror a lamp by about this many levels."""
+_GLOSS = ((0.93, 0.0, 4.0), (0.07, 30.0, 14.0))
+"""The share of stickers that mirror a lamp, by how many levels, and with what deviation."""
 
 _CLIPPED, _OVERSHOOT = 250, 0.18
 """A channel at this level would have been brighter, by about this logarithm."""
@@ -85,15 +85,15 @@ class Sighting:
         first = _INK_STATES + 4 * photo
         slopes[..., first : first + 4] = np.column_stack([np.diag(share), level])
         self._slopes = slopes
-        seen = np.log(rgb + _FLOOR) + _OVERSHOOT * clipped
-        self._errors = seen - np.einsum("cks,gs->gck", slopes, beliefs.means)
+        chances, lifts, glosses = np.array(_GLOSS).T
+        lifted = np.log(np.maximum(rgb - lifts[:, None], 0) + _FLOOR) + _OVERSHOOT * clipped
+        self._errors = lifted - np.einsum("cks,gs->gck", slopes, beliefs.means)[:, :, None]
         noise = (_NOISE_SHARE * share) ** 2 + (_NOISE_LEVELS * level) ** 2 + clipped * _OVERSHOOT**2
         spread = slopes @ beliefs.covariances[:, None] @ slopes.transpose(0, 2, 1)
         spread += np.diag(noise) + np.outer(share, share) * _SHADE**2
-        chances, glosses = np.array(_GLOSS).T
         self._spreads = spread[:, :, None] + np.outer(level, level) * glosses[:, None, None] ** 2
         roots = np.linalg.cholesky(self._spreads)
-        whitened = np.linalg.solve(roots, self._errors[:, :, None, :, None])[..., 0]
+        whitened = np.linalg.solve(roots, self._errors[..., None])[..., 0]
         logs = np.log(np.diagonal(roots, axis1=-2, axis2=-1)) + whitened**2 / 2
         logs = np.log(chances) - logs.sum(axis=-1) - 1.5 * math.log(math.tau)
         self._gloss = logs.argmax(axis=-1)
@@ -104,9 +104,10 @@ class Sighting:
         """Return these beliefs once the sticker has these inks. A negative ink teaches nothing."""
         before = self._beliefs.of(guesses)
         linked = self._slopes[inks] @ before.covariances * (inks >= 0)[:, None, None]
-        spreads = self._spreads[guesses, inks, self._gloss[guesses, inks]]
+        chosen = guesses, inks, self._gloss[guesses, inks]
+        spreads, errors = self._spreads[chosen], self._errors[chosen]
         gains = (np.linalg.inv(spreads) @ linked).transpose(0, 2, 1)
-        means = before.means + (gains @ self._errors[guesses, inks, :, None])[..., 0]
+        means = before.means + (gains @ errors[..., None])[..., 0]
         return Beliefs(means, before.covariances - gains @ linked)
 
 

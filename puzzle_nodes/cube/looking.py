@@ -23,8 +23,8 @@ from puzzle_nodes.vision.files import decode_image, read_file
 @dataclass(frozen=True)
 class CubeSettings(Settings):
     scheme: str = setting(STANDARD, "The solved cube's colours, on the faces U L F R B D")
-    cube_x_mm: float = setting(0.0, "X at which the camera sees the cube", (-1e4, 0))
-    cube_y_mm: float = setting(0.0, "Y at which the camera sees the cube", (-1e4, 0))
+    cube_x_mm: float = setting(0.0, "X at which the camera sees the cube; 0 for home", (-1e4, 0))
+    cube_y_mm: float = setting(0.0, "Y at which the camera sees the cube; 0 for home", (-1e4, 0))
     cube_z_mm: float = setting(0.0, "Z at which the camera sees the cube", (-1000, 0))
     first_face_deg: float = setting(0.0, "The angle at which it sees a face squarely", (-360, 360))
     cube_settle_s: float = setting(0.3, "Wait between a turn and a shot", (0, 4))
@@ -50,11 +50,11 @@ def turn_and_read(
     def show(quarters: int) -> None:
         # Clockwise from above brings on the face to the right.
         angle = math.radians(settings.first_face_deg - 90 * quarters)
-        at = complex(settings.cube_x_mm, settings.cube_y_mm)
         arm.move([HeadPose(at, settings.cube_z_mm, angle)], settings.cube_settle_s)
 
     progress("Homing", 0, 1)
-    arm.home()
+    home = arm.home().high
+    at = complex(settings.cube_x_mm or home.real, settings.cube_y_mm or home.imag)
     faces = []
     for quarters, face in enumerate(SHOWN[:4]):
         progress("Looking", quarters, 4)

@@ -21,6 +21,8 @@ _WRONG_STICKER, _TWISTED = 0.002, 0.001
 _BEAM, _HOPELESS = 600, 25.0
 """The most guesses that are followed, and how far their log chance may fall behind the best."""
 
+_IMPOSSIBLE = "no legal cube of this scheme looks so, if the photos are upright and in order"
+
 _WORTH_A_LOOK = 0.25
 """A sticker is named if it is this likely to be wrong, as a share of the most doubtful one."""
 
@@ -62,11 +64,7 @@ def read_colours(rgb: ArrayLike, scheme: str = STANDARD) -> CubeReading:
     doubts = chances @ (odd | (inks != cubes[best]))
     doubts *= [FACES[sticker // 4] in SHOWN[: len(colours)] for sticker in range(24)]
     doubtful = np.flatnonzero(doubts >= _WORTH_A_LOOK * doubts.max()).tolist()
-    reason = "the colours are doubtful"
-    if illegal >= 0.5:
-        reason = "no legal cube has these colours"
-        if chances @ odd.sum(axis=1) > 1.5:
-            reason += "; check the photos' order, that they are upright, and the scheme"
+    reason = _IMPOSSIBLE if illegal >= 0.5 else "the colours are doubtful"
     names = ", ".join(map(sticker_name, doubtful))
     return CubeReading(stickers, max(0, confidence), f"{reason}; look again at {names}", doubtful)
 

@@ -100,6 +100,7 @@ def pack(
         shortfall = f"the search is unfinished at the time limit of {time_limit_s:g} s"
     elif not run.found:
         shortfall = "these pieces cannot fill the frame"
+        shortfall += f" to within {puzzle.tolerance:.2g}" * bool(puzzle.tolerance)
         shortfall += "" if puzzle.flip else " without being turned over"
     return Packing(run.found, run.count, shortfall, run.tree())
 

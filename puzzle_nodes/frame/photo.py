@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.frame.polygons import edges_of
+from puzzle_nodes.frame.slant import unslanted
 from puzzle_nodes.frame.straightening import polygon_of
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image, Points, shifted, signed_area, to_xy, unit
@@ -33,10 +34,12 @@ _CORE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """The pieces from top to bottom, as column - i * row of a view from straight above."""
+    """The pieces from top to bottom, as column - i * row."""
 
     view: Image
+    in_view: list[Points]
     polygons: list[Points]
+    """The same from straight above."""
 
 
 def find_polygons(image: Image) -> Found:
@@ -57,7 +60,7 @@ def find_polygons(image: Image) -> Found:
         if outline is None or (polygon := polygon_of(outline)) is None:
             raise BadInput(f"{name} is not of one colour with straight sides, or touches another")
         polygons.append(polygon)
-    return Found(view, polygons)
+    return Found(view, polygons, unslanted(polygons, view.shape) if view is image else polygons)
 
 
 def _sheet_from_above(image: Image) -> Image | None:

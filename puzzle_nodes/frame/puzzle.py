@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import shapely
@@ -18,6 +19,12 @@ EXACT = 1e-8
 """The least tolerance, as a share of the frame's size. It covers the arithmetic's own error."""
 
 _LARGEST, _SMALLEST = 1e12, 1e-9
+
+_ROUNDINGS = 12
+"""The errors of rounded coordinates add up to this many units of their last digit at most."""
+
+_COARSEST, _LOOSEST = 0.015, 0.04
+"""In sizes of the smallest piece. A last digit that is coarser was meant as it stands."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +71,21 @@ class FramePuzzle:
 
 def area_of(polygon: Points) -> float:
     return abs(signed_area(polygon - polygon[0]))
+
+
+def rounding_error(frame: Points, pieces: Sequence[Points]) -> float:
+    """Return the tolerance that these coordinates need, if they look rounded."""
+    if not pieces or min(map(len, (frame, *pieces))) < 3:
+        return 0.0
+    areas = list(map(area_of, pieces))
+    values = np.concatenate([frame, *pieces]).view(float).tolist()
+    written = [Decimal(repr(value)).normalize() for value in values if abs(value) < _LARGEST]
+    digit = 10.0 ** min([0, *(int(value.as_tuple().exponent) for value in written)])
+    if digit >= 1 or math.isclose(sum(areas), area_of(frame), rel_tol=1e-13):
+        return 0.0
+    size = math.sqrt(min(areas))
+    sound = EXACT * size < _ROUNDINGS * digit and digit < _COARSEST * size
+    return min(_ROUNDINGS * digit, _LOOSEST * size) * sound
 
 
 def check_polygon(polygon: Points, name: str) -> None:

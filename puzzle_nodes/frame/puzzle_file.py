@@ -1,19 +1,17 @@
 """Read a frame puzzle, or a frame alone, from JSON."""
 
 import json
-import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from puzzle_nodes.frame.puzzle import EXACT, FramePuzzle, area_of, check_polygon
+from puzzle_nodes.frame.puzzle import FramePuzzle, check_polygon, rounding_error
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.pose import Box
@@ -23,12 +21,6 @@ FORMAT_VERSION = 1
 
 _KEYS = ("format_version", "frame", "pieces", "flip", "tolerance")
 _SIZE = re.compile(r"\s*(\d+(?:[.,]\d*)?)\s*(?:[x*\xd7]\s*(\d+(?:[.,]\d*)?)\s*)?(?:mm)?\s*", re.I)
-
-_ROUNDINGS = 12
-"""The errors of rounded coordinates add up to this many units of their last digit at most."""
-
-_COARSEST, _LOOSEST = 0.015, 0.04
-"""In sizes of the smallest piece. A last digit that is coarser was meant as it stands."""
 
 
 def read_json(path: Path, flip: bool | None, tolerance: float | None) -> FramePuzzle:
@@ -60,18 +52,6 @@ def read_frame(size_or_file: str) -> Points:
     document = _document(path)
     with naming(path):
         return _polygon(document.get("frame"), "the frame")
-
-
-def rounding_error(frame: Points, pieces: Sequence[Points]) -> float:
-    """Return the tolerance that these coordinates need, if they look rounded."""
-    areas = list(map(area_of, pieces))
-    values = np.concatenate([frame, *pieces]).view(float).tolist()
-    digit = 10.0 ** min(int(Decimal(repr(v)).normalize().as_tuple().exponent) for v in values)
-    if digit >= 1 or not pieces or math.isclose(sum(areas), area_of(frame), rel_tol=1e-13):
-        return 0.0
-    size = math.sqrt(min(areas))
-    sound = EXACT * size < _ROUNDINGS * digit and digit < _COARSEST * size
-    return min(_ROUNDINGS * digit, _LOOSEST * size) * sound
 
 
 @contextmanager

@@ -7,15 +7,21 @@ import numpy as np
 import shapely
 
 from puzzle_nodes.frame.polygons import edges_of, inner_angles
-from puzzle_nodes.model.geometry import Points, from_xy, signed_area, to_xy, unit
+from puzzle_nodes.model.geometry import Points, from_xy, shifted, signed_area, to_xy, unit
 
-_WOBBLE, _STRAIGHT = 0.025, 0.008
+_WOBBLE, _STRAIGHT = 0.018, 0.008
 """In piece sizes: what is no corner yet, and how near the outline mostly keeps to the sides."""
 
-_SHORTEST_SIDE = 0.12
+_SHORTEST_SIDE = 0.09
 """In piece sizes. A shorter one is a rounded corner."""
 
-_LEAST_BEND = math.radians(8)
+_WORN = 0.12
+"""No part of the outline is farther from the sides than this, in piece sizes."""
+
+_LEAST_BEND = math.radians(6)
+_CURVE_BEND = math.radians(29)
+"""Three corners in a row that bend less than this are a curve."""
+
 _TRUSTED = 0.32
 """A side is fitted to what lies within this share of its length from its middle."""
 
@@ -31,8 +37,10 @@ def polygon_of(outline: Points) -> Points | None:
     if corners is None or len(corners) < 3 or not shapely.Polygon(to_xy(corners)).is_valid:
         return None
     gaps = shapely.distance(shapely.points(to_xy(outline)), shapely.LinearRing(to_xy(corners)))
-    straight = np.percentile(gaps, 75) < _STRAIGHT * size and gaps.max() < _SHORTEST_SIDE * size
-    return corners if straight else None
+    straight = np.percentile(gaps, 75) < _STRAIGHT * size and gaps.max() < _WORN * size
+    bends = np.abs(inner_angles(corners) - math.pi) < _CURVE_BEND
+    curved = (bends & shifted(bends, 1) & shifted(bends, 2)).any()
+    return corners if straight and not curved else None
 
 
 def _bends(corners: Points) -> Points:
@@ -53,12 +61,15 @@ def _refitted(corners: Points, outline: Points, size: float) -> Points | None:
         )
         if abs(edge) > _SHORTEST_SIDE * size and own.sum() > 2:
             fit = cv2.fitLine(to_xy(outline[own]).astype(np.float32), cv2.DIST_HUBER, 0, 1e-3, 1e-3)
-            lines.append(from_xy(fit.reshape(2, 2)))
-    if len(lines) < 3:
-        return None
-    ways, points = np.array(lines).T
-    before = unit(np.roll(ways, 1))
-    sines = (before.conj() * ways).imag
-    if np.abs(sines).min() < math.sin(_LEAST_BEND / 2):
-        return None
-    return points + ways * (before.conj() * (np.roll(points, 1) - points)).imag / sines
+            way, point = from_xy(fit.reshape(2, 2))
+            lines.append((way * abs(edge), point))
+    while len(lines) > 2:
+        ways, points = np.array(lines).T
+        before = unit(np.roll(ways, 1))
+        sines = (before.conj() * unit(ways)).imag
+        if abs(sines[side := int(np.abs(sines).argmin())]) > math.sin(_LEAST_BEND):
+            gaps = (before.conj() * (np.roll(points, 1) - points)).imag
+            return points + unit(ways) * gaps / sines
+        # Two sides that do not meet at a corner are one, and the longer tells where it runs.
+        del lines[side - int(abs(ways[side - 1]) < abs(ways[side]))]
+    return None

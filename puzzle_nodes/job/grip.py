@@ -2,9 +2,10 @@
 
 import cv2
 import numpy as np
+import shapely
 
 from puzzle_nodes.model.errors import PieceTooSmall
-from puzzle_nodes.model.geometry import Points, outward_normals, to_xy
+from puzzle_nodes.model.geometry import Points, outward_normals, signed_area, to_xy
 from puzzle_nodes.model.pose import Box
 
 _GRID = 200
@@ -12,6 +13,9 @@ _GRID = 200
 
 _IN_VIEW = 0.85
 """The share of a picture that a piece is sure to be seen in, however it slips."""
+
+_MOST_COVERED = 0.42
+"""Of that picture. Vision takes its median for the background."""
 
 
 def grip_point(outline_mm: Points, nozzle_radius_mm: float) -> complex:
@@ -37,10 +41,16 @@ def telling_part(outline_mm: Points, field_mm: complex) -> tuple[complex, float]
     Of a piece that is too large, it is the part whose edges best fix where the whole lies.
     """
     box = Box.around(outline_mm)
-    if box.size.real <= field_mm.real and box.size.imag <= field_mm.imag:
+    most_mm2 = _MOST_COVERED * field_mm.real * field_mm.imag
+    fits = box.size.real <= field_mm.real and box.size.imag <= field_mm.imag
+    if fits and signed_area(outline_mm) < most_mm2:
         return box.centre, 1.0
-    half, steps = field_mm * _IN_VIEW / 2, np.linspace(0, 1, 15)
+    half, steps = field_mm * _IN_VIEW / 2, np.linspace(0, 1, 21)
+    box = Box(box.low - half, box.high + half)
     middles = box.low + (steps * box.size.real + 1j * steps[:, None] * box.size.imag).ravel()
+    views = shapely.box(*to_xy(middles - field_mm / 2).T, *to_xy(middles + field_mm / 2).T)
+    shape = shapely.Polygon(to_xy(outline_mm[::4])).buffer(0)
+    middles = middles[shapely.area(shapely.intersection(views, shape)) < most_mm2]
     offsets, normals = outline_mm - middles[:, None], outward_normals(outline_mm)
     seen = (np.abs(offsets.real) < half.real) & (np.abs(offsets.imag) < half.imag)
     levers = ((outline_mm - box.centre).conj() * normals).imag / abs(box.size / 2)

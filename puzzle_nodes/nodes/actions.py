@@ -6,6 +6,7 @@ from typing import Any
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 
 from puzzle_nodes.model.errors import Cancelled, MachineFault, PuzzleError
+from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.nodes.shell import Shell
 
 _LOOK_S = 0.2
@@ -42,6 +43,18 @@ def offer_action(
         goal_callback=lambda _: GoalResponse.REJECT if busy() else GoalResponse.ACCEPT,
         cancel_callback=lambda _: CancelResponse.ACCEPT,
     )
+
+
+def progress_of(node: Shell, goal: Any, kind: Any, work: str) -> Progress:
+    """Return a `Progress` that sends a goal's feedback, and ends the work if it is cancelled."""
+
+    def progress(stage: str, done: int, total: int) -> None:
+        node.check_running()
+        if goal.is_cancel_requested:
+            raise Cancelled(f"the {work} was cancelled")
+        goal.publish_feedback(kind.Feedback(stage=stage, done=done, total=total))
+
+    return progress
 
 
 def follow_action(

@@ -24,6 +24,7 @@ from puzzle_nodes.nodes.stop_flag import StopFlag
 @dataclass(frozen=True)
 class Parameters(Settings):
     camera: str = setting("head", "The camera's name; its frame is NAME_camera_optical")
+    reader: str = setting("piece_vision", "Take no shot until this node listens")
     await_recorder: bool = setting(False, "Take no shot until the recorder listens")
 
 
@@ -36,7 +37,7 @@ class Camera(Shell):
         super().__init__(name, stopping)
         settings = self.settings(self.SETTINGS[0])
         self._camera = settings.camera
-        self._readers = ["piece_vision", "recorder"][: 1 + settings.await_recorder]
+        self._readers = [settings.reader, "recorder"][: 1 + settings.await_recorder]
         self._frame = f"{self._camera}_camera_optical"
         self._shots = self.create_publisher(Shot, "shots", SHOTS)
         self._info = self.create_publisher(CameraInfo, "~/camera_info", LATCHED)

@@ -1,7 +1,7 @@
 """Run the processes of a launch file, with its arguments, where there is no `ros2 launch`.
 
-It is `sim.launch.py`, or `replay.launch.py` if there is a `bag:=`, or `robot.launch.py` if there is
-a `config:=`.
+It is `cube.launch.py` if there is a `cube:=`, `replay.launch.py` if a `bag:=`, `robot.launch.py` if
+a `config:=`, and else `sim.launch.py`.
 """
 
 import ctypes
@@ -26,6 +26,7 @@ from puzzle_nodes.nodes.graph import (
     REMAPPINGS,
     SHUTDOWN_S,
     Graph,
+    cube_graph,
     program_of,
     replay_graph,
     robot_graph,
@@ -33,7 +34,7 @@ from puzzle_nodes.nodes.graph import (
 )
 from puzzle_nodes.nodes.stop_flag import StopFlag
 
-_GRAPHS = {"bag": replay_graph, "config": robot_graph}
+_GRAPHS = {"cube": cube_graph, "bag": replay_graph, "config": robot_graph}
 _PR_SET_PDEATHSIG = 1
 _LOCALHOST = {
     "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",
@@ -50,7 +51,7 @@ def main(words: Sequence[str]) -> int:
         )
         # Half a graph has to be found by the other half, and a robot by its operator.
         half = arguments.get("part", "all").lower() != "all" or arguments.get("bag") == ""
-        half |= "config" in arguments
+        half |= "config" in arguments or arguments.get("cube", "").lower() == "wait"
         if half and "ROS_DOMAIN_ID" not in os.environ:
             raise BadInput("set ROS_DOMAIN_ID to the same unused number for all who take part")
     except BadInput as error:

@@ -13,11 +13,15 @@ from ament_index_python.resources import has_resource
 from puzzle_nodes.bags.files import open_bag
 from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.bags.writing import check_unused
+from puzzle_nodes.frame.puzzle_file import read_frame
+from puzzle_nodes.frame.reading import puzzle_to_simulate
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.parameter_file import Parameters
 from puzzle_nodes.nodes import NODES, PACKAGE
 from puzzle_nodes.nodes.launch_arguments import (
+    CUBE_ARGUMENTS,
     REPLAY_ARGUMENTS,
     ROBOT_ARGUMENTS,
     SIM_ARGUMENTS,
@@ -27,6 +31,7 @@ from puzzle_nodes.nodes.parameter_file import read_parameter_file
 from puzzle_nodes.nodes.robot_model import robot_description
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.die import MOST_PIECES
+from puzzle_nodes.sim.stock import cut_stock
 
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""
@@ -56,8 +61,7 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     """Return the graph of a simulated job, given some of `SIM_ARGUMENTS`."""
     arguments = checked(SIM_ARGUMENTS, given)
     pieces, out = os.path.expanduser(arguments["pieces"]), str(_path(arguments["out"]))
-    port = os.path.join(tempfile.gettempdir(), f"{PACKAGE}-{uuid.uuid4().hex[:12]}.tty")
-    port = str(_path(arguments["port"] or port))
+    port = str(_path(arguments["port"] or _unused_port()))
     simulator: Parameters = {
         "pieces": pieces,
         "seed": int(arguments["seed"]),
@@ -102,6 +106,8 @@ def _part(robot: dict[str, Parameters], arguments: dict[str, str]) -> dict[str, 
         robot["recorder"] = {"record": str(_path(record))}
     workstation: dict[str, Parameters] = {name: {} for name in _WORKSTATION}
     workstation["solver"]["autostart"] = False
+    if arguments["frame"]:
+        workstation["solver"]["frame"] = _frame(arguments["frame"])
     workstation["scene"]["end_with_job"] = part == "workstation"
     return {"all": robot | workstation, "robot": robot, "workstation": workstation}[part]
 
@@ -123,7 +129,11 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
         simulator["faults"] = float(given["faults"])
     if "calibration" in given:
         job["calibration"] = str(_path(given["calibration"]))
-    if arguments["pieces"].isdecimal():
+    if frame := given.get("frame"):
+        simulator["frame"] = _frame(frame)
+        puzzle = puzzle_to_simulate(arguments["pieces"], frame)
+        job["longest_piece_mm"] = cut_stock(puzzle.pieces, traced=False).longest_mm
+    elif arguments["pieces"].isdecimal():
         job["expected_pieces"] = min(int(arguments["pieces"]), MOST_PIECES)
     job |= dict.fromkeys(given.keys() & {"feedback", "use_up_camera", "use_vacuum_sensor"}, False)
 
@@ -142,6 +152,22 @@ def replay_graph(given: Mapping[str, str]) -> Graph:
     return _graph(nodes, arguments, [])
 
 
+def cube_graph(given: Mapping[str, str]) -> Graph:
+    """Return the graph that reads a cube, given some of `CUBE_ARGUMENTS`."""
+    arguments = checked(CUBE_ARGUMENTS, given)
+    out, port = str(_path(arguments["out"])), _unused_port()
+    nodes: dict[str, Parameters] = {
+        "cube_reader": {"autostart": arguments["cube"] == "once", "out": out},
+        "camera": {"reader": "cube_reader"},
+        "motion": {},
+    }
+    if arguments["config"]:
+        return _graph(nodes, arguments, [_path(arguments["config"])])
+    nodes["motion"]["port"], seed = port, int(arguments["seed"])
+    nodes["simulator"] = {"cube": True, "pieces": "4", "seed": seed, "out": out, "port": port}
+    return _graph(nodes, arguments, [_share("config/sim.yaml")])
+
+
 def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Path]) -> Graph:
     namespace, time = arguments["namespace"].strip("/"), arguments["use_sim_time"] == "true"
     if arguments["params_file"]:
@@ -150,7 +176,7 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
     layers: list[dict[str, Parameters]]
     layers = [{name: {"use_sim_time": time and name != "simulator"} for name in NODES}]
     layers += [*(read_parameter_file(file, namespace) for file in files), own]
-    if arguments["method"] != SIM_ARGUMENTS["method"].default:
+    if arguments.get("method", METHODS[0]) != METHODS[0]:
         layers.append({"solver": {"method": arguments["method"]}})
     merged: dict[str, Parameters] = {
         n: {k: v for layer in layers for k, v in layer.get(n, {}).items()} for n in NODES
@@ -163,11 +189,20 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
         settings = JobSettings(**{k: v for k, v in merged["job"].items() if k in known})
         urdf = robot_description(_share("urdf/gantry.urdf"), settings)
         nodes["robot_state_publisher"] = {"use_sim_time": time, "robot_description": urdf}
-    if arguments["use_rviz"] == "true":
+    if arguments.get("use_rviz") == "true":
         if not has_resource("packages", "rviz2"):
             raise BadInput("use_rviz needs rviz2 from a full ROS 2: apt install ros-jazzy-rviz2")
         nodes["rviz2"] = {"use_sim_time": time}
     return Graph(nodes, namespace, arguments["log_level"])
+
+
+def _frame(size_or_file: str) -> str:
+    read_frame(size_or_file)
+    return str(_path(size_or_file)) if _path(size_or_file).exists() else size_or_file
+
+
+def _unused_port() -> str:
+    return os.path.join(tempfile.gettempdir(), f"{PACKAGE}-{uuid.uuid4().hex[:12]}.tty")
 
 
 def _share(name: str) -> Path:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.head import DIALECTS
@@ -49,6 +49,7 @@ SIM_ARGUMENTS = {
     ),
     "picture": Argument("", f"A picture to print on generated pieces: a file, or {MADE_UP}"),
     "identical_tabs": Argument("false", "Cut every tab alike, so that only print tells", _FLAG),
+    "frame": Argument("", "Lay a frame puzzle: its JSON file, or its size if pieces is a photo"),
     "supply": Argument(SUPPLIES[0], "How the pieces come", SUPPLIES),
     "travel": Argument(
         "", "Of X and Y in mm, or none for enough", form=(r"(\d{1,4}[xX]\d{1,4})?", "like 600x600")
@@ -74,6 +75,7 @@ ROBOT_ARGUMENTS = {
         "wait", "Await a goal, or run one job and exit", ("wait", "new", "resume", "dry_run")
     ),
     "out": Argument("", "Folder for the job file and the results, if not the configuration's"),
+    "frame": Argument("", "Pack the pieces into this frame: a size in mm, or a JSON file"),
     "record": SIM_ARGUMENTS["record"],
     "part": Argument("all", "Which half of the graph to run", _PARTS),
 } | _usual("false")
@@ -83,6 +85,15 @@ REPLAY_ARGUMENTS = {
     "topic": Argument("", "The topic of its pictures, if it has several"),
     "out": Argument("out/replay", "Folder for the results"),
 } | _usual("false")
+
+CUBE_ARGUMENTS = {
+    "cube": Argument("once", "Read one cube and exit, or await goals", ("once", "wait")),
+    "config": Argument(
+        "", "A real machine: a copy of config/robot.yaml. With none it is simulated"
+    ),
+    "out": Argument("out/cube", "Folder for the results"),
+    "seed": replace(SIM_ARGUMENTS["seed"], about="Decides the simulated cube and its light"),
+} | {name: each for name, each in _usual("false").items() if name not in ("method", "use_rviz")}
 
 
 def checked(declared: Mapping[str, Argument], given: Mapping[str, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import Any
 from puzzle_robot.srv import Expose, ReadFrame, Upset
 from rosgraph_msgs.msg import Clock
 
+from puzzle_nodes.frame.reading import puzzle_to_simulate
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.model.prompt import Prompt
 from puzzle_nodes.model.saving import make_folder
@@ -18,10 +19,11 @@ from puzzle_nodes.nodes.qos import LATCHED
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
 from puzzle_nodes.sim import MADE_UP
+from puzzle_nodes.sim.cube_camera import CubeCamera
 from puzzle_nodes.sim.pty_port import PtyPort
 from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.settings import Faults, SimSettings
-from puzzle_nodes.sim.stock import load_stock
+from puzzle_nodes.sim.stock import Stock, cut_stock, load_stock
 
 _TICK_S = 0.05
 """Wall time between clock messages. Every node hears each one, so they are kept few."""
@@ -34,6 +36,8 @@ class Parameters(Settings):
     pieces: str = setting("100", "How many pieces to generate, or a folder of images of real ones")
     picture: str = setting("", f"A picture to print on generated pieces: a file, or {MADE_UP}")
     identical_tabs: bool = setting(False, "Cut every tab of generated pieces alike")
+    frame: str = setting("", "A frame puzzle's JSON file, or its size if pieces is a photo")
+    cube: bool = setting(False, "The camera faces a scrambled cube on the rotary axis")
     seed: int = setting(0, "Decides the generated puzzle and how it is scattered", (0, 2**31 - 1))
     out: str = setting("out", "Folder for table.json, its pictures and truth.csv")
     port: str = setting("puzzle.tty", "Path to give the controller's pty")
@@ -47,18 +51,14 @@ class Simulator(Shell):
         super().__init__(name, stopping)
         parameters, settings = self.settings(Parameters), self.settings(SimSettings)
         faults, self._out = self.settings(Faults), Path(parameters.out)
-        stock = load_stock(
-            parameters.pieces,
-            parameters.seed,
-            self.logged_progress(),
-            parameters.picture,
-            parameters.identical_tabs,
-        )
+        stock = self._stock(parameters)
         for problem in stock.problems:
             self.get_logger().warning(problem)
         self.check_running()
         make_folder(self._out)
         self._robot = SimulatedRobot(stock, settings, faults, parameters.seed)
+        self._cube = parameters.cube and CubeCamera(self._robot.gantry, settings, parameters.seed)
+        self._camera = self._cube or self._robot.camera
         self._lock = threading.Lock()
         self._clock_topic = self.create_publisher(Clock, "/clock", 1)
         self.every(_TICK_S, self._tick)
@@ -66,7 +66,7 @@ class Simulator(Shell):
         self.create_service(ReadFrame, "~/read_frame", self._read_frame)
         up = self._robot.up_camera.configured
         for topic, message in {
-            "~/camera_info": lens_message(self._robot.camera.lens),
+            "~/camera_info": lens_message(self._camera.lens),
             "~/up_camera_info": lens_message(up.lens),
             "~/up_camera_pose": mount_message(up),
         }.items():
@@ -77,7 +77,15 @@ class Simulator(Shell):
         self._look_s = _PACED_LOOK_S if settings.pace else _TICK_S
         self._port = PtyPort(self._link)
         self.create_service(Upset, "~/upset", self._upset)
-        self.get_logger().info(f"{len(stock.pieces):,} pieces are ready.")
+        ready = "The cube is" if self._cube else f"{len(stock.pieces):,} pieces are"
+        self.get_logger().info(f"{ready} ready.")
+
+    def _stock(self, given: Parameters) -> Stock:
+        if given.frame:
+            puzzle = puzzle_to_simulate(given.pieces, given.frame)
+            return cut_stock(puzzle.pieces, traced=bool(puzzle.tolerance))
+        progress = self.logged_progress()
+        return load_stock(given.pieces, given.seed, progress, given.picture, given.identical_tabs)
 
     def start(self) -> None:
         self.in_background(self._serve_port)
@@ -101,7 +109,7 @@ class Simulator(Shell):
         super().close()
         self._port.close()
         with self._lock:
-            for line in self._robot.write_results(self._out):
+            for line in (self._cube or self._robot).write_results(self._out):
                 self.get_logger().info(line)
 
     def _exchange(self, data: bytes) -> bytes:
@@ -122,12 +130,12 @@ class Simulator(Shell):
 
     def _expose(self, request: Any, response: Any) -> Any:
         with self._lock:
-            response.image = image_message(fresh_frame(self._robot.camera))
+            response.image = image_message(fresh_frame(self._camera))
             response.image.header.stamp = time_message(self._robot.gantry.time_s)
         return response
 
     def _read_frame(self, request: Any, response: Any) -> Any:
-        camera = self._robot.up_camera if request.upward else self._robot.camera
+        camera = self._robot.up_camera if request.upward else self._camera
         with self._lock:
             response.time = camera.advance() if request.step == request.ADVANCE else camera.now_s()
             if request.step == request.RETRIEVE:

@@ -1,14 +1,14 @@
-"""Solves the catalogue on request or when a scan ends, and publishes the layout."""
+"""Solves the catalogue on request or when a scan ends, and publishes the layout. Packs frames."""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from puzzle_robot import msg
-from puzzle_robot.action import Solve
+from puzzle_robot.action import PackFrame, Solve
 from puzzle_robot.srv import GetCandidates, GetPieces
 
-from puzzle_nodes.model.errors import Cancelled
+from puzzle_nodes.frame.measured import frame_layout
+from puzzle_nodes.frame.puzzle_file import read_frame
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.methods import METHODS
@@ -16,9 +16,10 @@ from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.nodes.actions import offer_action
+from puzzle_nodes.nodes.actions import offer_action, progress_of
 from puzzle_nodes.nodes.clients import RemoteIndex
 from puzzle_nodes.nodes.conversion import layout_message
+from puzzle_nodes.nodes.frame_packing import pack_frame
 from puzzle_nodes.nodes.outcomes import outcome_of, raise_for
 from puzzle_nodes.nodes.prints import printed_pieces
 from puzzle_nodes.nodes.qos import LAST_WORD, LATCHED
@@ -34,6 +35,7 @@ class Parameters(Settings):
     out: str = setting("out", "Folder for that result")
     stay: bool = setting(False, "Do not exit after it, so that a viewer can stay open")
     method: str = setting(METHODS[0], "How to solve", choices=METHODS)
+    frame: str = setting("", "Pack the catalogue into this frame: a size in mm, or a JSON file")
 
 
 class Solver(Shell):
@@ -50,21 +52,22 @@ class Solver(Shell):
             self,
             Solve,
             "~/solve",
-            self._pursue,
+            lambda goal: Solve.Result(
+                layout=self._solve(progress_of(self, goal, Solve, "solve"))[2]
+            ),
             lambda error: Solve.Result(outcome=outcome_of(error)),
         )
+        self._packer = offer_action(
+            self,
+            PackFrame,
+            "~/pack_frame",
+            lambda goal: pack_frame(goal.request, progress_of(self, goal, PackFrame, "packing")),
+            lambda error: PackFrame.Result(outcome=outcome_of(error)),
+        )
+        self._frame_mm = read_frame(self._settings.frame) if self._settings.frame else None
         if self._settings.autostart:
             make_folder(Path(self._settings.out))
             self.subscribe(msg.CatalogueStatus, "catalogue", self._solve_if_complete, LATCHED)
-
-    def _pursue(self, goal: Any) -> Any:
-        def progress(stage: str, done: int, total: int) -> None:
-            self.check_running()
-            if goal.is_cancel_requested:
-                raise Cancelled("the solve was cancelled")
-            goal.publish_feedback(Solve.Feedback(stage=stage, done=done, total=total))
-
-        return Solve.Result(layout=self._solve(progress)[2])
 
     def _solve_if_complete(self, catalogue: msg.CatalogueStatus) -> None:
         raise_for(catalogue.outcome)
@@ -83,8 +86,11 @@ class Solver(Shell):
         catalogue = self.call(self._pieces, GetPieces.Request(prints=True))
         version = catalogue.scan, catalogue.revision
         pieces = printed_pieces(catalogue.pieces, catalogue.prints)
-        index = RemoteIndex(self, self._candidates, *version)
-        layout = solve_with(pieces, progress, method=self._settings.method, index=index)
+        if self._frame_mm is None:
+            index = RemoteIndex(self, self._candidates, *version)
+            layout = solve_with(pieces, progress, method=self._settings.method, index=index)
+        else:
+            layout = frame_layout(self._frame_mm, pieces, progress)
         message = layout_message(layout, *version)
         self._layouts.publish(message)
         self.health.count("solves")

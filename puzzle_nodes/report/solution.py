@@ -64,6 +64,7 @@ def read_entries(folder: Path, pieces: Sequence[Piece]) -> list[dict[str, Any]]:
         entries = sorted(solution["pieces"], key=lambda entry: entry["id"])
         for entry in entries:
             place = [entry[key] for key in ("island", "row", "col", "turn_deg")]
+            place[1:3] = [] if place[1:3] == [None, None] else place[1:3]  # it has no grid
             if place[0] is not None and not math.isfinite(sum(place)):
                 raise ValueError
         seen = [(entry["image"], entry["centre_px"]) for entry in entries]
@@ -92,6 +93,7 @@ def _entry(number: int, piece: Piece, layout: Layout) -> dict[str, Any]:
     if number in layout.cells:
         entry |= vars(layout.cells[number])
     if number in layout.poses:
+        entry["island"] = entry["island"] or 0
         entry["turn_deg"] = round(math.degrees(layout.poses[number].angle), 2)
         if number in layout.confidence:
             entry["confidence"] = round(layout.confidence[number], 4)

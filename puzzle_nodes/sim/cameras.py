@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -37,8 +38,34 @@ _Layer = tuple[list[Points], float, float | tuple[Patch, Pose]]
 """Outlines on the table, their height above the faces, and their grey, or a print and its pose."""
 
 
-class SimulatedCamera:
+class BufferedCamera(ABC):
     """A device that hands over old frames first, as a real one with buffers does."""
+
+    def __init__(self, lens: Lens, gantry: Gantry, settings: SimSettings) -> None:
+        self.lens, self._gantry, self._exposure_s = lens, gantry, settings.exposure_s
+        self._frame = -math.inf, self._freeze()
+        self._buffers = deque([self._frame] * settings.stale_frames)
+
+    @abstractmethod
+    def _freeze(self) -> Callable[[], Image]:
+        """Return what renders the scene as it now is. Most frames are never looked at."""
+
+    def now_s(self) -> float:
+        return self._gantry.time_s
+
+    def advance(self) -> float:
+        """Go on to the next frame, and return when its exposure began."""
+        self._buffers.append((self.now_s(), self._freeze()))
+        self._gantry.wait(self._exposure_s, "exposing")
+        self._frame = self._buffers.popleft()
+        return self._frame[0]
+
+    def retrieve(self) -> Image:
+        return self._frame[1]()
+
+
+class SimulatedCamera(BufferedCamera):
+    """One that looks at the table."""
 
     def __init__(
         self,
@@ -50,29 +77,15 @@ class SimulatedCamera:
         rng: np.random.Generator,
         cloth: Colour | None = None,
     ) -> None:
-        self.configured, self.lens = configured, configured.lens
+        self.configured, self._scene, lens = configured, scene, configured.lens
         self.true = _off(configured, faults, rng)
-        self._scene, self._gantry, self._exposure_s = (
-            partial(scene, self.true),
-            gantry,
-            settings.exposure_s,
-        )
-        self._sensor = Sensor(self.lens.width, self.lens.height, rng, cloth)
-        self._frame = -math.inf, self._scene()
-        self._buffers = deque([self._frame] * settings.stale_frames)
+        self._sensor = Sensor(lens.width, lens.height, rng, cloth)
+        super().__init__(lens, gantry, settings)
 
-    def now_s(self) -> float:
-        return self._gantry.time_s
+    def _freeze(self) -> Callable[[], Image]:
+        return partial(self._render, *self._scene(self.true))
 
-    def advance(self) -> float:
-        """Go on to the next frame, and return when its exposure began."""
-        self._buffers.append((self.now_s(), self._scene()))
-        self._gantry.wait(self._exposure_s, "exposing")
-        self._frame = self._buffers.popleft()
-        return self._frame[0]
-
-    def retrieve(self) -> Image:
-        view, layers = self._frame[1]
+    def _render(self, view: View, layers: list[_Layer]) -> Image:
         seen = []
         for outlines, rise, paint in layers:
             pixels = partial(view.onto(rise).pixels_from_table, self.true.lens)

@@ -18,11 +18,12 @@ _LEAST_WIDTH = 0.03
 
 
 def dissect(
-    count: int, seed: int, side: float = 100.0, bent: float = 0.5, flip: bool = True
+    count: int, seed: int, side: float = 100.0, flip: bool = True, step_deg: float = 0
 ) -> tuple[Points, list[Points]]:
     """Return a square frame and its pieces, shuffled and turned.
 
-    The largest is cut again and again. A share of the cuts is `bent`, and makes a concave piece.
+    The largest is cut again and again. Half the cuts are bent, which makes concave pieces.
+    With a step, they are straight and run at multiples of it.
     """
     rng = np.random.default_rng([seed, 5])
     frame = Box(0j, side * (1 + 1j)).corners()
@@ -33,7 +34,9 @@ def dissect(
         whole = parts[-1]
         middle = complex(whole.centroid.x, whole.centroid.y)
         knee = middle + complex(*rng.normal(0, math.sqrt(whole.area) / 6, 2))
-        way, bend = rng.uniform(0, math.tau), rng.uniform(0.4, 1.5) * (rng.random() < bent)
+        way, bend = rng.uniform(0, math.tau), rng.uniform(0.4, 1.5) * (rng.random() < 0.5)
+        if step := math.radians(step_deg):
+            way, bend = round(way / step) * step, 0
         ends = knee + 2 * side * np.exp(1j * np.array([way, way + math.pi + bend]))
         line = np.insert(ends, 1, knee) if bend else ends
         halves = list(split(whole, shapely.LineString(to_xy(line))).geoms)

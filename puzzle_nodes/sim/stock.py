@@ -49,8 +49,8 @@ class Stock:
     @property
     def longest_mm(self) -> float:
         """What a builder would measure of the longest piece, with a little to spare."""
-        outlines = (piece.outline_mm[::8] for piece in self.pieces)
-        return math.ceil(1.05 * max(np.abs(each[:, None] - each).max() for each in outlines))
+        outlines = (piece.outline_mm[::2] for piece in self.pieces)
+        return float(np.ceil(1.05 * max(np.abs(each[:, None] - each).max() for each in outlines)))
 
 
 def load_stock(

@@ -10,7 +10,7 @@ import numpy as np
 from puzzle_nodes.model.geometry import Floats, Image, Points, from_xy, to_xy
 from puzzle_nodes.model.pose import Box
 
-_USUAL_FOCAL = 0.8
+USUAL_FOCAL = 0.8
 """A phone's focal length, in lengths of the image's long side."""
 
 # How far each thing is trusted: the focal length and the axis, as logarithm and share; the
@@ -68,8 +68,8 @@ def find_flattening(
     axis = complex(shape[1] - 1, 1 - shape[0]) / 2
 
     def flattening(values: Floats) -> Flattening:
-        tilt, focal = complex(*values[:2]), _USUAL_FOCAL * long * math.exp(values[2])
-        return _seen_from_above(tilt, focal, axis + long * complex(*values[3:]), middle)
+        tilt, focal = complex(*values[:2]), USUAL_FOCAL * long * math.exp(values[2])
+        return seen_from_above(tilt, focal, axis + long * complex(*values[3:]), middle)
 
     def errors(values: Floats) -> Floats:
         flat = flattening(values)
@@ -141,7 +141,7 @@ def _irregularity(corners: Points) -> Floats:
     return np.asarray(logs - logs.mean())
 
 
-def _seen_from_above(tilt: complex, focal: float, axis: complex, middle: complex) -> Flattening:
+def seen_from_above(tilt: complex, focal: float, axis: complex, middle: complex) -> Flattening:
     camera = np.array([[focal, 0, axis.real], [0, focal, axis.imag], [0, 0, 1]])
     turn = cv2.Rodrigues(np.array([tilt.real, tilt.imag, 0.0]))[0].astype(float)
     matrix = turn @ np.linalg.inv(camera)

@@ -1,0 +1,32 @@
+"""The simulated camera that faces a cube, which rides on the rotary axis."""
+
+import json
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from puzzle_nodes.model.camera import Lens
+from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.saving import save
+from puzzle_nodes.sim.cameras import BufferedCamera
+from puzzle_nodes.sim.cube import Cube
+from puzzle_nodes.sim.cube_photos import FOCAL_PX, HEIGHT, WIDTH, CubeStudio
+from puzzle_nodes.sim.gantry import Gantry
+from puzzle_nodes.sim.settings import SimSettings
+
+FORMAT_VERSION = 1
+TRUTH = "true_cube.json"
+
+
+class CubeCamera(BufferedCamera):
+    def __init__(self, gantry: Gantry, settings: SimSettings, seed: int) -> None:
+        self._studio = CubeStudio(Cube.scrambled(seed), seed)
+        super().__init__(Lens.centred(WIDTH, HEIGHT, FOCAL_PX), gantry, settings)
+
+    def _freeze(self) -> Callable[[], Image]:
+        return partial(self._studio.photograph, self._gantry.table_from_axis.angle)
+
+    def write_results(self, folder: Path) -> list[str]:
+        record = {"format_version": FORMAT_VERSION, "faces": self._studio.cube.faces}
+        save(folder / TRUTH, json.dumps(record).encode())
+        return [f"The simulated cube as it really is: {folder / TRUTH}"]

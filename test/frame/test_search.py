@@ -1,0 +1,168 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import shapely
+
+from benchmarks.frame_checks import error_of
+from benchmarks.frames import EXAMPLES
+from puzzle_nodes.api import FramePuzzle, pack, read_frame_puzzle
+from puzzle_nodes.frame.puzzle import rounding_error
+from puzzle_nodes.frame.sums import Sums
+from puzzle_nodes.model.errors import Cancelled
+from puzzle_nodes.model.geometry import from_xy, to_xy
+from puzzle_nodes.sim.dissection import dissect
+
+
+def errors(puzzle, packing):
+    given = to_xy(puzzle.frame), list(map(to_xy, puzzle.pieces))
+    return [error_of(*given, list(map(to_xy, s.polygons)), puzzle.flip) for s in packing.solutions]
+
+
+def outline(cells):
+    shape = shapely.union_all([shapely.box(c.real, c.imag, c.real + 1, c.imag + 1) for c in cells])
+    return from_xy(shapely.get_coordinates(shape))
+
+
+def block(width, height):
+    return {complex(x, y) for x in range(width) for y in range(height)}
+
+
+def tilings(free, pieces, flip):
+    """Count them cell by cell. Each is a set of sets of cells, so alike pieces count once."""
+    if not free:
+        return {frozenset()}
+    found, first = set(), min(free, key=lambda c: (c.real, c.imag))
+    for number, piece in enumerate(pieces):
+        for turn, over in itertools.product((1, 1j, -1, -1j), {False, flip}):
+            cells = [(c.conjugate() if over else c) * turn for c in piece]
+            shift = first - min(cells, key=lambda c: (c.real, c.imag))
+            if (laid := frozenset(c + shift for c in cells)) <= free:
+                rest = tilings(free - laid, pieces[:number] + pieces[number + 1 :], flip)
+                found |= {each | {laid} for each in rest}
+    return found
+
+
+def test_the_check_sees_an_overlap_a_gap_and_a_changed_piece():
+    frame, half = [[0, 0], [2, 0], [2, 1], [0, 1]], np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+    right = np.array([1, 0])
+    assert error_of(frame, [half, half], [half, half + right]) < 1e-7
+    assert error_of(frame, [half, half], [half, half + right / 2]) == pytest.approx(0.5)
+    assert error_of(frame, [half, half], [half, half * (1.1, 1) + right]) == np.inf
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_all_solutions_are_those_that_brute_force_finds(seed):
+    rng = np.random.default_rng(seed)
+    shapes = [
+        [0, 1],
+        [0, 1, 1j],
+        [0, 1, 2],
+        [0, 1, 2, 1j],
+        [0, 1, 1 + 1j, 2 + 1j],
+        [0, 1, 2, 1 + 1j],
+    ]
+    free = block(5, 3) - ({4 + 2j} if seed % 2 else {0, 2 + 2j})
+    pieces = []
+    while sum(map(len, pieces)) != len(free):
+        pieces = [list(map(complex, shapes[n])) for n in rng.integers(6, size=4)]
+    turned = [outline(piece) * np.exp(1j * rng.uniform(0, 7)) + 50 for piece in pieces]
+    puzzle = FramePuzzle(outline(free), turned, flip=bool(seed % 3))
+    packing = pack(puzzle, every=True)
+    assert len(packing.solutions) == len(tilings(free, pieces, puzzle.flip))
+    assert bool(packing.shortfall) == (not packing.solutions)
+    assert max(errors(puzzle, packing), default=0) < 1e-6
+
+
+@pytest.mark.parametrize(("name", "count"), [("tangram", 8), ("pentominoes", 8)])
+def test_the_known_puzzles_have_their_known_solutions(name, count):
+    puzzle = read_frame_puzzle(EXAMPLES / f"{name}.json")
+    packing = pack(puzzle, every=True, time_limit_s=1e6)
+    assert (len(packing.solutions), packing.shortfall) == (count, "")
+    assert max(errors(puzzle, packing)) < 1e-6
+
+
+def test_the_tangram_has_half_as_many_if_nothing_is_turned_over():
+    puzzle = read_frame_puzzle(EXAMPLES / "tangram.json", flip=False)
+    packing = pack(puzzle, every=True)
+    assert len(packing.solutions) == 4
+    assert max(errors(puzzle, packing)) < 1e-6
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_dissection_is_put_together_again(seed):
+    puzzle = FramePuzzle(*dissect(27, seed))
+    (error,) = errors(puzzle, pack(puzzle))
+    assert error < 1e-6
+
+
+@pytest.mark.parametrize(("scale", "shift"), [(1e-4, 0), (1e5, 0), (1, 1e5 - 3e4j)])
+def test_neither_the_unit_nor_the_origin_matters(scale, shift):
+    frame, pieces = dissect(9, 1)
+    puzzle = FramePuzzle(frame * scale + shift, [piece * scale - shift for piece in pieces])
+    assert max(errors(puzzle, pack(puzzle))) < 1e-6
+
+
+@pytest.mark.parametrize("digits", [1, 2, 3, 6, 9])
+def test_rounded_coordinates_still_fit(digits):
+    frame, pieces = dissect(10, digits)
+    pieces = [piece.round(digits) for piece in pieces]
+    puzzle = FramePuzzle(frame, pieces, tolerance=rounding_error(frame, pieces))
+    assert max(errors(puzzle, pack(puzzle))) < 1e-6 + 10.0**-digits / 10
+
+
+def test_a_puzzle_of_rectangles_is_solved_by_the_tidiest_states_first():
+    puzzle = FramePuzzle(*dissect(20, 0, step_deg=90))
+    packing = pack(puzzle)
+    assert packing.nodes < 5000
+    assert max(errors(puzzle, packing)) < 1e-6
+
+
+def test_a_board_without_two_corners_takes_no_dominoes():
+    packing = pack(FramePuzzle(outline(block(6, 6) - {0, 5 + 5j}), [outline([0, 1])] * 17))
+    assert not packing.solutions
+    assert "cannot fill" in packing.summary()
+
+
+def test_a_piece_that_must_be_turned_over_is_so_marked_or_refused():
+    triangle = np.array([0, 2, 1j])
+    puzzle = FramePuzzle(triangle, [-triangle.conj()])
+    assert pack(puzzle).solutions[0].flipped == [True]
+    assert "without being turned over" in pack(replace(puzzle, flip=False)).shortfall
+
+
+def test_the_search_stops_at_its_time_limit_and_on_request():
+    puzzle = read_frame_puzzle(EXAMPLES / "pentominoes.json")
+    assert "time limit" in pack(puzzle, every=True, time_limit_s=0).shortfall
+
+    def cancel(*_):
+        raise Cancelled
+
+    with pytest.raises(Cancelled):
+        pack(puzzle, cancel)
+
+
+def test_the_tree_takes_the_sharpest_corner_and_leads_to_the_solution():
+    tree = pack(FramePuzzle(*dissect(8, 3))).tree
+    frame, steps = shapely.box(0, 0, 100, 100), {step.number: step for step in tree}
+    assert (tree[-1].verdict, len(tree[-1].laid)) == ("solved", 8)
+    for step in tree[1:]:
+        assert len(step.laid) == len(steps[step.parent].laid) + 1
+        if step.corner is not None:
+            laid = [
+                shapely.Polygon(to_xy(p)).buffer(1e-6, join_style="mitre") for _, p in step.laid
+            ]
+            free = frame.difference(shapely.union_all(laid))
+            near = shapely.buffer(shapely.points(shapely.get_coordinates(free)), 0.01)
+            own = shapely.Point(step.corner.real, step.corner.imag).buffer(0.01)
+            least = shapely.area(shapely.intersection(near, free)).min()
+            assert own.intersection(free).area < 1.02 * least
+
+
+def test_sums_hold_just_what_one_value_of_each_group_can_make():
+    rng = np.random.default_rng(0)
+    groups = [rng.integers(1, 40, 2).astype(float) for _ in range(4)]
+    true = {sum(each) for each in itertools.product(*([0, *group] for group in groups))}
+    held = Sums(((group, np.array(0.1)) for group in groups), 100).hold(np.arange(-3.0, 99), 0.1)
+    assert held.tolist() == [value in true for value in range(-3, 99)]
