@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from puzzle_nodes.cli.simulated_job import frame_stock
 from puzzle_nodes.cli.terminal import warn
 from puzzle_nodes.job.local import LocalEyes
 from puzzle_nodes.job.settings import JobSettings, Storage
@@ -104,7 +105,7 @@ class Hardware:
 
 
 @contextmanager
-def open_hardware(options: argparse.Namespace) -> Iterator[Hardware]:
+def open_hardware(options: argparse.Namespace, frame: str = "") -> Iterator[Hardware]:
     config, robot = Config.read(options.config), None
     if options.simulate:
         supply, arm = (
@@ -114,7 +115,8 @@ def open_hardware(options: argparse.Namespace) -> Iterator[Hardware]:
         machine = replace(
             config.settings("simulator", SimSettings), supply=supply, dialect=arm.dialect
         )
-        stock = load_stock(options.simulate, 0, no_progress)
+        pieces = options.simulate
+        stock = frame_stock(pieces, frame) if frame else load_stock(pieces, 0, no_progress)
         robot = SimulatedRobot(stock, machine, config.settings("simulator", Faults), 0)
     with ExitStack() as stack:
         yield Hardware(config, robot, stack)

@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder
 
     solver = solver_for(options.method, options.frame)
-    with open_hardware(options) as hardware:
+    with open_hardware(options, options.frame) as hardware:
         storage, robot = hardware.config.settings("job", Storage), hardware.robot
         changes = {"dry_run": True} if options.dry_run else {}
         settings = hardware.config.settings("job", JobSettings, **changes)

@@ -5,18 +5,12 @@ import re
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from puzzle_nodes.cli.arguments import add_method, add_picture, add_seed, between, solver_for
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.head import DIALECTS
-from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.prompt import SUPPLIES
-
-if TYPE_CHECKING:
-    from puzzle_nodes.job.job import Solver
-    from puzzle_nodes.sim.stock import Stock
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -85,7 +79,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.results import saving_to
-    from puzzle_nodes.cli.simulated_job import devices_of
+    from puzzle_nodes.cli.simulated_job import devices_of, frame_stock
     from puzzle_nodes.job.job import run_job
     from puzzle_nodes.job.job_file import open_job
     from puzzle_nodes.job.settings import JobSettings
@@ -93,13 +87,20 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder
     from puzzle_nodes.sim.robot import SimulatedRobot
     from puzzle_nodes.sim.settings import Faults, SimSettings
+    from puzzle_nodes.sim.stock import load_stock
 
     saved = read_calibration(options.calibration) if options.calibration else None
     x_mm, y_mm = options.travel
     machine = SimSettings(options.supply, x_mm, y_mm, options.dialect)
     make_folder(options.out)
     with showing_progress() as progress:
-        stock, solver = _puzzle(options, progress)
+        if options.frame:
+            stock = frame_stock(options.pieces, options.frame)
+        else:
+            stock = load_stock(
+                options.pieces, options.seed, progress, options.picture, options.identical_tabs
+            )
+        solver = solver_for(options.method, options.frame)
         for problem in stock.problems:
             warn(problem)
         robot = SimulatedRobot(stock, machine, Faults(options.faults), options.seed)
@@ -129,21 +130,6 @@ def run(options: argparse.Namespace) -> int:
     for line in (outcome.summary, *lines):
         say(line)
     return SOLVED if outcome.complete else PARTIAL
-
-
-def _puzzle(options: argparse.Namespace, progress: Progress) -> "tuple[Stock, Solver]":
-    from puzzle_nodes.sim.stock import cut_stock, load_stock
-
-    if options.frame:
-        from puzzle_nodes.frame.reading import puzzle_to_simulate
-
-        puzzle = puzzle_to_simulate(options.pieces, options.frame)
-        stock = cut_stock(puzzle.pieces, traced=bool(puzzle.tolerance))
-    else:
-        stock = load_stock(
-            options.pieces, options.seed, progress, options.picture, options.identical_tabs
-        )
-    return stock, solver_for(options.method, options.frame)
 
 
 def _travel(text: str) -> tuple[float, ...]:

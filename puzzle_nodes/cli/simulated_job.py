@@ -1,5 +1,6 @@
 """Wire the job to the simulated machine, within one process."""
 
+from puzzle_nodes.frame.reading import puzzle_to_simulate
 from puzzle_nodes.job.job import Devices
 from puzzle_nodes.job.local import LocalEyes
 from puzzle_nodes.machine.arm import GcodeArm
@@ -7,9 +8,15 @@ from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.sim.controller import MemoryPort
 from puzzle_nodes.sim.robot import SimulatedRobot
+from puzzle_nodes.sim.stock import Stock, cut_stock
 
 
 def devices_of(robot: SimulatedRobot, calibration: Calibration | None = None) -> Devices:
     arm = GcodeArm(MemoryPort(robot.controller), ArmSettings(dialect=robot.dialect))
     eyes = LocalEyes(robot.camera, robot.camera.lens, (robot.up_camera, robot.up_camera.configured))
     return Devices(arm, eyes, robot.attendant, calibration)
+
+
+def frame_stock(pieces: str, frame: str) -> Stock:
+    puzzle = puzzle_to_simulate(pieces, frame)
+    return cut_stock(puzzle.pieces, traced=bool(puzzle.tolerance))

@@ -5,14 +5,14 @@ import math
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-import shapely
 from shapely.ops import polylabel
 
 from puzzle_nodes.frame.packing import Packing, Step
 from puzzle_nodes.frame.search import SOLVED
 from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image, Points, to_xy
+from puzzle_nodes.model.geometry import Image, Points
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.shapes import shape_of
 
 SOLUTIONS_DRAWN = 24
 
@@ -24,6 +24,7 @@ _DEAD: Colour = (110, 130, 255)
 _CORNER: Colour = (40, 40, 230)
 
 _SOLUTION_PX, _SHEET_PX, _NODE_PX = 800, 1800, 110
+_TREE_PIXELS = 50_000_000
 _GOLDEN = 0.381966
 _DOT = np.exp(2j * np.pi * np.arange(16) / 16)
 
@@ -64,7 +65,8 @@ def draw_tree(frame: Points, tree: Sequence[Step]) -> Image:
             step.number,
         )
     area = Box.around(np.array(list(spots.values())))
-    canvas = Canvas(Box(area.low - 0.6 * pitch, area.high + 0.6 * pitch), 1)
+    area = Box(area.low - 0.6 * pitch, area.high + 0.6 * pitch)
+    canvas = Canvas(area, min(1, math.sqrt(_TREE_PIXELS / area.size.real / area.size.imag)))
     won = {step.number for step in tree if step.verdict == SOLVED}
     for step in reversed(tree):
         won |= {step.parent} if step.number in won and step.parent is not None else set()
@@ -88,7 +90,7 @@ def draw_tree(frame: Points, tree: Sequence[Step]) -> Image:
 
 
 def draw_found(view: Image, polygons: Sequence[Points]) -> Image:
-    canvas = Canvas.showing(view if view.ndim == 3 else np.dstack([view] * 3), 1)
+    canvas = Canvas.showing(view, 1)
     canvas.stroke(polygons, _CORNER, max(view.shape) / 600)
     for number, polygon in enumerate(polygons):
         spot, room = _label_spot(polygon)
@@ -110,6 +112,6 @@ def _draw_state(canvas: Canvas, frame: Points, laid: Iterable[tuple[int, Points]
 
 def _label_spot(polygon: Points) -> tuple[complex, float]:
     """Return the point deepest inside, and its depth."""
-    shape = shapely.Polygon(to_xy(polygon)).buffer(0)
+    shape = shape_of(polygon).buffer(0)
     point = polylabel(shape, math.sqrt(shape.area) / 30)
     return complex(point.x, point.y), shape.exterior.distance(point)

@@ -7,12 +7,11 @@ from functools import cached_property
 from itertools import cycle
 
 from puzzle_nodes.frame import TIME_LIMIT_S
-from puzzle_nodes.frame.polygons import turned_over
 from puzzle_nodes.frame.puzzle import FramePuzzle
 from puzzle_nodes.frame.search import SOLVED, Node, Search
 from puzzle_nodes.frame.settling import settled
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.geometry import Points, mirrored
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress, no_progress
 
@@ -153,24 +152,21 @@ class _Run:
                 progress("Packing", self._deepest, len(self.puzzle.pieces))
 
     def tree(self) -> list[Step]:
-        return [
-            Step(
-                number,
-                node.parent.number if node.parent else None,
-                [(n, self._polygon(n, *lie)) for n, lie in self._placed(node).items()],
-                node.corner,
-                node.verdict,
-            )
-            for number, node in sorted(self._shown.items())
-        ]
+        steps: dict[int, Step] = {}
+        for number, node in sorted(self._shown.items()):
+            parent, laid = None, []
+            if node.parent:
+                parent, piece = node.parent.number, self._pieces_in(node)[-1]
+                lie = self._search.stances.place(piece, node.stance, node.pose)
+                laid = [*steps[parent].laid, (piece, self._polygon(piece, *lie))]
+            steps[number] = Step(number, parent, laid, node.corner, node.verdict)
+        return list(steps.values())
 
-    def _placed(self, node: Node) -> dict[int, tuple[Pose, bool]]:
-        stances, placed = self._search.stances, {}
+    def _pieces_in(self, node: Node) -> list[int]:
+        """Return the piece of each node on the way there. Identical ones are taken in order."""
+        stances = self._search.stances
         spare = [iter(members) for members in stances.members]
-        for each in node.path():
-            piece = next(spare[stances.kinds[each.stance]])
-            placed[piece] = stances.place(piece, each.stance, each.pose)
-        return placed
+        return [next(spare[stances.kinds[each.stance]]) for each in node.path()]
 
     def _polygon(self, piece: int, pose: Pose, flipped: bool) -> Points:
         given = self.puzzle.pieces[piece]
@@ -178,11 +174,12 @@ class _Run:
 
     def _solution(self, node: Node) -> Solution:
         puzzle, misfit = self.puzzle, 0.0
-        placed = [lie for _, lie in sorted(self._placed(node).items())]
+        nodes = sorted(zip(self._pieces_in(node), node.path(), strict=True))
+        placed = [self._search.stances.place(n, each.stance, each.pose) for n, each in nodes]
         poses, flipped = [pose for pose, _ in placed], [over for _, over in placed]
         if puzzle.tolerance:
             rings = zip(self._search.stances.rings, flipped, strict=True)
-            shapes = [turned_over(ring) if over else ring for ring, over in rings]
+            shapes = [mirrored(ring) if over else ring for ring, over in rings]
             poses, misfit = settled(shapes, poses, puzzle.ring(puzzle.frame), puzzle.slack)
         polygons = list(map(self._polygon, range(len(poses)), poses, flipped))
         return Solution(poses, flipped, polygons, misfit)

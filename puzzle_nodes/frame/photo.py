@@ -8,11 +8,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.frame.polygons import edges_of
 from puzzle_nodes.frame.slant import unslanted
 from puzzle_nodes.frame.straightening import polygon_of
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image, Points, shifted, signed_area, to_xy, unit
+from puzzle_nodes.model.geometry import Image, Points, edges_of, shifted, signed_area, to_xy, unit
 from puzzle_nodes.model.piece import SMALLEST_PIECE_PX
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.background import Foreground, find_foreground

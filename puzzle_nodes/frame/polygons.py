@@ -5,15 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, shifted, unit
+from puzzle_nodes.model.geometry import Floats, Points, edges_of, shifted, unit
 
 _STEEPEST = 0.25
 """Edges whose slopes differ by more than this cross, and do not run side by side."""
-
-
-def edges_of(polygon: Points) -> Points:
-    """Edge k leads from vertex k to the next."""
-    return shifted(polygon, 1) - polygon
 
 
 def inner_angles(polygon: Points) -> Floats:
@@ -39,11 +34,6 @@ def most_in_line(polygon: Points, tolerance: float) -> int:
     reach = tolerance * (2 + np.abs(starts) / np.abs(edges)[:, None])
     level = (np.abs(starts.imag) <= reach) & (np.abs((starts + runs).imag) <= reach + tolerance)
     return int((level & (runs.real > 0)).sum(axis=1).max())
-
-
-def turned_over(polygon: Points) -> Points:
-    """Return the mirror image, left to right."""
-    return -polygon.conj()[::-1]
 
 
 def tidied(vertices: list[complex], tolerance: float) -> list[complex]:

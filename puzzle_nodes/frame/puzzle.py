@@ -10,10 +10,11 @@ import shapely
 
 from puzzle_nodes.frame.polygons import area_error, tidied
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, signed_area, to_xy
+from puzzle_nodes.model.geometry import Points, signed_area
+from puzzle_nodes.model.shapes import shape_of
 
 MOST_PIECES = 200
-MOST_VERTICES = 100
+MOST_VERTICES, MOST_IN_ALL = 100, 1_500
 
 EXACT = 1e-8
 """The least tolerance, as a share of the frame's size. It covers the arithmetic's own error."""
@@ -41,6 +42,8 @@ class FramePuzzle:
     def __post_init__(self) -> None:
         if not 0 < len(self.pieces) <= MOST_PIECES:
             raise BadInput(f"there must be 1 to {MOST_PIECES} pieces, not {len(self.pieces):,}")
+        if (count := sum(map(len, self.pieces))) > MOST_IN_ALL:
+            raise BadInput(f"the pieces have {count:,} vertices, and the limit is {MOST_IN_ALL:,}")
         if not 0 <= self.tolerance < math.inf:
             raise BadInput(f"the tolerance must be a length from 0 up, not {self.tolerance:g}")
         check_polygon(self.frame, "the frame")
@@ -95,7 +98,7 @@ def check_polygon(polygon: Points, name: str) -> None:
         raise BadInput(f"{name} has a coordinate that is no number, or is beyond {_LARGEST:g}")
     if len(set(polygon.tolist())) < 3:
         raise BadInput(f"{name} has fewer than three different vertices")
-    shape = shapely.Polygon(to_xy(polygon))
+    shape = shape_of(polygon)
     if math.sqrt(shape.convex_hull.area) < _SMALLEST:
         raise BadInput(f"{name} encloses no area")
     if not shape.is_valid:

@@ -9,18 +9,12 @@ from itertools import chain, count
 import numpy as np
 
 from puzzle_nodes.frame.free_space import Region
-from puzzle_nodes.frame.polygons import (
-    angle_errors,
-    area_error,
-    edges_of,
-    inner_angles,
-    most_in_line,
-)
+from puzzle_nodes.frame.polygons import angle_errors, area_error, inner_angles, most_in_line
 from puzzle_nodes.frame.puzzle import FramePuzzle, area_of
 from puzzle_nodes.frame.settling import snugged
 from puzzle_nodes.frame.stances import Stances
 from puzzle_nodes.frame.sums import Sums
-from puzzle_nodes.model.geometry import Flags, Ints, shifted
+from puzzle_nodes.model.geometry import Flags, Ints, edges_of, shifted
 from puzzle_nodes.model.pose import Pose
 
 SOLVED, STUCK, SEEN = "solved", "nothing fits", "seen before"

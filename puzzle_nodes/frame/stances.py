@@ -7,18 +7,20 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from puzzle_nodes.frame.polygons import angle_errors, edges_of, inner_angles, turned_over
+from puzzle_nodes.frame.polygons import angle_errors, inner_angles
 from puzzle_nodes.frame.puzzle import FramePuzzle
 from puzzle_nodes.model.geometry import (
     Floats,
     Points,
+    edges_of,
     fit_rigid,
     from_xy,
+    mirrored,
     shifted,
     signed_area,
-    to_xy,
 )
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.shapes import shape_of
 
 _PROBES = 12
 _PROBE_DEPTH = 0.02
@@ -59,12 +61,10 @@ class Stances:
             kinds += [index] * len(distinct)
         self.kinds = np.array(kinds)
         shapes = [stance.points for stance in self.all]
-        angles = [inner_angles(shape) for shape in shapes]
-        self.angles = np.array([each[0] for each in angles])
+        self.angles = np.array([inner_angles(shape)[0] for shape in shapes])
         self.angle_errors = np.array([angle_errors(shape, slack)[0] for shape in shapes])
         self.lengths = np.abs(np.array([edges_of(shape)[[0, -1]] for shape in shapes]))
         """Of the edges after the vertex, and before it."""
-        self.convex_ends = np.array([each[[1, -1]] < math.pi for each in angles])
         self.areas = np.array([signed_area(shape) for shape in shapes])
         self.probes = np.array([_probes(shape, slack) for shape in shapes])
         """Points well inside."""
@@ -88,7 +88,7 @@ class Stances:
 def _stances_of(ring: Points, flip: bool) -> list[Stance]:
     stances = []
     for flipped in (False, True)[: 1 + flip]:
-        shape = turned_over(ring) if flipped else ring
+        shape = mirrored(ring) if flipped else ring
         edges = edges_of(shape)
         for vertex in np.flatnonzero(inner_angles(shape) < math.pi).tolist():
             pose = Pose(complex(shape[vertex]), cmath.phase(edges[vertex])).inverse()
@@ -103,7 +103,7 @@ def _misfits(points: Points, others: list[Stance]) -> Floats:
 
 
 def _probes(shape: Points, slack: float) -> Points:
-    polygon = shapely.Polygon(to_xy(shape))
+    polygon = shape_of(shape)
     error = slack * (2 + float(np.abs(shape).max() / abs(shape[1])))
     core = polygon.buffer(-max(error, _PROBE_DEPTH * math.sqrt(polygon.area)), join_style="mitre")
     if core.is_empty:

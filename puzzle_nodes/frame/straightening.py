@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 import shapely
 
-from puzzle_nodes.frame.polygons import edges_of, inner_angles
-from puzzle_nodes.model.geometry import Points, from_xy, shifted, signed_area, to_xy, unit
+from puzzle_nodes.frame.polygons import inner_angles
+from puzzle_nodes.model.geometry import Points, edges_of, from_xy, shifted, signed_area, to_xy, unit
+from puzzle_nodes.model.shapes import shape_of
 
 _WOBBLE, _STRAIGHT = 0.018, 0.008
 """In piece sizes: what is no corner yet, and how near the outline mostly keeps to the sides."""
@@ -34,7 +35,7 @@ def polygon_of(outline: Points) -> Points | None:
     for _ in range(3):
         if corners is not None and len(corners := _bends(corners)) > 2:
             corners = _refitted(corners, outline, size)
-    if corners is None or len(corners) < 3 or not shapely.Polygon(to_xy(corners)).is_valid:
+    if corners is None or len(corners) < 3 or not shape_of(corners).is_valid:
         return None
     gaps = shapely.distance(shapely.points(to_xy(outline)), shapely.LinearRing(to_xy(corners)))
     straight = np.percentile(gaps, 75) < _STRAIGHT * size and gaps.max() < _WORN * size

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from puzzle_nodes.job.checking import suspects
 from puzzle_nodes.job.job_file import JobFile
 from puzzle_nodes.job.ledger import Ledger
@@ -234,13 +232,11 @@ class Assembly:
         """Return a spot near a piece on which it could turn, off the site once that is in use."""
         rig, table = self._rig, self._table
         taken = [*map(Box.around, table.others(rig.reach, number)), *fixtures(rig)]
-        size = (2 * np.abs(table.pieces[number].outline).max() + 2 * rig.settings.clearance_mm) * (
-            1 + 1j
-        )
+        size = (table.pieces[number].radius + rig.settings.clearance_mm) * (2 + 2j)
         if not self._calibrated:
             return self._plan.room.site.centre
         for site in ([self._plan.room.site], []):
-            spot = bare_centre(complex(size), taken + site, rig.reach, table.poses[number].position)
+            spot = bare_centre(size, taken + site, rig.reach, table.poses[number].position)
             if spot is not None:
                 return spot
         raise OutOfReach(f"there is no bare spot within reach on which to set piece {number} down")

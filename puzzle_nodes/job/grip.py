@@ -7,6 +7,7 @@ import shapely
 from puzzle_nodes.model.errors import PieceTooSmall
 from puzzle_nodes.model.geometry import Points, outward_normals, signed_area, to_xy
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.shapes import shape_of
 
 _GRID = 200
 """The piece is drawn this many cells across, which places the point within 0.2 mm."""
@@ -49,7 +50,7 @@ def telling_part(outline_mm: Points, field_mm: complex) -> tuple[complex, float]
     box = Box(box.low - half, box.high + half)
     middles = box.low + (steps * box.size.real + 1j * steps[:, None] * box.size.imag).ravel()
     views = shapely.box(*to_xy(middles - field_mm / 2).T, *to_xy(middles + field_mm / 2).T)
-    shape = shapely.Polygon(to_xy(outline_mm[::4])).buffer(0)
+    shape = shape_of(outline_mm[::4]).buffer(0)
     middles = middles[shapely.area(shapely.intersection(views, shape)) < most_mm2]
     offsets, normals = outline_mm - middles[:, None], outward_normals(outline_mm)
     seen = (np.abs(offsets.real) < half.real) & (np.abs(offsets.imag) < half.imag)

@@ -32,6 +32,10 @@ COMMIT;
 """
 
 
+class _InUse(BadInput):
+    pass
+
+
 @dataclass(frozen=True)
 class Sighted:
     """What one shot of the scan showed."""
@@ -119,8 +123,9 @@ class JobFile:
         try:
             yield
         except sqlite3.Error as error:
-            cures = {"disk": "; free some space, and resume", "locked": "; another job is using it"}
-            cure = next((cure for word, cure in cures.items() if word in str(error)), "")
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
+                raise _InUse(f"{self._path}: {error}; another job is using it") from error
+            cure = "; free some space, and resume" * ("disk" in str(error))
             raise BadInput(f"{self._path}: {error}{cure}") from error
 
 
@@ -141,7 +146,7 @@ def open_job(folder: Path, how: str) -> JobFile:
                         f"{path}: this job is unfinished; resume it, or ask for a new one"
                     )
         except BadInput as error:
-            if not how or "locked" in str(error):
+            if not how or isinstance(error, _InUse):
                 raise
         try:
             names = (folder / f"job-{number}.sqlite" for number in itertools.count(1))

@@ -16,7 +16,7 @@ from puzzle_nodes.matching.colour_cost import (
     weighed,
 )
 from puzzle_nodes.matching.nearest import as_keys, as_queries
-from puzzle_nodes.matching.statistics import PRIOR_COUNT
+from puzzle_nodes.matching.statistics import FEWEST_LESSONS, PRIOR_COUNT
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 
 _STRANGERS = 2_048
@@ -35,7 +35,6 @@ _TRUST = 0.85
 _WORST = math.log(0.01)
 """Glare, or a line in the picture that follows the cut, spoils about this share of joints."""
 
-_FEWEST_LESSONS = 12
 _AT_ONCE = 512
 
 
@@ -44,7 +43,7 @@ class ColourEvidence:
         """`colours` and `known` are as `colours_of` gives them. `joints` are trusted."""
         self._colours, self.known = colours, np.append(known, [False] * 4)
         joints = np.zeros((0, 2), int) if joints is None else joints[known[joints].all(axis=1)]
-        taught = len(joints) >= _FEWEST_LESSONS
+        taught = len(joints) >= FEWEST_LESSONS
         weights = learn_weights(colours, joints) if taught else untaught_weights()
         spare = ((0, 4), (0, 0))
         self.own = np.pad(weighed(colours, weights), spare)

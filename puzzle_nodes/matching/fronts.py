@@ -14,6 +14,7 @@ from scipy.optimize import linear_sum_assignment
 from puzzle_nodes.matching.overlay import overlay
 from puzzle_nodes.matching.silhouettes import Silhouettes
 from puzzle_nodes.model.colours import colour_probes, side_colours
+from puzzle_nodes.model.geometry import mirrored
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Box, Pose
@@ -53,7 +54,7 @@ def with_fronts(
     Sheets belong together by their names, or else by their order. What is left is paired by
     shape alone.
     """
-    backs = [mirrored(back) for back in backs]
+    backs = [_from_the_front(back) for back in backs]
     sheets, pairs = _sheets(backs, fronts), []
     scale = _scale(backs, fronts, sheets[0] if sheets else (range(len(backs)), range(len(fronts))))
     # A cut leaves the back wider than the face, and the print is read from the face's edge.
@@ -71,7 +72,7 @@ def with_fronts(
     return backs, len(backs) - len(pairs)
 
 
-def mirrored(piece: Piece) -> Piece:
+def _from_the_front(piece: Piece) -> Piece:
     """Return a piece as it would look if it were flipped left to right, with no print."""
     cutout = piece.cutout
     if cutout:
@@ -80,8 +81,8 @@ def mirrored(piece: Piece) -> Piece:
         cutout = Patch(patch.image[:, ::-1], -last.conjugate(), patch.step).as_cutout()
     return replace(
         piece,
-        outline=-piece.outline.conj()[::-1],
-        sides=None if piece.sides is None else -piece.sides.conj()[::-1, ::-1],
+        outline=mirrored(piece.outline),
+        sides=None if piece.sides is None else mirrored(piece.sides)[::-1],
         cutout=cutout,
         colours=None,
         spot=None,

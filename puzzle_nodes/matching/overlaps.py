@@ -32,24 +32,18 @@ def merge_photos(pieces: Sequence[Piece], cameras: Mapping[str, complex]) -> lis
         photos[piece.image].append(piece)
     per_unit, catalogue = _pixels_per_unit(photos, cameras), Catalogue()
     sightings: dict[Piece, Piece] = {}
-    middle = Box.around(np.array(list(map(_seen_at, pieces)))).centre
+    middle = Box.around(np.array([piece.seen_at for piece in pieces])).centre
     scale = _USUAL_MM / typical_size(pieces)
     for sequence, (image, seen) in enumerate(photos.items()):
         camera = complex(*to_xy(np.array(cameras[image])) @ per_unit)
         placed = [
-            replace(
-                p, outline=p.outline * scale, position_mm=(camera + _seen_at(p) - middle) * scale
-            )
+            replace(p, outline=p.outline * scale, position_mm=(camera + p.seen_at - middle) * scale)
             for p in seen
         ]
         sightings.update(zip(placed, seen, strict=True))
         catalogue.add(sequence, camera * scale, placed)
     # What is kept of a file is no longer all that tracing it would give.
     return [replace(sightings[piece], digest="") for piece in catalogue.pieces()]
-
-
-def _seen_at(piece: Piece) -> complex:
-    return complex(*piece.centre_px).conjugate()
 
 
 def _pixels_per_unit(photos: Mapping[str, list[Piece]], cameras: Mapping[str, complex]) -> Floats:
@@ -63,7 +57,7 @@ def _pixels_per_unit(photos: Mapping[str, list[Piece]], cameras: Mapping[str, co
         if other != one
     }
     matches = [
-        (places[other] - places[one], _seen_at(a) - _seen_at(b), a.size)
+        (places[other] - places[one], a.seen_at - b.seen_at, a.size)
         for one, other in sorted(pairs)
         for a in photos[names[one]]
         for b in photos[names[other]]

@@ -79,7 +79,7 @@ def _repeats(pieces: Sequence[Piece], as_seen: Sequence[Piece]) -> set[int]:
     pairs = defaultdict(list)
     for pair in np.flatnonzero(misfits < FARTHEST).tolist():
         pairs[picture[later[pair]], picture[earlier[pair] // 4]].append(pair)
-    centres = np.array([complex(*piece.centre_px).conjugate() for piece in as_seen])
+    centres = np.array([piece.seen_at for piece in as_seen])
     sizes, repeats = np.array([piece.size for piece in as_seen]), set(later[same].tolist())
     for (one, two), some in pairs.items():
         if len(some) > 1:

@@ -9,6 +9,9 @@ from puzzle_nodes.model.geometry import Floats
 PRIOR_COUNT = 8
 """What real puzzles usually show counts as this many measurements."""
 
+FEWEST_LESSONS = 12
+"""Fewer joints than this teach more error than they remove."""
+
 _TAILS = 5
 """Degrees of freedom of the Student's t that true neighbours follow. Wear makes tails heavy."""
 

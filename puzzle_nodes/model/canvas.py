@@ -6,14 +6,13 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image, Ints, Points, to_xy
+from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
 from puzzle_nodes.model.pose import Box
 
 Colour = tuple[int, int, int]
 """Blue, green, red."""
 
 BACKGROUND: Colour = (62, 54, 48)
-_SUBPIXEL_BITS = 4
 _FONT_HEIGHT_PX = 22
 
 
@@ -27,7 +26,8 @@ class Canvas:
 
     @staticmethod
     def showing(photo: Image, scale: float) -> "Canvas":
-        """Return a resized copy of a colour photo, to be drawn on at column - i * row."""
+        """Return a resized copy of a photo, to be drawn on at column - i * row."""
+        photo = np.dstack([photo] * 3) if photo.ndim == 2 else photo
         canvas = Canvas(Box(complex(0.5 / scale - 0.5, -1), complex(1, 0.5 - 0.5 / scale)), 0)
         size = [max(1, round(length * scale)) for length in photo.shape[1::-1]]
         canvas.image = np.asarray(cv2.resize(photo, size, interpolation=cv2.INTER_AREA), np.uint8)
@@ -45,13 +45,13 @@ class Canvas:
         self.write(text, centre, height, (255, 255, 255))
 
     def fill(self, outline: Points, colour: Colour) -> None:
-        vertices = _fixed_point(self._thinned(outline))
-        cv2.fillPoly(self.image, [vertices], colour, cv2.LINE_8, _SUBPIXEL_BITS)
+        vertices = fixed_point(self._thinned(outline))
+        cv2.fillPoly(self.image, [vertices], colour, cv2.LINE_8, SUBPIXEL_BITS)
 
     def stroke(self, outlines: Iterable[Points], colour: Colour, width: float) -> None:
-        lines = [_fixed_point(self._thinned(outline)) for outline in outlines]
+        lines = [fixed_point(self._thinned(outline)) for outline in outlines]
         thickness = max(1, round(width * self.px_per_unit))
-        cv2.polylines(self.image, lines, True, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
+        cv2.polylines(self.image, lines, True, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
 
     def write(self, text: str, centre: complex, height: float, colour: Colour) -> None:
         at = ((centre - self._top_left) * self.px_per_unit).conjugate()
@@ -77,8 +77,8 @@ class Canvas:
         along = (step * self.px_per_unit).conjugate()
         matrix = np.array([[along.real, -along.imag, at.real], [along.imag, along.real, at.imag]])
         mask = np.zeros(patch.shape[:2], np.uint8)
-        vertices = _fixed_point(pixels - complex(left, top))
-        cv2.fillPoly(mask, [vertices], (255,), cv2.LINE_8, _SUBPIXEL_BITS)
+        vertices = fixed_point(pixels - complex(left, top))
+        cv2.fillPoly(mask, [vertices], (255,), cv2.LINE_8, SUBPIXEL_BITS)
         return np.asarray(cv2.warpAffine(photo, matrix, mask.shape[::-1]), np.uint8), mask, patch
 
     def _thinned(self, points: Points) -> Points:
@@ -86,7 +86,3 @@ class Canvas:
         spacing = np.abs(points[1:] - points[:-1]).max() * self.px_per_unit
         stride = min(max(1, int(3 / max(spacing, 1e-9))), max(1, len(points) // 48))
         return self.pixels(points[::stride])
-
-
-def _fixed_point(pixels: Points) -> Ints:
-    return np.asarray(np.rint(to_xy(pixels) * 2**_SUBPIXEL_BITS), np.int32)

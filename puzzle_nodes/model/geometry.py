@@ -18,6 +18,8 @@ Flags = NDArray[np.bool_]
 Image = NDArray[np.uint8]
 """(height, width) grey or (height, width, 3) blue, green, red."""
 
+SUBPIXEL_BITS = 4
+
 _Value = TypeVar("_Value", bound=np.generic)
 
 
@@ -31,9 +33,24 @@ def from_xy(xy: NDArray[Any]) -> Points:
     return np.asarray(xy[..., 0] + 1j * xy[..., 1], dtype=complex)
 
 
+def fixed_point(pixels: Points) -> Ints:
+    """Return points that are column + i * row as OpenCV draws them, with `SUBPIXEL_BITS`."""
+    return np.asarray(np.rint(to_xy(pixels) * 2**SUBPIXEL_BITS), np.int32)
+
+
 def shifted(outline: NDArray[_Value], steps: int) -> NDArray[_Value]:
     """Return, for each point of a closed curve, the one that lies `steps` farther along."""
     return np.concatenate((outline[steps:], outline[:steps]))
+
+
+def edges_of(corners: Points) -> Points:
+    """Return the step from each point of closed curves, along the last axis, to the next."""
+    return np.concatenate((corners[..., 1:], corners[..., :1]), axis=-1) - corners
+
+
+def mirrored(curves: Points) -> Points:
+    """Return curves flipped left to right. Each is also reversed, which keeps its winding."""
+    return -curves.conj()[..., ::-1]
 
 
 def signed_area(outline: Points) -> float:

@@ -70,6 +70,12 @@ class Layout:
             grids[cell.island] = max(rows, cell.row + 1), max(cols, cell.col + 1)
         return [grids[island] for island in sorted(grids)]
 
+    def doubtful(self, sure: float) -> list[Joint]:
+        """Return the doubts, and the joints with less than this confidence but for twins'."""
+        twins = {number for group in self.twins for number in group}
+        weak = (j for j in self.joints if j.confidence < sure and not {j.piece, j.other} & twins)
+        return [*self.doubts, *weak]
+
     def summary(self) -> str:
         """Return the result in one line."""
         placed, total = len(self.poses), len(self.poses) + len(self.left_out)

@@ -87,6 +87,11 @@ class Piece:
             raise ValueError(f"a piece from {self.image} has no position on the table")
         return self.position_mm
 
+    @property
+    def seen_at(self) -> complex:
+        """`centre_px` as column - i * row."""
+        return complex(*self.centre_px).conjugate()
+
     @cached_property
     def size(self) -> float:
         """The side of a square of the same area, which is about the puzzle's pitch."""

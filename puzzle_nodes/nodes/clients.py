@@ -43,8 +43,8 @@ from puzzle_nodes.nodes import conversion
 from puzzle_nodes.nodes.actions import follow_action
 from puzzle_nodes.nodes.measurements import answer_from, query_request
 from puzzle_nodes.nodes.outcomes import raise_for
-from puzzle_nodes.nodes.prints import print_messages, printed_pieces
-from puzzle_nodes.nodes.qos import LAST_WORD, LATCHED, SHOTS
+from puzzle_nodes.nodes.prints import printed_pieces, send_prints
+from puzzle_nodes.nodes.qos import LATCHED, SHOTS
 from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.scan_pacing import ScanPacer
 from puzzle_nodes.nodes.shell import Latest, Shell
@@ -151,10 +151,7 @@ class RemoteEyes:
                 pieces=list(map(conversion.piece_message, shot.pieces)),
             )
             message.header.frame_id = TABLE
-            if prints := print_messages(shot.pieces):
-                self._node.wait_for_reader(self._prints, "edge_index")
-                self._prints.publish(Prints(scan=message.scan, sequence=sequence, prints=prints))
-                self._prints.wait_for_all_acked(LAST_WORD)
+            send_prints(self._node, self._prints, shot.pieces, message)
             self._sightings.publish(message)
 
     def _hear_prints(self, message: Prints) -> None:

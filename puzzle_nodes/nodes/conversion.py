@@ -48,6 +48,26 @@ def packed(values: ArrayLike, code: str) -> Any:
     return array.array(code, np.asarray(values, np.dtype(code)).tobytes())
 
 
+def flat_poses(poses: Iterable[Pose]) -> Any:
+    return packed([(p.position.real / MM, p.position.imag / MM, p.angle) for p in poses], "d")
+
+
+def poses_from(flat: Any) -> list[Pose]:
+    return [Pose(complex(x, y) * MM, angle) for x, y, angle in _triples(flat)]
+
+
+def flat_curves(curves: Sequence[Points], unit: float = MM) -> tuple[Any, Any]:
+    """Return all their x and y in a row, and how many points each has."""
+    points = np.concatenate([np.zeros(0, complex), *curves])
+    return packed(to_xy(points) / unit, "d"), packed(list(map(len, curves)), "I")
+
+
+def curves_from(flat: Any, counts: Any, unit: float = MM) -> list[Points]:
+    if 2 * sum(counts) != len(flat):
+        raise BadInput("each point needs an x and a y, and the counts must add up to the points")
+    return np.split(_points(flat, unit), np.cumsum(counts, dtype=int))[:-1]
+
+
 def image_message(image: Image) -> sensors.Image:
     """cv_bridge hands over bytes, which rclpy checks one by one. It takes an array as it is."""
     return sensors.Image(
@@ -113,14 +133,14 @@ def plan_message(reach: Box, transfers: Sequence[Transfer]) -> msg.Plan:
         low=point_message(reach.low),
         high=point_message(reach.high),
         pieces=packed([each.piece for each in transfers], "I"),
-        picks=_flat_poses(each.pick for each in transfers),
-        places=_flat_poses(each.place for each in transfers),
+        picks=_flat_heads(each.pick for each in transfers),
+        places=_flat_heads(each.place for each in transfers),
     )
 
 
 def plan_from(message: msg.Plan) -> tuple[Box, list[Transfer]]:
     transfers = map(
-        Transfer, message.pieces, _poses_from(message.picks), _poses_from(message.places)
+        Transfer, message.pieces, _heads_from(message.picks), _heads_from(message.places)
     )
     return Box(point_from(message.low), point_from(message.high)), list(transfers)
 
@@ -129,23 +149,23 @@ def steps_request(steps: Sequence[HeadPose | bool]) -> srv.Rehearse.Request:
     kinds = {True: srv.Rehearse.Request.GRIP, False: srv.Rehearse.Request.RELEASE}
     return srv.Rehearse.Request(
         steps=packed([kinds[step] if isinstance(step, bool) else 0 for step in steps], "b"),
-        poses=_flat_poses(step for step in steps if isinstance(step, HeadPose)),
+        poses=_flat_heads(step for step in steps if isinstance(step, HeadPose)),
     )
 
 
 def steps_from(request: srv.Rehearse.Request) -> list[HeadPose | bool]:
     if 4 * list(request.steps).count(request.MOVE) != len(request.poses):
         raise BadInput("there must be four numbers among the poses for each move among the steps")
-    poses = iter(_poses_from(request.poses))
+    poses = iter(_heads_from(request.poses))
     return [next(poses) if step == request.MOVE else step == request.GRIP for step in request.steps]
 
 
-def _flat_poses(poses: Iterable[HeadPose]) -> Any:
+def _flat_heads(poses: Iterable[HeadPose]) -> Any:
     rows = [(p.position_mm.real, p.position_mm.imag, p.z_mm, p.angle) for p in poses]
     return packed(np.reshape(rows, (-1, 4)) / _HEAD_UNITS, "d")
 
 
-def _poses_from(flat: Any) -> list[HeadPose]:
+def _heads_from(flat: Any) -> list[HeadPose]:
     rows = (np.reshape(flat, (-1, 4)) * _HEAD_UNITS).tolist()
     return [HeadPose(complex(x, y), z, angle) for x, y, z, angle in rows]
 
@@ -169,13 +189,12 @@ def piece_from(message: msg.Piece) -> Piece:
 
 
 def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:
-    poses = [(p.position.real / MM, p.position.imag / MM, p.angle) for p in layout.poses.values()]
     cells = [layout.cells[number] for number in layout.poses if layout.cells]
     return msg.Layout(
         scan=scan,
         revision=revision,
         placed=packed(list(layout.poses), "I"),
-        poses=packed(poses, "d"),
+        poses=flat_poses(layout.poses.values()),
         cells=packed([(cell.island, cell.row, cell.col) for cell in cells], "i"),
         confidences=packed([layout.confidence[n] for n in layout.poses if layout.confidence], "d"),
         joints=_joints_message(layout.joints),
@@ -190,10 +209,9 @@ def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:
 
 
 def layout_from(message: msg.Layout) -> Layout:
-    poses = [Pose(complex(x, y) * MM, angle) for x, y, angle in _triples(message.poses)]
     twins = iter(message.twins)
     return Layout(
-        dict(zip(message.placed, poses, strict=True)),
+        dict(zip(message.placed, poses_from(message.poses), strict=True)),
         {n: Cell(*cell) for n, cell in zip(message.placed, _triples(message.cells), strict=False)},
         [_hole_from(hole) for hole in message.holes],
         dict(zip(message.left_out, message.reasons, strict=True)),
@@ -243,8 +261,8 @@ def outline_from(flat: Any) -> Points:
     return outline - centroid(outline)
 
 
-def _points(flat: Any) -> Points:
-    return from_xy(np.asarray(flat, float).reshape(-1, 2)) * MM
+def _points(flat: Any, unit: float = MM) -> Points:
+    return from_xy(np.asarray(flat, float).reshape(-1, 2)) * unit
 
 
 def _triples(flat: Any) -> Any:

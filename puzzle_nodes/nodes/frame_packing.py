@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from puzzle_robot.action import PackFrame
 from puzzle_robot.msg import Polygons
 
@@ -11,15 +10,16 @@ from puzzle_nodes.frame import TIME_LIMIT_S
 from puzzle_nodes.frame.packing import pack
 from puzzle_nodes.frame.puzzle import FramePuzzle, rounding_error
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, from_xy, to_xy
+from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.nodes.conversion import MM, layout_message, packed
+from puzzle_nodes.nodes.conversion import MM, curves_from, flat_curves, layout_message
 
 
 def pack_frame(request: Any, progress: Progress) -> Any:
-    frame, pieces = _points(request.frame), polygons_from(request.pieces)
+    (frame,) = curves_from(request.frame, [len(request.frame) // 2], unit=1)
+    pieces = polygons_from(request.pieces)
     if not request.time_limit >= 0:
         raise BadInput(f"the time limit must be seconds from 0 up, not {request.time_limit:g}")
     tolerance = request.tolerance or rounding_error(frame, pieces)
@@ -39,18 +39,10 @@ def pack_frame(request: Any, progress: Progress) -> Any:
 
 
 def polygons_message(polygons: Sequence[Points]) -> Polygons:
-    points = packed(to_xy(np.concatenate(polygons)), "d")
-    return Polygons(points=points, counts=packed(list(map(len, polygons)), "I"))
+    points, counts = flat_curves(polygons, unit=1)
+    return Polygons(points=points, counts=counts)
 
 
 def polygons_from(message: Polygons) -> list[Points]:
-    points = _points(message.points)
-    if sum(message.counts) != len(points):
-        raise BadInput(f"the counts add up to {sum(message.counts)} points, not {len(points)}")
-    return np.split(points, np.cumsum(message.counts, dtype=int))[:-1]
-
-
-def _points(flat: Any) -> Points:
-    if len(flat) % 2:
-        raise BadInput("a polygon must be x, y, x, y, ..., and one has an x too many")
-    return from_xy(np.reshape(flat, (-1, 2)))
+    """They stay in metres, so that their digits still tell how they were rounded."""
+    return curves_from(message.points, message.counts, unit=1)

@@ -1,17 +1,25 @@
 """Queries about a shot, and their answers, as requests and responses."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from puzzle_robot.srv import Measure
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, from_xy, signed_area, to_xy
+from puzzle_nodes.model.geometry import signed_area
 from puzzle_nodes.model.measuring import Answer, Ask, Face, Finding, Query
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.nodes.conversion import MM, packed, point_from, point_message
+from puzzle_nodes.nodes.conversion import (
+    MM,
+    curves_from,
+    flat_curves,
+    flat_poses,
+    packed,
+    point_from,
+    point_message,
+    poses_from,
+)
 from puzzle_nodes.nodes.prints import cutout_from, cutout_message
 
 _LEAST_POINTS = 48
@@ -22,7 +30,7 @@ _LONGEST_REACH = 2.0
 
 
 def query_request(query: Query, scan: int, sequence: int) -> Any:
-    outlines, counts = _joined(query.outlines)
+    outlines, counts = flat_curves(query.outlines)
     return Measure.Request(
         scan=scan,
         sequence=sequence,
@@ -37,7 +45,7 @@ def query_request(query: Query, scan: int, sequence: int) -> Any:
         ground=float(query.ground),
         ground_colour=packed(query.ground_colour, "d"),
         faces=[cutout_message(face.cutout if face else None) for face in query.faces],
-        face_poses=_flat([face.table_from_piece if face else Pose() for face in query.faces]),
+        face_poses=flat_poses([face.table_from_piece if face else Pose() for face in query.faces]),
     )
 
 
@@ -50,9 +58,7 @@ def query_from(request: Any) -> Query:
         raise BadInput("ask must be one of the constants, and every number finite")
     if min(area.size.real, area.size.imag, reach_mm, request.turn) < 0:
         raise BadInput("high must not be below low, nor reach or turn negative")
-    if 2 * sum(request.counts) != len(request.outlines):
-        raise BadInput("the counts must add up to the points of the outlines")
-    ask, outlines = Ask(request.ask), _split(request.outlines, request.counts)
+    ask, outlines = Ask(request.ask), curves_from(request.outlines, request.counts)
     if (ask == Ask.SEARCH and not outlines) or (ask == Ask.DOTS and not reach_mm):
         raise BadInput("a search needs an outline, and dots need a radius")
     for outline in outlines[:1] if ask == Ask.SEARCH else outlines:
@@ -69,7 +75,7 @@ def query_from(request: Any) -> Query:
         request.face_poses
     ):
         raise BadInput("a colour and each face's pose must have three numbers")
-    poses, colour = _poses(request.face_poses), tuple(request.ground_colour)
+    poses, colour = poses_from(request.face_poses), tuple(request.ground_colour)
     faces = list(map(_face, request.faces, poses))[: len(outlines)]
     return Query(
         ask, area, outlines, request.sought, reach_mm, request.turn, request.ground, colour, faces
@@ -90,32 +96,14 @@ def _face(message: Any, pose: Pose) -> Face | None:
 
 def fill_response(response: Any, answer: Answer) -> None:
     found = answer.findings
-    response.points, response.counts = _joined([each.points for each in found])
-    response.moves, response.ground = _flat([each.move for each in found]), answer.ground
+    response.points, response.counts = flat_curves([each.points for each in found])
+    response.moves, response.ground = flat_poses([each.move for each in found]), answer.ground
     response.ground_colour = packed(answer.ground_colour, "d")
     response.supports = packed([each.support for each in found], "d")
     response.plains = packed([each.plain for each in found], "d")
 
 
 def answer_from(response: Any) -> Answer:
-    points, moves = _split(response.points, response.counts), _poses(response.moves)
+    points, moves = curves_from(response.points, response.counts), poses_from(response.moves)
     findings = list(map(Finding, points, moves, response.supports, response.plains))
     return Answer(findings, response.ground, tuple(response.ground_colour))
-
-
-def _flat(poses: Sequence[Pose]) -> Any:
-    return packed([(p.position.real / MM, p.position.imag / MM, p.angle) for p in poses], "d")
-
-
-def _poses(flat: Any) -> list[Pose]:
-    return [Pose(complex(x, y) * MM, a) for x, y, a in np.reshape(flat, (-1, 3)).tolist()]
-
-
-def _joined(curves: Sequence[Points]) -> tuple[Any, Any]:
-    points = np.concatenate([np.zeros(0, complex), *curves])
-    return packed(to_xy(points) / MM, "d"), packed(list(map(len, curves)), "I")
-
-
-def _split(flat: Any, counts: Any) -> list[Points]:
-    points = from_xy(np.asarray(flat, float).reshape(-1, 2)) * MM
-    return np.split(points, np.cumsum(counts, dtype=int))[:-1]

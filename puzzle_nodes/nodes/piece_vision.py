@@ -10,8 +10,8 @@ from sensor_msgs.msg import Image
 from puzzle_nodes.model.errors import BadInput, ShotLost
 from puzzle_nodes.nodes.conversion import image_message, piece_message, shot_from
 from puzzle_nodes.nodes.measurements import fill_response, query_from
-from puzzle_nodes.nodes.prints import print_messages
-from puzzle_nodes.nodes.qos import LAST_WORD, PICTURE, SHOTS
+from puzzle_nodes.nodes.prints import send_prints
+from puzzle_nodes.nodes.qos import PICTURE, SHOTS
 from puzzle_nodes.nodes.robot_model import TABLE
 from puzzle_nodes.nodes.shell import Shell
 from puzzle_nodes.nodes.stop_flag import StopFlag
@@ -70,10 +70,7 @@ class PieceVision(Shell):
             pieces=[piece_message(piece) for piece in pieces],
         )
         sightings.header.stamp, sightings.header.frame_id = shot.header.stamp, TABLE
-        if prints := print_messages(pieces):
-            self.wait_for_reader(self._prints, "edge_index")
-            self._prints.publish(Prints(scan=shot.scan, sequence=shot.sequence, prints=prints))
-            self._prints.wait_for_all_acked(LAST_WORD)
+        send_prints(self, self._prints, pieces, sightings)
         self.wait_for_reader(self._sightings, "edge_index")
         self._sightings.publish(sightings)
         self.health.count("shots")

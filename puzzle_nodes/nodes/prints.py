@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from puzzle_robot import msg
@@ -9,6 +10,8 @@ from puzzle_robot import msg
 from puzzle_nodes.model.colours import COLOURS_SHAPE
 from puzzle_nodes.model.piece import Cutout, Piece
 from puzzle_nodes.nodes.conversion import MM, packed, piece_from
+from puzzle_nodes.nodes.qos import LAST_WORD
+from puzzle_nodes.nodes.shell import Shell
 
 
 def print_messages(pieces: Iterable[Piece]) -> list[msg.Print]:
@@ -21,6 +24,14 @@ def print_messages(pieces: Iterable[Piece]) -> list[msg.Print]:
             message.colours = packed([] if piece.colours is None else piece.colours, "B")
             messages.append(message)
     return messages
+
+
+def send_prints(node: Shell, topic: Any, pieces: Sequence[Piece], shot: msg.Sightings) -> None:
+    """Publish any prints of a shot, and wait until the catalogue has them ahead of its pieces."""
+    if prints := print_messages(pieces):
+        node.wait_for_reader(topic, "edge_index")
+        topic.publish(msg.Prints(scan=shot.scan, sequence=shot.sequence, prints=prints))
+        topic.wait_for_all_acked(LAST_WORD)
 
 
 def cutout_message(cutout: Cutout | None) -> msg.Print:

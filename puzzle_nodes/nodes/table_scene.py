@@ -122,14 +122,9 @@ class TableScene:
         self.markers.draw(_PATH, 0, np.stack([stops[:-1], stops[1:]], axis=1))
 
     def _draw_doubts(self, layout: Layout) -> None:
-        """Link the pieces of each doubt, and of each unsure joint that is not between twins."""
-        twins = {number for group in layout.twins for number in group}
-        unsure = [
-            j for j in layout.joints if j.confidence < _DOUBTFUL and not {j.piece, j.other} & twins
-        ]
         ends = [
             self._places[number].position if number in self._places else self._centres[number]
-            for joint in (*layout.doubts, *unsure)
+            for joint in layout.doubtful(_DOUBTFUL)
             for number in (joint.piece, joint.other)
         ]
         self.markers.draw(_DOUBTS, 0, np.array(ends, complex))

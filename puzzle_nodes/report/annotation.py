@@ -4,7 +4,6 @@ import cmath
 import math
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from puzzle_nodes.model.canvas import Canvas, Colour
@@ -37,7 +36,7 @@ def draw_found(
     canvas.stroke(scraps_px, ODD, 0.015 * size)
     for number, (piece, outline) in enumerate(zip(pieces, outlines_px, strict=True), first):
         canvas.stroke([outline], ODD if piece.sides is None else FOUND, 0.02 * size)
-        canvas.label(str(number), complex(*piece.centre_px).conjugate(), 0.2 * size)
+        canvas.label(str(number), piece.seen_at, 0.2 * size)
     return canvas.image
 
 
@@ -51,7 +50,7 @@ def draw_destinations(
     canvas, size = _canvas(image, pieces)
     arrow = size * np.array([0.2 - 0.1j, 0.52, 0.2 + 0.1j])
     for piece, label, turn in zip(pieces, labels, turns, strict=True):
-        centre = complex(*piece.centre_px).conjugate()
+        centre = piece.seen_at
         if turn is not None:
             pointing = centre + arrow * cmath.rect(1, math.pi / 2 - turn)
             canvas.fill(pointing, FOUND)
@@ -62,6 +61,5 @@ def draw_destinations(
 
 def _canvas(image: Image, pieces: Sequence[Piece]) -> tuple[Canvas, float]:
     size = typical_size(pieces) if pieces else max(image.shape) / 10
-    colour = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR) if image.ndim == 2 else image
     scale = min(_LABEL_PX / size, _MOST_PX / max(image.shape))
-    return Canvas.showing(np.asarray(colour, np.uint8), scale), size
+    return Canvas.showing(image, scale), size

@@ -63,7 +63,7 @@ def guide_html(
         if piece.spot:
             photos[piece.spot.photo].append((number, piece.spot))
     names = [spots[0][1].image or pieces[spots[0][0]].image for spots in photos.values()]
-    doubts = _doubtful(layout)
+    doubts = [(j.piece, j.other, round(100 * j.confidence)) for j in layout.doubtful(_SURE)]
     holes = canvas.pixels(np.array([hole.centre for hole in layout.holes], complex))
     index = {photo: number for number, photo in enumerate(photos)}
     data = {
@@ -113,12 +113,6 @@ def steps_of(layout: Layout) -> list[tuple[int, int]]:
                     if (island, *near) in at:
                         heapq.heappush(front, ((island, *near), number))
     return steps
-
-
-def _doubtful(layout: Layout) -> list[tuple[int, int, int]]:
-    twins = {number for group in layout.twins for number in group}
-    weak = [j for j in layout.joints if j.confidence < _SURE and not {j.piece, j.other} & twins]
-    return [(j.piece, j.other, round(100 * j.confidence)) for j in (*layout.doubts, *weak)]
 
 
 def _entry(

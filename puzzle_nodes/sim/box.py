@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import mirrored
 from puzzle_nodes.sim.damage import DAMAGE
 from puzzle_nodes.sim.die import MOST_PIECES, CutPiece, cut_puzzle, grid_for
 
@@ -64,6 +65,6 @@ def _harm(pieces: list[CutPiece], troubles: Troubles, rng: np.random.Generator) 
             flaw = troubles.damage[place % len(troubles.damage)]
             outline = DAMAGE[flaw](outline, rng)
         else:
-            flaw, outline = FACE_DOWN, -outline.conj()[::-1]
+            flaw, outline = FACE_DOWN, mirrored(outline)
         pieces[number] = replace(pieces[number], outline_mm=outline, flaw=flaw)
     return pieces

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from puzzle_nodes.model.geometry import Floats, Points, outward_normals, smooth_closed, to_xy
-from puzzle_nodes.sim.die import outline_of
+from puzzle_nodes.model.shapes import outline_of, shape_of
 
 
 def _fuzz(outline_mm: Points, rng: np.random.Generator) -> Points:
@@ -62,7 +62,7 @@ DAMAGE: dict[str, Callable[[Points, np.random.Generator], Points]] = {
 
 
 def _shape(outline: Points) -> shapely.Geometry:
-    return shapely.Polygon(to_xy(outline)).buffer(0)
+    return shape_of(outline).buffer(0)
 
 
 def _stretch(outline: Points, share: float, rng: np.random.Generator) -> Floats:

@@ -16,11 +16,9 @@ from puzzle_nodes.model.geometry import (
     Points,
     centroid,
     from_xy,
-    resample_closed,
-    signed_area,
     to_xy,
 )
-from puzzle_nodes.model.piece import OUTLINE_POINTS
+from puzzle_nodes.model.shapes import outline_of
 
 PITCH_MM = 19.0
 CUT_WIDTH_MM = 0.1
@@ -175,13 +173,6 @@ def as_cut(shapes: Any) -> Any:
     """Return shapes less half the cut's width, with their corners worn."""
     inset = shapely.buffer(shapes, -CUT_WIDTH_MM / 2 - _CORNER_RADIUS_MM, quad_segs=3)
     return shapely.buffer(inset, _CORNER_RADIUS_MM, quad_segs=3)
-
-
-def outline_of(shape: shapely.Geometry) -> Points:
-    """Return the evenly sampled outline of a shape's largest part."""
-    part = max(shapely.get_parts(shape), key=lambda polygon: polygon.area)
-    ring = from_xy(shapely.get_coordinates(part.exterior))[:-1]
-    return resample_closed(ring if signed_area(ring) > 0 else ring[::-1], OUTLINE_POINTS)
 
 
 def _bounded(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:

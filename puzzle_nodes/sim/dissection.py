@@ -9,6 +9,7 @@ from shapely.ops import split
 
 from puzzle_nodes.model.geometry import Points, centroid, from_xy, to_xy
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.shapes import shape_of
 
 _LEAST_SHARE = 0.25
 """Of a piece's area that a cut leaves on either side."""
@@ -27,7 +28,7 @@ def dissect(
     """
     rng = np.random.default_rng([seed, 5])
     frame = Box(0j, side * (1 + 1j)).corners()
-    parts = [shapely.Polygon(to_xy(frame))]
+    parts = [shape_of(frame)]
     least = _LEAST_WIDTH * side * min(1, math.sqrt(27 / count))
     while len(parts) < count:
         parts.sort(key=lambda part: part.area)

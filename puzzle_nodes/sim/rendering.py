@@ -1,4 +1,7 @@
-"""Draw pieces as a sensor would see them."""
+"""Draw pieces as a scanner would see them.
+
+`imaging` has a quicker painter. This one stays, so that a seed keeps giving the same pictures.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +10,22 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.geometry import Floats, Image, Points, outward_normals, to_xy
+from puzzle_nodes.model.geometry import (
+    SUBPIXEL_BITS,
+    Floats,
+    Image,
+    Points,
+    fixed_point,
+    from_xy,
+    outward_normals,
+    to_xy,
+)
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
 
 _FINE = 4
 """Pieces are drawn this many times too large and shrunk, so that edges are true to 0.02 px."""
 
-_SUBPIXEL_BITS = 4
 TABLE_GREY, PIECE_GREY = 45.0, 232.0
 BLUR_PX = 0.7
 GRAIN = 2.0
@@ -101,8 +112,8 @@ def _paint(cover: Image, outline: Points) -> None:
     if right <= left or bottom <= top:
         return
     fine = np.zeros(((bottom - top) * _FINE, (right - left) * _FINE), np.uint8)
-    vertices = ((points - (left, top) + 0.5) * _FINE - 0.5) * 2**_SUBPIXEL_BITS
-    cv2.fillPoly(fine, [np.rint(vertices).astype(np.int32)], (255,), cv2.LINE_8, _SUBPIXEL_BITS)
+    vertices = fixed_point(from_xy((points - (left, top) + 0.5) * _FINE - 0.5))
+    cv2.fillPoly(fine, [vertices], (255,), cv2.LINE_8, SUBPIXEL_BITS)
     patch = cover[top:bottom, left:right]
     shrunk = cv2.resize(fine, patch.shape[::-1], interpolation=cv2.INTER_AREA)
     patch[:] = cv2.add(patch, shrunk)

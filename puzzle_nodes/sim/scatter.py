@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.shapes import shape_of
 
 _GAP_MM = 1.5
 _TRIES = 60
@@ -36,7 +37,7 @@ def scatter(
             stray = complex(*rng.uniform(-1, 1, 2)) * spacing * (0.1 + 0.2 * attempt / _TRIES)
             pose = Pose(spot + stray, rng.uniform(-math.pi, math.pi))
             coarse = pose.apply(outlines_mm[len(laid)][::4])
-            shape, box = shapely.Polygon(to_xy(coarse)), Box.around(coarse)
+            shape, box = shape_of(coarse), Box.around(coarse)
             shapely.prepare(shape)
             if within.covers(box) and not shapely.dwithin(shape, near, _GAP_MM).any():
                 centres[len(laid)] = pose.position

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 
 from puzzle_nodes.model.geometry import Floats, Ints, Points, centroid, outward_normals, to_xy, unit
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.shapes import shape_of
 
 _ATTEMPTS = 3
 _MATING_ROUNDS = 6
@@ -38,7 +39,7 @@ def drop_in(
     another neighbour or into the pieces `beyond`, which stay put. Outlines are on the table.
     """
     movable = [piece, *neighbours]
-    if not shapely.intersects(_polygon(piece), [_polygon(other) for other in neighbours]).any():
+    if not shapely.intersects(shape_of(piece), [shape_of(other) for other in neighbours]).any():
         return [Pose()] * len(movable)
     # Contacts are linearised. That holds near where the piece is, and near where it would mate.
     start: Floats = np.zeros((len(movable), 3))
@@ -57,10 +58,12 @@ def _free(
     for attempt in range(_ATTEMPTS + 1):
         moves = [_move(centre, *own) for centre, own in zip(centres, state.tolist(), strict=True)]
         outlines = [*(m.apply(o) for m, o in zip(moves, movable, strict=True)), *beyond]
-        shapes = [_polygon(outline) for outline in outlines]
+        shapes = [shape_of(outline) for outline in outlines]
         overlaps = (shapely.intersects(shapes[n], shapes[n + 1 :]).any() for n in range(len(moves)))
         if attempt and not any(overlaps):
             return moves
+        if attempt == _ATTEMPTS:
+            break
         pivots = [move.apply(centre) for move, centre in zip(moves, centres, strict=True)]
         slopes, gaps = _contacts(outlines, pivots, 2 * (shift_mm + turn * lever))
         found = _least_moves(slopes, gaps - slopes @ state.ravel(), shift_mm, turn, lever)
@@ -92,10 +95,6 @@ def _mated(piece: Points, neighbours: Sequence[Points], shift_mm: float) -> Floa
         slopes = np.stack([normal.real, normal.imag, lever, -np.ones(len(gaps))], axis=1)
         state -= np.linalg.solve(slopes.T @ slopes + 0.1 * np.eye(4), slopes.T @ gaps)[:3]
     return state
-
-
-def _polygon(outline: Points) -> shapely.Polygon:
-    return shapely.Polygon(to_xy(outline))
 
 
 def _contacts(outlines: list[Points], pivots: list[complex], reach: float) -> tuple[Floats, Floats]:

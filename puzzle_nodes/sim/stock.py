@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-import shapely
 
 from puzzle_nodes.model.canvas import Colour
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, centroid, to_xy
+from puzzle_nodes.model.geometry import Points, centroid
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.shapes import outline_of, shape_of
 from puzzle_nodes.sim.artwork import load_artwork
 from puzzle_nodes.sim.box import Troubles
-from puzzle_nodes.sim.die import PITCH_MM, as_cut, grid_for, outline_of
+from puzzle_nodes.sim.die import PITCH_MM, as_cut, grid_for
 from puzzle_nodes.sim.scans import ScannedPiece, deal_puzzle
 from puzzle_nodes.vision.batch import read_pieces
 from puzzle_nodes.vision.files import list_images
@@ -70,7 +70,7 @@ def load_stock(
     pieces = []
     for piece in reading.pieces:
         outline = piece.outline * mm_per_px
-        solid = outline_of(shapely.Polygon(to_xy(outline)).buffer(0).buffer(-SCAN_INSET_MM))
+        solid = outline_of(shape_of(outline).buffer(0).buffer(-SCAN_INSET_MM))
         pieces.append(StockPiece(outline, solid, piece.image, piece.centre_px))
     return Stock(pieces, problems=reading.problems)
 
@@ -79,7 +79,7 @@ def cut_stock(polygons_mm: Sequence[Points], traced: bool) -> Stock:
     """Return the pieces of a frame puzzle. Their `image` is their number in it."""
     pieces = []
     for number, polygon in enumerate(polygons_mm):
-        shape = as_cut(shapely.Polygon(to_xy(polygon - centroid(polygon))))
+        shape = as_cut(shape_of(polygon - centroid(polygon)))
         if not _FRAME_PIECES_MM[0] < math.sqrt(shape.area) < _FRAME_PIECES_MM[1]:
             raise BadInput(
                 "the simulator takes lengths for millimetres, and pieces of {:g} to {:g} across; "

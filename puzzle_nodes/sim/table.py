@@ -8,6 +8,7 @@ import shapely
 
 from puzzle_nodes.model.geometry import Flags, Points, to_xy
 from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.shapes import shape_of
 from puzzle_nodes.sim.floor_plan import plan_floor
 from puzzle_nodes.sim.seating import drop_in
 from puzzle_nodes.sim.settings import Faults, SimSettings
@@ -77,7 +78,7 @@ class Table:
         """Return the pieces on the table that come within this distance of a straight way."""
         way = shapely.LineString(to_xy(np.array([start, end])))
         near = self.near((start + end) / 2, abs(end - start) / 2 + distance)
-        return [n for n in near if way.distance(_shape(self.outline(n))) <= distance]
+        return [n for n in near if way.distance(shape_of(self.outline(n))) <= distance]
 
     def within(self, area: Box) -> list[int]:
         near = self.near(area.centre, abs(area.size) / 2)
@@ -88,7 +89,7 @@ class Table:
         number = self._beneath(nozzle)
         if number is None:
             return None
-        shape, point = _shape(self.outline(number)), shapely.Point(nozzle.real, nozzle.imag)
+        shape, point = shape_of(self.outline(number)), shapely.Point(nozzle.real, nozzle.imag)
         if (
             not shape.contains(point)
             or shape.exterior.distance(point) < self._settings.nozzle_radius_mm
@@ -148,9 +149,9 @@ class Table:
 
     def _nudge(self, number: int, others: set[int]) -> None:
         shift = complex(*self._rng.normal(0, self._faults.nudge_mm, 2))
-        shapes = [_shape(self._solid(other)) for other in others]
+        shapes = [shape_of(self._solid(other)) for other in others]
         for share in _NUDGE_SHARES if shift else ():
-            if not shapely.intersects(_shape(self._solid(number) + shift * share), shapes).any():
+            if not shapely.intersects(shape_of(self._solid(number) + shift * share), shapes).any():
                 self._put(number, Pose(shift * share) @ self.poses[number])
                 return
 
@@ -174,7 +175,7 @@ class Table:
         touched = [
             (not self.raised[number], gap, number)
             for number in self.near(nozzle, self._settings.nozzle_radius_mm)
-            if (gap := _shape(self.outline(number)).distance(point))
+            if (gap := shape_of(self.outline(number)).distance(point))
             < self._settings.nozzle_radius_mm
         ]
         return min(touched)[2] if touched else None
@@ -184,19 +185,15 @@ class Table:
         return [other for other in near if other != number and self.raised[other] == raised]
 
     def _under_another(self, number: int) -> bool:
-        shapes = [_shape(self._solid(other)) for other in self._others(number, raised=True)]
-        return bool(shapes and shapely.intersects(_shape(self._solid(number)), shapes).any())
+        shapes = [shape_of(self._solid(other)) for other in self._others(number, raised=True)]
+        return bool(shapes and shapely.intersects(shape_of(self._solid(number)), shapes).any())
 
     def _beside(self, number: int) -> list[int]:
         """Return the pieces that lie flat and within reach of this one."""
-        shape = _shape(self._solid(number)[::4])
+        shape = shape_of(self._solid(number)[::4])
         shapely.prepare(shape)
         return [
             other
             for other in self._others(number, raised=False)
-            if shapely.dwithin(shape, _shape(self._solid(other)[::4]), _ARMS_LENGTH_MM)
+            if shapely.dwithin(shape, shape_of(self._solid(other)[::4]), _ARMS_LENGTH_MM)
         ]
-
-
-def _shape(outline: Points) -> shapely.Polygon:
-    return shapely.polygons(to_xy(outline))

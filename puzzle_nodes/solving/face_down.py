@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Flags, Points
+from puzzle_nodes.model.geometry import Flags, mirrored
 from puzzle_nodes.solving.growth import Growth
 from puzzle_nodes.solving.odds import choice, sure_odds
 from puzzle_nodes.solving.pockets import bid, find_pockets, place, winners
@@ -33,9 +33,9 @@ def _turn_some(growth: Growth, turned: Flags) -> int:
     walls, pieces = walls[~loose[walls.max(axis=1) // 4]], np.flatnonzero(loose)
     if not len(walls) or not len(pieces):
         return 0
-    mirrored = _mirrored(growth.sides.reshape(len(loose), 4, -1))
+    flipped = mirrored(growth.sides.reshape(len(loose), 4, -1))[:, ::-1]
     trial = growth.evidence.copy()
-    trial.reshape(pieces, mirrored[pieces])
+    trial.reshape(pieces, flipped[pieces])
     bids = bid(board, trial, walls, pieces)
     sure = winners(board, bids, bids.scores[:, 0] > choice(board, trial) + sure_odds(board))
     chosen = bids.turned[sure, 0] // 4
@@ -43,12 +43,7 @@ def _turn_some(growth: Growth, turned: Flags) -> int:
     count = 0
     for pocket, piece in zip(sure, chosen.tolist(), strict=True):
         if place(board, walls[pocket], int(bids.turned[pocket, 0])):
-            growth.sides[4 * piece : 4 * piece + 4] = mirrored[piece]
-            growth.evidence.reshape(np.array([piece]), mirrored[piece])
+            growth.sides[4 * piece : 4 * piece + 4] = flipped[piece]
+            growth.evidence.reshape(np.array([piece]), flipped[piece])
             turned[piece], count = True, count + 1
     return count
-
-
-def _mirrored(shapes: Points) -> Points:
-    """Return (n, 4, 64) sides flipped left to right, and again counter-clockwise."""
-    return -shapes.conj()[:, ::-1, ::-1]

@@ -3,14 +3,9 @@
 import numpy as np
 
 from puzzle_nodes.matching.colour_evidence import ColourEvidence
-from puzzle_nodes.matching.descriptors import describe, next_side, shaped_sides
-from puzzle_nodes.matching.evidence import Evidence, Trusted
-from puzzle_nodes.matching.index import Candidates, SideIndex
-from puzzle_nodes.matching.joint_cost import learn_cost
+from puzzle_nodes.matching.descriptors import next_side
 from puzzle_nodes.matching.twins import Twins
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.solving.board import Board, closed_corners
-from puzzle_nodes.solving.teaching import CANDIDATES
+from puzzle_nodes.solving.board import Board
 from puzzle_nodes.solving.twin_choice import sort_copies
 
 
@@ -35,22 +30,3 @@ def unfold(folded: Board, twins: Twins, colour: ColourEvidence | None) -> Board:
             if merge := board.plan(side, mate):
                 board.apply(merge)
     return board
-
-
-def evidence_for_copies(
-    board: Board, sides: Points, twins: Twins, index: SideIndex, colour: ColourEvidence | None
-) -> Evidence:
-    """Return evidence for the pieces' own sides, so that each copy must prove itself.
-
-    A side's crowd is counted among the distinct shapes, for a twin of its mate is no stranger.
-    """
-    joints, descriptors = board.joints(), describe(sides)
-    cost, costs = learn_cost(descriptors, joints)
-    shaped = shaped_sides(descriptors)
-    distinct = index.candidates(cost, np.unique(twins.original[shaped]), CANDIDATES)
-    rows = np.searchsorted(distinct.sides, twins.original[shaped])
-    candidates = Candidates(shaped, distinct.mates[rows], distinct.costs[rows])
-    trusted = Trusted(joints, costs, closed_corners(board.mate, joints.ravel()))
-    return Evidence(
-        sides, cost, candidates, trusted, len(distinct.sides), colour and colour.taught(joints)
-    )

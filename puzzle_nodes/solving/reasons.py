@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import shifted
+from puzzle_nodes.model.geometry import edges_of, shifted
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import Piece, typical_size
 
@@ -84,5 +84,5 @@ def shortfall(
 
 def _wiggle(piece: Piece) -> float:
     """Return how far an outline turns in all, left and right."""
-    steps = shifted(piece.outline, 1) - piece.outline
+    steps = edges_of(piece.outline)
     return float(np.abs(np.angle(shifted(steps, 1) * steps.conj())).sum())

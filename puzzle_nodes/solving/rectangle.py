@@ -40,13 +40,14 @@ _MARGIN = 1.15
 
 def whole_rectangle(growth: Growth, pieces: Sequence[Piece]) -> Growth:
     """Return a better result if all the pieces make a rectangle. Doubtful ones stay loose."""
-    count, tabbed = len(growth.board.island), is_tabbed(describe(growth.sides))
+    count = len(growth.board.island)
+    if count > _MOST_PIECES or growth.board.in_largest().mean() > _NEARLY_WHOLE:
+        return growth
+    tabbed = is_tabbed(describe(growth.sides))
     flats = int((~tabbed).sum())
     grids = [(count // cols, cols) for cols in range(2, math.isqrt(count) + 1) if not count % cols]
     grid = min(grids, key=lambda grid: abs(2 * sum(grid) - flats), default=None)
-    if count > _MOST_PIECES or not grid or abs(2 * sum(grid) / max(1, flats) - 1) > _BORDER_ERROR:
-        return growth
-    if growth.board.in_largest().mean() > _NEARLY_WHOLE:
+    if not grid or abs(2 * sum(grid) / max(1, flats) - 1) > _BORDER_ERROR:
         return growth
     evidence, borders = growth.evidence, np.where(tabbed, _TAB_ON_BORDER, 0).astype(np.float32)
     for lesson in range(_ROUNDS + 1):

@@ -7,6 +7,8 @@ from puzzle_nodes.matching.descriptors import describe, shaped_sides
 from puzzle_nodes.matching.evidence import Evidence, Trusted
 from puzzle_nodes.matching.index import Candidates, SideIndex
 from puzzle_nodes.matching.joint_cost import learn_cost, untaught_cost
+from puzzle_nodes.matching.statistics import FEWEST_LESSONS
+from puzzle_nodes.matching.twins import Twins
 from puzzle_nodes.model.geometry import Ints, Points
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.board import closed_corners
@@ -17,9 +19,6 @@ CANDIDATES = 8
 _ROUNDS = 8
 _SETTLED = 1.03
 """Teaching ends when a round adds less than 3% to the trusted joints."""
-
-FEWEST_LESSONS = 12
-"""Fewer joints than this teach more error than they remove."""
 
 
 def untaught(
@@ -77,15 +76,27 @@ def teach(
 
 
 def taught_by(
-    joints: Ints, shapes: Points, index: SideIndex, colour: ColourEvidence | None
+    joints: Ints,
+    shapes: Points,
+    index: SideIndex,
+    colour: ColourEvidence | None,
+    twins: Twins | None = None,
 ) -> Evidence:
-    """Return the evidence that these joints teach, which are those of a board."""
+    """Return the evidence that these joints teach, which are those of a board.
+
+    With `twins`, a side's crowd is counted among the distinct shapes, for a twin of its mate is
+    no stranger.
+    """
     descriptors, mate = describe(shapes), np.full(len(shapes), -1)
     mate[joints] = joints[:, ::-1]
     cost, costs = learn_cost(descriptors, joints)
-    candidates = index.candidates(cost, shaped_sides(descriptors), CANDIDATES)
+    shaped = shaped_sides(descriptors)
+    searched, rows = np.unique(twins.original[shaped] if twins else shaped, return_inverse=True)
+    distinct = index.candidates(cost, searched, CANDIDATES)
+    candidates = Candidates(shaped, distinct.mates[rows], distinct.costs[rows])
     trusted = Trusted(joints, costs, closed_corners(mate, joints.ravel()))
-    return Evidence(shapes, cost, candidates, trusted, colour=colour and colour.taught(joints))
+    colour = colour and colour.taught(joints)
+    return Evidence(shapes, cost, candidates, trusted, len(searched), colour)
 
 
 def _undisputed(loops: Loops) -> Ints:

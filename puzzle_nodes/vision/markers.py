@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image, Points, from_xy, signed_area, to_xy
+from puzzle_nodes.model.geometry import Image, Points, edges_of, from_xy, signed_area, to_xy
 from puzzle_nodes.vision.levels import BRIGHTNESS_LEVELS, by_brightness, enlarged, shrunk
 from puzzle_nodes.vision.perspective import corners_of_quadrilateral
 
@@ -60,7 +60,7 @@ def _squares(mask: Image, size: float) -> list[Points]:
             continue
         corners = corners_of_quadrilateral(from_xy(contour[:, 0]).conj())
         if corners is not None and abs(_area(corners) / area - 1) < 0.04:
-            sides = np.abs(corners - np.roll(corners, 1))
+            sides = np.abs(edges_of(corners))
             if sides.max() < _SQUARE * sides.min():
                 found.append(corners)
     return found

@@ -22,7 +22,7 @@ def draw_overlay(shot: Shot, pieces: Sequence[Piece]) -> Image:
         if shot.view and shot.lens:
             points = shot.view.pixels_from_table(shot.lens, points + piece.on_table)
         else:
-            points = points + complex(*piece.centre_px).conjugate()
+            points = points + piece.seen_at
         pixels = np.rint(to_xy(points.conj() * scale)).astype(np.int32)
         colour = NO_CORNERS if piece.sides is None else FOUND
         cv2.polylines(picture, [pixels[: len(piece.outline)]], True, colour, 2)

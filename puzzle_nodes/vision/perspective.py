@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, from_xy, to_xy
+from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, to_xy
 from puzzle_nodes.model.pose import Box
 
 USUAL_FOCAL = 0.8
@@ -78,16 +78,16 @@ def find_flattening(
         found.append(_irregularity(flat.apply(corners)) / _PIECE_SPREAD)
         if len(markers) > 2:
             squares = flat.apply(markers)
-            lengths = np.abs(np.hstack([_edges(squares), _diagonals(squares) / math.sqrt(2)]))
+            lengths = np.abs(np.hstack([edges_of(squares), _diagonals(squares) / math.sqrt(2)]))
             found.append((lengths - lengths.mean()).ravel() / _MARKER_PX)
         if sheet is not None:
-            edges = _edges(flat.apply(sheet))
+            edges = edges_of(flat.apply(sheet))
             found.append(np.angle((edges * np.roll(edges, 1).conj() * 1j) ** 2) / 2 / _SHEET_ANGLE)
         return np.concatenate(found)
 
     flat = flattening(least_squares(errors, np.zeros(5), loss="soft_l1", x_scale=0.1).x)
     laid = flat.apply(corners)
-    change = np.abs(np.log(np.abs(_edges(laid) / _edges(corners)))).max()
+    change = np.abs(np.log(np.abs(edges_of(laid) / edges_of(corners)))).max()
     before, after = (np.abs(_irregularity(each)).mean() for each in (corners, laid))
     regular = len(corners) == 1 or after < _WORSE * before
     sound = _NEGLIGIBLE < change < math.log(_MOST_GROWTH) and regular
@@ -102,7 +102,7 @@ def corners_of_quadrilateral(curve: Points, on_frame: Points | None = None) -> P
     hull = cv2.convexHull(to_xy(curve).astype(np.float32))
     length = cv2.arcLength(hull, True)
     vertices = from_xy(cv2.approxPolyDP(hull, 0.008 * length, True)[:, 0])
-    edges = _edges(vertices)
+    edges = edges_of(vertices)
     lengths = np.abs(edges)
     if on_frame is not None:
         lengths[np.isin(vertices, on_frame) & np.isin(np.roll(vertices, -1), on_frame)] = 0
@@ -124,11 +124,7 @@ def corners_of_quadrilateral(curve: Points, on_frame: Points | None = None) -> P
     sines = (ways.conj() * np.roll(ways, -1)).imag
     if np.abs(sines).min() < 0.5:
         return None
-    return points + ways * (_edges(points).conj() * np.roll(ways, -1)).imag / sines
-
-
-def _edges(corners: Points) -> Points:
-    return np.roll(corners, -1, axis=-1) - corners
+    return points + ways * (edges_of(points).conj() * np.roll(ways, -1)).imag / sines
 
 
 def _diagonals(corners: Points) -> Points:

@@ -25,7 +25,7 @@ def with_spots(image: Image, pieces: Sequence[Piece]) -> list[Piece]:
     size, cutout = typical_size(pieces), pieces[0].cutout
     if len(pieces) == 1 and cutout and max(image.shape) < 4 * size:
         # A portrait of one piece shows no more than its cutout does.
-        first = cutout.first_pixel + complex(*pieces[0].centre_px).conjugate()
+        first = cutout.first_pixel + pieces[0].seen_at
         jpeg, step = cutout.jpeg, cutout.step
     else:
         whole = Box(complex(0, -image.shape[0]), complex(image.shape[1])).corners()

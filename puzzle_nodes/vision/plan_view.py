@@ -8,14 +8,12 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.camera import Lens, View
-from puzzle_nodes.model.geometry import Floats, Image, Ints, Points, to_xy
+from puzzle_nodes.model.geometry import Floats, Image, Ints, Points, fixed_point, to_xy
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
 
 _KNOT_CELLS = 16
 """The lens is worked out for every so many cells of a raster, and is linear between."""
-
-SUBPIXEL_BITS = 4
 
 
 class PlanView:
@@ -114,4 +112,4 @@ def from_above(
 
 def cells_of(points_mm: Points, low: complex, cell_mm: float) -> Ints:
     """Return points as vertices for OpenCV to draw on a raster, with `SUBPIXEL_BITS`."""
-    return np.asarray(np.rint(to_xy((points_mm - low) / cell_mm) * 2**SUBPIXEL_BITS), np.int32)
+    return fixed_point((points_mm - low) / cell_mm)

@@ -10,11 +10,18 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Flags, Floats, Points, outward_normals, signed_area
+from puzzle_nodes.model.geometry import (
+    SUBPIXEL_BITS,
+    Flags,
+    Floats,
+    Points,
+    outward_normals,
+    signed_area,
+)
 from puzzle_nodes.model.measuring import Face, Finding
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.vision.plan_view import SUBPIXEL_BITS, PlanView, cells_of
+from puzzle_nodes.vision.plan_view import PlanView, cells_of
 
 _CELLS_A_SIZE, _COARSE_CELLS = 72, 24
 _INSET = 0.04

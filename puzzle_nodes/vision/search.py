@@ -10,10 +10,17 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, centroid, outward_normals, signed_area
+from puzzle_nodes.model.geometry import (
+    SUBPIXEL_BITS,
+    Floats,
+    Points,
+    centroid,
+    outward_normals,
+    signed_area,
+)
 from puzzle_nodes.model.measuring import Finding
 from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.vision.plan_view import SUBPIXEL_BITS, PlanView, cells_of
+from puzzle_nodes.vision.plan_view import PlanView, cells_of
 
 _CELLS_A_SIZE = 38
 _ANGLES = 120

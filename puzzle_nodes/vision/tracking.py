@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.geometry import (
+    SUBPIXEL_BITS,
     Flags,
     Floats,
     Points,
@@ -18,7 +19,7 @@ from puzzle_nodes.model.geometry import (
 )
 from puzzle_nodes.model.measuring import Finding
 from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.vision.plan_view import SUBPIXEL_BITS, PlanView, cells_of
+from puzzle_nodes.vision.plan_view import PlanView, cells_of
 
 _STEP_PX = 0.5
 _PROFILE_PX = np.arange(-7, 8.6, _STEP_PX)

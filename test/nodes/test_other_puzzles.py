@@ -30,7 +30,7 @@ def test_the_solver_packs_a_frame(tmp_path):
             ({"pieces": polygons_message(pieces[1:])}, "do not add up"),
             ({"pieces": msg.Polygons(points=[0.0] * 6, counts=[4])}, "counts"),
             ({"pieces": msg.Polygons()}, "1 to 200"),
-            ({"frame": [1.0]}, "an x too many"),
+            ({"frame": [1.0]}, "an x and a y"),
             ({"frame": []}, "the frame has fewer"),
         ):
             refused = peer.act(action.PackFrame, "solver/pack_frame", **goal | bad).outcome
