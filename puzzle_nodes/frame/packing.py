@@ -63,7 +63,7 @@ class Packing:
 
     def summary(self) -> str:
         count = len(self.solutions)
-        found = f"Found {count:,} solution{'s' * (count > 1)}" if count else "No solution"
+        found = f"Found {count:,} solution{'s' * (count > 1)}" if count else "Found no solution"
         why = f": {self.shortfall}" if self.shortfall else ""
         return f"{found} in {self.nodes:,} step{'s' * (self.nodes != 1)}{why}."
 
@@ -79,11 +79,11 @@ def pack(
     deadline = time.monotonic() + time_limit_s
     rungs = list(_tightened(puzzle))
     whole = [_Run(rung, Search.nodes) for rung in rungs]
-    for run in cycle([*whole, _Run(rungs[(len(rungs) - 1) // 2], Search.tidiest_first)]):
+    for run in cycle([*whole, _Run(rungs[len(rungs) // 2], Search.tidiest_first)]):
         run.advance(deadline, progress, 1)
         if run.found:
             break
-        if whole[-1].ended or time.monotonic() > deadline:
+        if all(each.ended for each in whole) or time.monotonic() > deadline:
             run = whole[-1]
             break
     if every and run.found:
@@ -145,8 +145,7 @@ class _Run:
             if node.number < TREE_NODES:
                 self._shown[node.number] = node
             if node.verdict == SOLVED:
-                self._shown |= {} if self.found else {each.number: each for each in node.path()}
-                self.found.append(self._solution(node))
+                self._keep(node)
             if not node.number % _REPORTS:
                 self._deepest = max(self._deepest, len(node.path()))
                 progress("Packing", self._deepest, len(self.puzzle.pieces))
@@ -161,6 +160,12 @@ class _Run:
                 laid = [*steps[parent].laid, (piece, self._polygon(piece, *lie))]
             steps[number] = Step(number, parent, laid, node.corner, node.verdict)
         return list(steps.values())
+
+    def _keep(self, node: Node) -> None:
+        # Errors that each pass may add up to a seam that does not.
+        if (solution := self._solution(node)).misfit <= self.puzzle.tolerance:
+            self._shown |= {} if self.found else {each.number: each for each in node.path()}
+            self.found.append(solution)
 
     def _pieces_in(self, node: Node) -> list[int]:
         """Return the piece of each node on the way there. Identical ones are taken in order."""

@@ -10,7 +10,7 @@ import shapely
 
 from puzzle_nodes.frame.polygons import area_error, tidied
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, signed_area
+from puzzle_nodes.model.geometry import Floats, Points, signed_area
 from puzzle_nodes.model.shapes import shape_of
 
 MOST_PIECES = 200
@@ -21,7 +21,7 @@ EXACT = 1e-8
 
 _LARGEST, _SMALLEST = 1e12, 1e-9
 
-_ROUNDINGS = 12
+_ROUNDINGS = 6
 """The errors of rounded coordinates add up to this many units of their last digit at most."""
 
 _COARSEST, _LOOSEST = 0.015, 0.04
@@ -59,6 +59,8 @@ class FramePuzzle:
             raise BadInput(
                 f"the areas do not add up: the pieces have {total:.9g} and the frame {room:.9g}, "
                 f"which is {abs(total / room - 1):.2%} too {'much' if total > room else 'little'}"
+                + "; if the coordinates are rough, give a tolerance"
+                * (abs(total / room - 1) < 0.01)
             )
 
     @property
@@ -78,17 +80,23 @@ def area_of(polygon: Points) -> float:
 
 def rounding_error(frame: Points, pieces: Sequence[Points]) -> float:
     """Return the tolerance that these coordinates need, if they look rounded."""
-    if not pieces or min(map(len, (frame, *pieces))) < 3:
+    values = np.concatenate([frame, *pieces]).view(float)
+    if not pieces or min(map(len, (frame, *pieces))) < 3 or not (abs(values) < _LARGEST).all():
         return 0.0
     areas = list(map(area_of, pieces))
-    values = np.concatenate([frame, *pieces]).view(float).tolist()
-    written = [Decimal(repr(value)).normalize() for value in values if abs(value) < _LARGEST]
-    digit = 10.0 ** min([0, *(int(value.as_tuple().exponent) for value in written)])
-    if digit >= 1 or math.isclose(sum(areas), area_of(frame), rel_tol=1e-13):
+    if (values == values.round()).all() or math.isclose(sum(areas), area_of(frame), rel_tol=1e-13):
         return 0.0
-    size = math.sqrt(min(areas))
+    digit, size = _last_digit(values), math.sqrt(min(areas))
     sound = EXACT * size < _ROUNDINGS * digit and digit < _COARSEST * size
     return min(_ROUNDINGS * digit, _LOOSEST * size) * sound
+
+
+def _last_digit(values: Floats) -> float:
+    """They may have been cut to some decimals, to some digits, or to single precision."""
+    written = [Decimal(repr(value)).normalize().as_tuple() for value in values.tolist()]
+    digit = 10.0 ** int(max((len(each.digits), each.exponent) for each in written)[1])
+    single = values.astype(np.float32)
+    return max(digit, float(np.spacing(np.abs(single).max())) * bool((single == values).all()))
 
 
 def check_polygon(polygon: Points, name: str) -> None:

@@ -112,6 +112,21 @@ def test_rounded_coordinates_still_fit(digits):
     assert max(errors(puzzle, pack(puzzle))) < 1e-6 + 10.0**-digits / 10
 
 
+@pytest.mark.parametrize("cut", [lambda v: float(f"{v:.5g}"), lambda v: float(np.float32(v))])
+def test_so_do_those_cut_to_some_digits_or_to_single_precision(cut):
+    frame, pieces = dissect(10, 0)
+    pieces = [np.array([complex(cut(p.real), cut(p.imag)) for p in piece]) for piece in pieces]
+    puzzle = FramePuzzle(frame, pieces, tolerance=rounding_error(frame, pieces))
+    assert max(errors(puzzle, pack(puzzle))) < 1e-4
+
+
+def test_a_near_miss_in_plain_numbers_is_no_solution():
+    frame, pieces = outline(block(10, 10)), [outline(block(5, 10))] * 2
+    pieces[1] = np.array([0, 4.9, 5.1 + 10j, 10j])
+    assert rounding_error(frame, pieces) == 0
+    assert not pack(FramePuzzle(frame, pieces)).solutions
+
+
 def test_a_puzzle_of_rectangles_is_solved_by_the_tidiest_states_first():
     puzzle = FramePuzzle(*dissect(20, 0, step_deg=90))
     packing = pack(puzzle)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import shapely
 
-from puzzle_nodes.job.grip import grip_point
+from puzzle_nodes.job.grip import grip_point, telling_part
 from puzzle_nodes.job.order import laying_order, neighbours_of
 from puzzle_nodes.job.room import plan_room
 from puzzle_nodes.job.scan import plan_scan
@@ -111,3 +111,13 @@ def test_the_largest_bare_rectangle_is_that_of_a_plain_search(seed):
         for top, bottom, left, right in np.ndindex(8, 8, 10, 10)
         if not cells[top:bottom, left:right].any()
     )
+
+
+@pytest.mark.parametrize("side", [19, 36, 100])
+def test_the_part_that_is_shown_has_a_corner_and_leaves_most_of_the_view_bare(side):
+    outline, field = square(side) * np.exp(0.4j * (side != 36)), 53 + 40j
+    middle, share = telling_part(outline, field)
+    view = shapely.Polygon(to_xy(Box(middle - field / 2, middle + field / 2).corners()))
+    assert view.intersection(shapely.Polygon(to_xy(outline))).area < view.area / 2
+    assert shapely.contains_xy(view, *to_xy(outline[::96]).T).any()
+    assert (share == 1) == (side == 19)
