@@ -46,6 +46,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.frame.packing import pack
     from puzzle_nodes.frame.reading import read_with_photo
     from puzzle_nodes.model.saving import save_image
+    from puzzle_nodes.report.annotation import CHECKED, annotated_name
 
     puzzle, found = read_with_photo(options.file, options.size, options.flip, options.tolerance)
     folder, pictures = report_folder(options, "frame", needed=options.tree), []
@@ -56,8 +57,8 @@ def run(options: argparse.Namespace) -> int:
         pictures += [("Picture", results.PICTURE)] * bool(packing.solutions)
         pictures += [("Tree", results.TREE)] * bool(options.tree and packing.tree)
         if found:
-            save_image(folder / results.FOUND, draw_found(found.view, found.in_view))
-            pictures.append(("Pieces", results.FOUND))
+            pictures.append(("Pieces", numbered := annotated_name(options.file.name, CHECKED)))
+            save_image(folder / numbered, draw_found(found.view, found.in_view))
     if options.json:
         say(results.packing_json(packing))
         if packing.shortfall:

@@ -10,7 +10,7 @@ from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.saving import make_folder, remove, save, save_image
 
 FORMAT_VERSION = 1
-SOLUTIONS, PICTURE, TREE, FOUND = "packing.json", "packed.png", "tree.png", "pieces.png"
+SOLUTIONS, PICTURE, TREE = "packing.json", "packed.png", "tree.png"
 
 _DIGITS = 12
 

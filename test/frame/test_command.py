@@ -124,7 +124,7 @@ def test_a_slanted_photo_with_shadows_is_solved(slant_deg, table, tmp_path, caps
     for laid in solutions:
         assert sorted(map(len, laid)) == [3] * 5 + [4] * 2
         assert error_of(np.array(SQUARE) * 50, laid, laid) < 0.01
-    assert cv2.imread(str(tmp_path / "pieces.png")) is not None
+    assert cv2.imread(str(tmp_path / "tangram.jpg.checked.png")) is not None
 
 
 def test_a_photo_of_round_or_cut_off_things_is_refused(tmp_path, capsys):
