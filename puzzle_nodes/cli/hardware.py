@@ -17,7 +17,7 @@ from puzzle_nodes.machine.devices import ByteStream, FrameSource
 from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.machine.serial_port import PortSettings, SerialPort
 from puzzle_nodes.model.camera import Mount
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.errors import naming
 from puzzle_nodes.model.parameter_file import Parameters, read_parameter_file
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.model.settings import Settings
@@ -56,10 +56,8 @@ class Config:
 
     def settings(self, node: str, kind: type[_Settings], **changes: Any) -> _Settings:
         given = self.nodes[node] | changes
-        try:
+        with naming(self.path):
             return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given})
-        except BadInput as error:
-            raise BadInput(f"{self.path}: {error}") from error
 
 
 class Hardware:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from puzzle_nodes.cli.arguments import add_images, add_method, photos_in
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.exit_status import BAD_INPUT, PARTIAL, SOLVED
 from puzzle_nodes.model.hints import read_hints
 from puzzle_nodes.model.progress import Progress
@@ -153,10 +153,8 @@ def _merging(read: _Reader, paths: list[Path], table: Path) -> _Reader:
 
     def merged(progress: Progress) -> "Reading":
         reading = read(progress)
-        try:
+        with naming(table):
             pieces = merge_photos(reading.pieces, cameras)
-        except BadInput as error:
-            raise BadInput(f"{table}: {error}") from error
         # What one frame cuts is whole in the next.
         return Reading(
             pieces, [line for line in reading.problems if not line.endswith(CUT_BY_FRAME)]

@@ -9,7 +9,8 @@ It unfolds with L F R B in a row, U above F and D below F.
 SHOWN = "LFRBUD"
 """The order of the photos. The last two may be left out."""
 
-COLOURS = {"W": "white", "O": "orange", "G": "green", "R": "red", "B": "blue", "Y": "yellow"}
+COLOURS = "WOGRBY"
+"""White, orange, green, red, blue and yellow."""
 
 STANDARD = "WOGRBY"
 """A scheme is the colours of a solved cube, in the order of `FACES`."""

@@ -19,7 +19,7 @@ def sticker_name(sticker: int) -> str:
 def checked_scheme(scheme: str) -> str:
     if sorted(scheme.upper()) != sorted(COLOURS):
         raise BadInput(
-            f"the scheme must be the letters {''.join(COLOURS)} in the order of the faces "
+            f"the scheme must be the letters {COLOURS} in the order of the faces "
             f"{' '.join(FACES)}, not {scheme!r}"
         )
     return scheme.upper()

@@ -52,7 +52,7 @@ def read_colours(rgb: ArrayLike, scheme: str = STANDARD) -> CubeReading:
     chances = np.exp(logs - np.logaddexp.reduce(logs))
     cubes, which = np.unique(inks, axis=0, return_inverse=True)
     best = np.bincount(which.ravel(), chances).argmax()
-    alike, stickers = which.ravel() == best, "".join(list(COLOURS)[ink] for ink in cubes[best])
+    alike, stickers = which.ravel() == best, "".join(COLOURS[ink] for ink in cubes[best])
     confidence = float(chances @ (alike & ~twisted))
     illegal = chances @ (odd.any(axis=1) | twisted)
     if confidence >= SURE and illegal < 0.5:
@@ -74,7 +74,7 @@ def _guesses(colours: Floats, scheme: str) -> tuple[Ints, Flags, Flags, Floats]:
 
     Each has its inks, its unexplained stickers, whether it is twisted, and a log chance.
     """
-    table = np.array([[list(COLOURS).index(c) for c in way] for way in ways_to_lie(scheme)])
+    table = np.array([[COLOURS.index(c) for c in way] for way in ways_to_lie(scheme)])
     beliefs = Beliefs.before_looking(len(colours))
     ways: Ints = np.zeros((1, 0), int)
     odd: Flags = np.zeros((1, 24), bool)

@@ -63,8 +63,8 @@ class Seams:
     """From there to the other's edge. It is negative where they overlap."""
 
 
-def seams_between(polygon: Points, other: Points, reach: float | Floats) -> Seams:
-    """`other` runs the opposite way along a seam. `reach` may be given for each of its edges."""
+def seams_between(polygon: Points, other: Points, reach: float) -> Seams:
+    """`other` runs the opposite way along a seam."""
     edges = edges_of(polygon)
     lengths, ways = np.abs(edges)[:, None], unit(edges)[:, None]
     heads = (other - polygon[:, None]) * ways.conj()

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -63,7 +64,7 @@ class FramePuzzle:
                 * (abs(total / room - 1) < 0.01)
             )
 
-    @property
+    @cached_property
     def slack(self) -> float:
         """The tolerance that is used, which is never quite zero."""
         return max(self.tolerance, EXACT * math.sqrt(area_of(self.frame)))

@@ -3,8 +3,6 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from puzzle_nodes.frame.puzzle import FramePuzzle, check_polygon, rounding_error
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.text_file import read_text
@@ -51,15 +49,8 @@ def read_frame(size_or_file: str) -> Points:
         raise BadInput(f"{path}: neither a file nor a frame's size, such as 120x80")
     document = _document(path)
     with naming(path):
-        return _polygon(document.get("frame"), "the frame")
-
-
-@contextmanager
-def naming(path: Path | str) -> Iterator[None]:
-    try:
-        yield
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from error
+        check_polygon(frame := _polygon(document.get("frame"), "the frame"), "the frame")
+    return frame
 
 
 def _document(path: Path) -> dict[str, Any]:
@@ -94,8 +85,7 @@ def _polygon(vertices: Any, name: str) -> Points:
     for number, vertex in enumerate(vertices):
         if not (isinstance(vertex, list) and len(vertex) == 2 and all(map(_is_number, vertex))):
             raise BadInput(f"vertex {number} of {name} must be two numbers, [x, y]")
-    check_polygon(polygon := np.array([complex(*vertex) for vertex in vertices], complex), name)
-    return polygon
+    return np.array([complex(*vertex) for vertex in vertices], complex)
 
 
 def _is_number(value: Any) -> bool:

@@ -5,8 +5,8 @@ from pathlib import Path
 from puzzle_nodes.frame.measured import measured_puzzle
 from puzzle_nodes.frame.photo import Found, find_polygons
 from puzzle_nodes.frame.puzzle import FramePuzzle
-from puzzle_nodes.frame.puzzle_file import naming, read_frame, read_json
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.frame.puzzle_file import read_frame, read_json
+from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.vision.files import decode_image, is_image, read_file
 
 

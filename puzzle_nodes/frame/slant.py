@@ -8,7 +8,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import minimize
 
 from puzzle_nodes.model.geometry import Floats, Points
 from puzzle_nodes.vision.perspective import USUAL_FOCAL, Flattening, seen_from_above
@@ -25,6 +24,8 @@ _MOST_CORNERS = 150
 
 def unslanted(polygons: Sequence[Points], shape: Sequence[int]) -> list[Points]:
     """The polygons are column - i * row in a picture of this shape."""
+    from scipy.optimize import minimize  # it takes a while to load, and only photos need it
+
     corners, before, after = (
         np.concatenate([np.roll(polygon, step) for polygon in polygons])[:_MOST_CORNERS]
         for step in (0, 1, -1)

@@ -1,5 +1,9 @@
 """The failures that a user can cause or cure. Each message is one line that names the cause."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
 
 class PuzzleError(Exception):
     """Base of every expected failure. Anything else that is raised is a bug."""
@@ -27,3 +31,12 @@ class ShotLost(PuzzleError):
 
 class Cancelled(PuzzleError):
     """The work was stopped on request."""
+
+
+@contextmanager
+def naming(path: Path | str) -> Iterator[None]:
+    """Put a file's name before any `BadInput` that its content causes."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error

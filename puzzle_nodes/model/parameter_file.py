@@ -12,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.settings import allowed, in_range
 from puzzle_nodes.model.text_file import read_text
 
@@ -28,7 +28,7 @@ def read_parameter_file(path: Path, namespace: str, declared: Declared) -> dict[
     except yaml.YAMLError as error:
         raise BadInput(f"{path}: not valid YAML: {' '.join(str(error).split())}") from error
     found: dict[str, Parameters] = {node: {} for node in declared}
-    try:
+    with naming(path):
         for pattern, values in _blocks(document or {}, ""):
             named = {n: own for n, own in declared.items() if _matches(pattern, f"{namespace}/{n}")}
             if not named and pattern.rpartition("/")[2] not in declared:
@@ -36,8 +36,6 @@ def read_parameter_file(path: Path, namespace: str, declared: Declared) -> dict[
             for name, value in values.items() if named else ():
                 for node, checked in _check(named, name, value):
                     found[node][name] = checked
-    except BadInput as error:
-        raise BadInput(f"{path}: {error}") from error
     return found
 
 

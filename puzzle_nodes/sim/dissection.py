@@ -19,9 +19,9 @@ _LEAST_WIDTH = 0.03
 
 
 def dissect(
-    count: int, seed: int, side: float = 100.0, flip: bool = True, step_deg: float = 0
+    count: int, seed: int, side: float = 100.0, step_deg: float = 0
 ) -> tuple[Points, list[Points]]:
-    """Return a square frame and its pieces, shuffled and turned.
+    """Return a square frame and its pieces, shuffled, turned and flipped.
 
     The largest is cut again and again. Half the cuts are bent, which makes concave pieces.
     With a step, they are straight and run at multiples of it.
@@ -50,5 +50,5 @@ def dissect(
     for number in rng.permutation(count).tolist():
         piece = from_xy(shapely.get_coordinates(parts[number]))[:-1]
         piece = (piece - centroid(piece)) * cmath.rect(1, rng.uniform(0, math.tau))
-        pieces.append(piece.conj() if flip and rng.random() < 0.5 else piece)
+        pieces.append(piece.conj() if rng.random() < 0.5 else piece)
     return frame, pieces
