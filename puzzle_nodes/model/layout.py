@@ -16,14 +16,15 @@ class Cell:
 
 @dataclass(frozen=True)
 class Hole:
-    """An empty cell within an island's rectangle."""
+    """An empty cell within an island's rectangle, or a gap that an island with no grid encloses."""
 
-    cell: Cell
+    cell: Cell | None
     centre: complex
     outline: tuple[complex, ...] = ()
     """The shape of the missing piece, in the layout's frame. It is straight where unknown."""
     piece: int | None = None
     """The piece that belongs here, if it was found lying face down."""
+    island: int = 0
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Layout:
     poses: dict[int, Pose]
     """Each is `layout_from_piece`."""
     cells: dict[int, Cell] = field(default_factory=dict)
-    """Empty for a puzzle that has no grid."""
+    """Only the pieces of an island that is a grid have one."""
     holes: list[Hole] = field(default_factory=list)
     left_out: dict[int, str] = field(default_factory=dict)
     """Why each piece without a pose has none."""
@@ -61,9 +62,15 @@ class Layout:
     """Pieces that cannot be told apart. One alone fits two places, and its twin is not known."""
     refused: list[str] = field(default_factory=list)
     """A line for each hint that could not hold."""
+    islands: dict[int, int] = field(default_factory=dict)
+    """The island of each placed piece that has no cell. One that is not listed is in the first."""
+
+    def island_of(self, piece: int) -> int:
+        """Return the number of a placed piece's island."""
+        return self.cells[piece].island if piece in self.cells else self.islands.get(piece, 0)
 
     def grids(self) -> list[tuple[int, int]]:
-        """Return the (rows, columns) of each island."""
+        """Return the (rows, columns) of each island that is a grid."""
         grids: dict[int, tuple[int, int]] = {}
         for cell in self.cells.values():
             rows, cols = grids.get(cell.island, (0, 0))

@@ -81,6 +81,16 @@ class Observation:
     spot: Spot | None = None
     scale: float = 1.0
     """By how much it was resized, to suit the pieces of other images."""
+    pitch: float | None = None
+    """If this is a built part, which is many pieces already joined: roughly the size of one of
+    them. Its outline then has as many points as its length needs."""
+    holes: tuple[Points, ...] = ()
+    """The outlines of a built part's holes. They too run counter-clockwise."""
+
+    @property
+    def is_group(self) -> bool:
+        """Whether this is a built part."""
+        return self.pitch is not None
 
     @property
     def on_table(self) -> complex:

@@ -31,6 +31,18 @@ class Piece:
         return self.seen.outline
 
     @property
+    def holes(self) -> tuple[Points, ...]:
+        return self.seen.holes
+
+    @property
+    def is_group(self) -> bool:
+        return self.seen.is_group
+
+    @property
+    def pitch(self) -> float | None:
+        return self.seen.pitch
+
+    @property
     def sides(self) -> Points | None:
         return self.seen.sides
 
@@ -65,5 +77,6 @@ def as_pieces(observations: Sequence[Observation]) -> list[Piece]:
 
 
 def typical_size(pieces: Sequence[Outlined]) -> float:
-    """Return the median size of the pieces. The solver's unit, the piece size, is this."""
-    return float(np.median([piece.size for piece in pieces]))
+    """Return the median size of the loose pieces. The solver's unit, the piece size, is this."""
+    loose = [piece.size for piece in pieces if piece.pitch is None]
+    return float(np.median(loose or [piece.pitch or 0 for piece in pieces]))

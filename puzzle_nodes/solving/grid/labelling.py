@@ -50,7 +50,8 @@ def holes_of(islands: Sequence[Cluster], found: Assembly, size: float) -> list[H
                     corner = CORNER_STEPS[way - 3] / 2
                     stretches.append(np.array([centre + corner.real * across + corner.imag * up]))
             place, outline = Cell(number, int(-cell.imag), int(cell.real)), np.hstack(stretches)
-            holes.append(Hole(place, centre * size, tuple((outline * size).tolist()), at.get(cell)))
+            shape = tuple((outline * size).tolist())
+            holes.append(Hole(place, centre * size, shape, at.get(cell), number))
     return holes
 
 
