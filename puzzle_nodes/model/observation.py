@@ -1,7 +1,7 @@
 """One sighting of a piece: its outline, its print, and where it was seen."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -113,6 +113,23 @@ class Observation:
     def radius(self) -> float:
         """How far it reaches from its centroid."""
         return float(np.abs(self.outline).max())
+
+    def resized(self, scale: float) -> "Observation":
+        """Return it with every length of its own frame multiplied by `scale`."""
+        if scale == 1:
+            return self
+        cutout = self.cutout
+        return replace(
+            self,
+            outline=self.outline * scale,
+            sides=None if self.sides is None else self.sides * scale,
+            cutout=cutout
+            and replace(cutout, first_pixel=cutout.first_pixel * scale, step=cutout.step * scale),
+            digest="",
+            scale=self.scale * scale,
+            pitch=self.pitch and self.pitch * scale,
+            holes=tuple(hole * scale for hole in self.holes),
+        )
 
 
 def cut_sides(outline: Points, corners: Points) -> Points | None:

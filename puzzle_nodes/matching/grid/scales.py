@@ -5,7 +5,6 @@ own sizes are taken out, tell it to a fraction of a percent.
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -52,7 +51,7 @@ def to_one_scale(pieces: Sequence[Observation]) -> list[Observation]:
         )
         offsets = offsets + _by_mates(describe(scaled), picture.repeat(4), errors, suspect)
     scales = dict(zip(names.tolist(), np.exp(-offsets).tolist(), strict=True))
-    return [_resized(piece, scales.get(piece.image, 1.0)) for piece in pieces]
+    return [piece.resized(scales.get(piece.image, 1.0)) for piece in pieces]
 
 
 def _by_mates(descriptors: Floats, picture: Ints, errors: Floats, suspect: Flags) -> Floats:
@@ -83,18 +82,3 @@ def _by_mates(descriptors: Floats, picture: Ints, errors: Floats, suspect: Flags
     offsets = offsets[:-1] - np.sort(offsets[picture])[len(picture) // 2]
     sure = np.abs(offsets) > np.maximum(_LEAST_CHANGE, 6 / np.sqrt(normal.diagonal()[:-1]))
     return np.where(sure & suspect, offsets, 0)
-
-
-def _resized(piece: Observation, scale: float) -> Observation:
-    if scale == 1:
-        return piece
-    cutout = piece.cutout
-    return replace(
-        piece,
-        outline=piece.outline * scale,
-        sides=None if piece.sides is None else piece.sides * scale,
-        cutout=cutout
-        and replace(cutout, first_pixel=cutout.first_pixel * scale, step=cutout.step * scale),
-        digest="",
-        scale=piece.scale * scale,
-    )
