@@ -4,7 +4,8 @@ uint32 revision
 
 uint32[] placed          # ids
 float64[] poses          # x, y, angle of each placed piece in the layout's frame
-int32[] cells            # island, row, column of each placed piece; empty if there is no grid
+int32[] cells            # island, row, column of each placed piece. Row and column are -1 where
+                         # the island is no grid. Empty means one such island
 float64[] confidences    # the chance that each placed piece is right; empty if unknown
 Joints joints
 Joints doubts            # likely joints that were not sure enough to make, best first

@@ -16,6 +16,8 @@ from puzzle_nodes.model.exit_status import SOLVED
 if TYPE_CHECKING:
     from puzzle_nodes.model.observation import Observation
 
+_COPIED = ("id", "island", "row", "col", "position_px", "neighbours", "reason")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("solved", type=Path, metavar="SOLVED_DIR", help="the --out of a solve")
@@ -33,26 +35,27 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.matching.recognition import Recogniser
     from puzzle_nodes.project.photos import photos_in
     from puzzle_nodes.report.piece_file import read_saved_pieces
-    from puzzle_nodes.report.solution import read_entries, sighting
+    from puzzle_nodes.report.solution import PICTURE, read_entries, sighting
     from puzzle_nodes.vision.io.batch import read_pieces
 
     paths, known = photos_in(options.images), read_saved_pieces(options.solved)
     entries = read_entries(options.solved, known)
+    built = {entry["id"] for entry in entries if entry.get("group")}
+    entries = [entry for entry in entries if entry["id"] not in built]
     with showing_progress() as progress:
         reading = read_pieces(paths, progress)
         for problem in reading.problems:
             warn(problem)
-        results = Recogniser([known[entry["id"]] for entry in entries]).identify(
-            reading.pieces, progress
-        )
+        for image in dict.fromkeys(piece.image for piece in reading.pieces if piece.is_group):
+            warn(f"{image}: shows a built part, and only loose pieces are identified")
+        loose = [piece for piece in reading.pieces if not piece.is_group]
+        results = Recogniser([known[entry["id"]] for entry in entries]).identify(loose, progress)
     answers = []
-    for piece, result in zip(reading.pieces, results, strict=True):
+    for piece, result in zip(loose, results, strict=True):
         answer = sighting(None, piece) | {"alike": [entries[n]["id"] for n in result.alike]}
         if result.id is not None:
             entry = entries[result.id]
-            answer |= {
-                key: entry[key] for key in ("id", "island", "row", "col", "reason") if key in entry
-            }
+            answer |= {key: entry[key] for key in _COPIED if key in entry}
             if entry["turn_deg"] is not None:
                 turn_deg = entry["turn_deg"] + math.degrees(result.angle)
                 answer["turn_deg"] = round(math.remainder(turn_deg, 360), 2)
@@ -60,19 +63,21 @@ def run(options: argparse.Namespace) -> int:
     if options.json:
         lines = ("[\n" + ",\n".join(f" {json.dumps(each)}" for each in answers) + "\n]").split("\n")
     else:
-        lines = list(map(_in_words, answers))
+        lines = [_in_words(answer, built) for answer in answers]
     for line in lines:
         say(line)
     if options.out or not options.json:
         folder = options.out or options.solved / "identified"
         try:
-            _draw(paths, reading.pieces, answers, folder)
+            _draw(paths, loose, answers, folder)
         except BadInput as error:
             if options.out:
                 raise
             warn(f"{error}; choose another with --out")
         else:
-            warn(f"each piece's row and column are drawn on the pictures in {folder}")
+            gridded = any(entry["row"] is not None for entry in entries)
+            what = "row and column are" if gridded else f"number in {PICTURE} is"
+            warn(f"each piece's {what} drawn on the pictures in {folder}")
     return SOLVED
 
 
@@ -104,7 +109,7 @@ def _label(answer: dict[str, Any]) -> str:
     return f"{answer['island']}:" * bool(answer["island"]) + f"{answer['row']},{answer['col']}"
 
 
-def _in_words(answer: dict[str, Any]) -> str:
+def _in_words(answer: dict[str, Any], built: set[int]) -> str:
     where = "{} at ({:.0f}, {:.0f})".format(answer["image"], *answer["centre_px"])
     alike = " or ".join(map(str, answer["alike"]))
     if answer["id"] is None:
@@ -116,5 +121,9 @@ def _in_words(answer: dict[str, Any]) -> str:
     way = "counter-clockwise" if answer["turn_deg"] > 0 else "clockwise"
     turn = f"turned {abs(answer['turn_deg']):.0f} degrees {way}"
     if answer["row"] is None:
-        return f"{where}: {name} goes in {turn}"
+        near = [f"piece {n}" for n in sorted(set(answer["neighbours"]) - built)]
+        near += ["the built part"] * bool(built.intersection(answer["neighbours"]))
+        beside = " and ".join(filter(None, [", ".join(near[:-1]), *near[-1:]]))
+        place = f"in {island}" * bool(island) + f"beside {beside}, " * bool(beside)
+        return f"{where}: {name} goes {place or 'in '}{turn}"
     return f"{where}: {name} goes in {island}row {answer['row']}, column {answer['col']}, {turn}"

@@ -64,18 +64,31 @@ class Layout:
     """A line for each hint that could not hold."""
     islands: dict[int, int] = field(default_factory=dict)
     """The island of each placed piece that has no cell. One that is not listed is in the first."""
+    built: frozenset[int] = frozenset()
+    """The pieces that are built parts. Each has a pose."""
 
     def island_of(self, piece: int) -> int:
         """Return the number of a placed piece's island."""
         return self.cells[piece].island if piece in self.cells else self.islands.get(piece, 0)
 
+    def members(self) -> list[list[int]]:
+        """Return the pieces of each island."""
+        members: list[list[int]] = []
+        for piece in self.poses:
+            island = self.island_of(piece)
+            members += [[] for _ in range(len(members), island + 1)]
+            members[island].append(piece)
+        return members
+
     def grids(self) -> list[tuple[int, int]]:
         """Return the (rows, columns) of each island that is a grid."""
-        grids: dict[int, tuple[int, int]] = {}
-        for cell in self.cells.values():
-            rows, cols = grids.get(cell.island, (0, 0))
-            grids[cell.island] = max(rows, cell.row + 1), max(cols, cell.col + 1)
-        return [grids[island] for island in sorted(grids)]
+        return [grid for grid in map(self.grid_of, self.members()) if grid]
+
+    def grid_of(self, members: list[int]) -> tuple[int, int] | None:
+        """Return the (rows, columns) of the island with these pieces, or None if it is no grid."""
+        if not (cells := [self.cells[piece] for piece in members if piece in self.cells]):
+            return None
+        return max(cell.row for cell in cells) + 1, max(cell.col for cell in cells) + 1
 
     def doubtful(self, sure: float) -> list[Joint]:
         """Return the doubts, and the joints with less than this confidence but for twins'."""
@@ -85,10 +98,11 @@ class Layout:
 
     def summary(self) -> str:
         """Return the result in one line."""
-        placed, total = len(self.poses), len(self.poses) + len(self.left_out)
+        placed = len(self.poses) - len(self.built)
+        total, pieces = placed + len(self.left_out), "loose pieces" if self.built else "pieces"
         alike = sum(piece in self.poses for group in self.twins for piece in group)
         twins = f" Shape cannot tell {alike:,} of them from a twin." if alike else ""
         if self.shortfall:
-            return f"Placed {placed:,} of {total:,} pieces: {self.shortfall}.{twins}"
+            return f"Placed {placed:,} of {total:,} {pieces}: {self.shortfall}.{twins}"
         grid = "".join(f", in {rows} rows of {cols}" for rows, cols in self.grids())
-        return f"Solved: all {total:,} pieces{grid}.{twins}"
+        return f"Solved: all {total:,} {pieces}{grid}.{twins}"

@@ -1,7 +1,7 @@
 """Owns the catalogue of pieces, and the index of their sides. Names a piece seen again."""
 
 import time
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -21,6 +21,7 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.settings import Settings, setting
 from puzzle_nodes.nodes.conversions.messages import (
+    cell_of,
     layout_from,
     outline_from,
     packed,
@@ -155,8 +156,7 @@ class EdgeIndex(Shell):
             pose = layout.poses[found.id] @ Pose(angle=found.angle)
             point = point_message(pose.position)
             response.placed, response.pose[:] = True, (point.x, point.y, pose.angle)
-            if found.id in layout.cells:
-                response.cell[:] = astuple(layout.cells[found.id])
+            response.cell[:] = cell_of(layout, found.id)
 
 
 NODE = EdgeIndex

@@ -103,7 +103,8 @@
         pen.drawImage(this.image, 0, 0);
         const [left, top] = this.under([-60, -60]);
         const [right, bottom] = this.under([canvas.clientWidth + 60, canvas.clientHeight + 60]);
-        this.mark(pen, 1 / this.scale, ([x, y]) => x > left && x < right && y > top && y < bottom);
+        this.mark(pen, 1 / this.scale, ([x, y], reach = 0) =>
+          x + reach > left && x - reach < right && y + reach > top && y - reach < bottom);
       });
     }
   }
@@ -116,6 +117,19 @@
     const best = gaps.reduce((least, gap, n) => (gap < gaps[least] ? n : least), 0);
     return gaps[best] < reach ? items[best] : undefined;
   };
+
+  // A shape is x, y, x, y, ... from a point.
+  function trace(path, [x, y], shape) {
+    path.moveTo(x + shape[0], y + shape[1]);
+    for (let n = 2; n < shape.length; n += 2) path.lineTo(x + shape[n], y + shape[n + 1]);
+    path.lineTo(x + shape[0], y + shape[1]);
+    return path;
+  }
+
+  const probe = document.createElement("canvas").getContext("2d");
+  const covers = (origin, shape, at) => probe.isPointInPath(trace(new Path2D(), origin, shape), ...at);
+  const reachOf = (shape) => shape.reduce(
+    (most, x, n) => (n % 2 ? most : Math.max(most, Math.hypot(x, shape[n + 1]))), 0);
 
   function ring(pen, [x, y], radius, px) {
     for (const [colour, width] of [["#000", 7], ["#ffe45c", 4]]) {
@@ -138,14 +152,22 @@
 
   const everyId = data.pieces.flatMap((piece, id) => piece ? [id] : []);
   const placeOf = (id) => data.pieces[id].at;
+  const reaches = data.pieces.map((piece) => (piece && piece.shape ? reachOf(piece.shape) : 0.8 * data.size));
+  const loose = everyId.filter((id) => !data.pieces[id].built);
+  const built = everyId.filter((id) => data.pieces[id].built).sort((a, b) => reaches[a] - reaches[b]);
+  const pieceAt = (ids, at) => ids.find((id) => data.pieces[id].shape &&
+    distance(placeOf(id), at) <= reaches[id] && covers(placeOf(id), data.pieces[id].shape, at));
 
   const map = new Pane($("map"), (pen, px, shown) => {
     const ids = everyId.filter((id) => shown(placeOf(id)));
     if (state.stepping) {
       pen.fillStyle = "#30363ed0";
       pen.beginPath();
-      for (const [x, y] of ids.filter((id) => stepOf.get(id) > state.step).map(placeOf)) {
-        pen.rect(x - 0.53 * data.size, y - 0.53 * data.size, 1.06 * data.size, 1.06 * data.size);
+      for (const id of everyId.filter((id) => stepOf.get(id) > state.step)) {
+        const { at, shape } = data.pieces[id], [x, y] = at;
+        if (!shown(at, reaches[id])) continue;
+        if (shape) trace(pen, at, shape);
+        else pen.rect(x - 0.53 * data.size, y - 0.53 * data.size, 1.06 * data.size, 1.06 * data.size);
       }
       pen.fill();
     }
@@ -158,14 +180,21 @@
     }
     pen.stroke();
     pen.setLineDash([]);
-    if (data.size > 38 * px) numbers(pen, ids, placeOf, px);
-    if (state.piece >= 0) ring(pen, placeOf(state.piece), 0.8 * data.size, px);
+    // The few pieces that go into a built part stand apart, so their numbers never crowd.
+    if (data.size > (built.length ? 12 : 38) * px) numbers(pen, ids, placeOf, px);
+    if (state.piece >= 0 && !data.pieces[state.piece].built) {
+      ring(pen, placeOf(state.piece), reaches[state.piece], px);
+    }
   }, (at) => {
-    const id = nearest(everyId, placeOf, at, data.size);
-    const hole = nearest(data.holes, (each) => each, at, data.size / 2);
+    const inside = pieceAt(loose, at);
+    const hole = inside === undefined && (
+      data.holes.find((each) => each[2].length && covers(each, each[2], at)) ||
+      nearest(data.holes, (each) => each, at, data.size / 2));
+    const id = inside ?? nearest(loose, placeOf, at, data.size) ?? pieceAt(built, at);
     if (hole) {
       choose(-1);
-      $("words").textContent = `A hole at row ${hole[2]}, column ${hole[3]}. No piece surely fits it.`;
+      const cell = hole[2].length ? "" : ` at row ${hole[2]}, column ${hole[3]}`;
+      $("words").textContent = `A hole${cell}. No piece surely fits it.`;
     } else if (id !== undefined) choose(id, map);
   });
 
@@ -182,24 +211,28 @@
     turned.scale(70 / radius, 70 / radius);
     turned.drawImage(photo.image, -x, -y);
   }, (at) => {
-    const ids = onSheet[state.photo], id = nearest(ids, spotOf, at, 1.5 * spotOf(ids[0])[2]);
-    if (id !== undefined) choose(id, photo);
+    const ids = onSheet[state.photo], id = nearest(ids, spotOf, at, Infinity);
+    if (distance(spotOf(id), at) < 1.5 * spotOf(id)[2]) choose(id, photo);
   });
 
   function describe(id) {
-    const { spot, cell, turn, why } = data.pieces[id];
+    const { spot, cell, turn, why, where, island, built } = data.pieces[id];
     let words = `Piece ${id}${spot ? `, in ${data.photos[spot[0]]}` : ""}. `;
     if (why) return `${words}It has no place: ${why}.`;
-    words += Math.abs(turn) < 3 ? "It needs no turn." :
-      `Turn it ${Math.abs(turn)}\u00b0 ${turn > 0 ? "counter-clockwise" : "clockwise"}.`;
-    if (!cell) return words;
-    words += ` It goes in ${cell[0] ? `island ${cell[0]}, ` : ""}row ${cell[1]}, column ${cell[2]}`;
-    const other = data.steps[stepOf.get(id)][1], beside = other < 0 ? null : data.pieces[other].cell;
-    if (beside) {
-      const side = cell[1] !== beside[1] ? (cell[1] > beside[1] ? "below" : "above") :
-        cell[2] > beside[2] ? "right of" : "left of";
-      words += `, ${side} piece ${other}`;
-    }
+    if (built) words += "It is a built part. ";
+    words += Math.abs(turn) < 3 ? "It needs no turn" :
+      `Turn it ${Math.abs(turn)}\u00b0 ${turn > 0 ? "counter-clockwise" : "clockwise"}`;
+    if (cell) {
+      words += `. It goes in ${cell[0] ? `island ${cell[0]}, ` : ""}row ${cell[1]}, column ${cell[2]}`;
+      const other = data.steps[stepOf.get(id)][1], beside = other < 0 ? null : data.pieces[other].cell;
+      if (beside) {
+        const side = cell[1] !== beside[1] ? (cell[1] > beside[1] ? "below" : "above") :
+          cell[2] > beside[2] ? "right of" : "left of";
+        words += `, ${side} piece ${other}`;
+      }
+    } else if (where) words += `. It goes ${island ? `in island ${island}, ` : ""}${where}`;
+    else if (island) words += `. It starts island ${island}`;
+    if (built) return `${words}.`;
     const doubts = data.doubts.filter((doubt) => doubt[0] === id || doubt[1] === id);
     return doubts.reduce(
       (text, [a, b, chance]) => `${text} A joint with piece ${a + b - id} is doubtful (${chance}%).`,
@@ -222,7 +255,7 @@
     const spot = id >= 0 && data.pieces[id].spot;
     if (spot) showPhoto(spot[0]);
     if (spot && tapped !== photo) photo.look([spot[1], spot[2], 2 * spot[3]]);
-    if (id >= 0 && tapped !== map) map.look([...placeOf(id), data.size]);
+    if (id >= 0 && tapped !== map) map.look(data.pieces[id].built ? null : [...placeOf(id), data.size]);
     map.redraw();
     photo.redraw();
   }

@@ -3,7 +3,6 @@
 import base64
 import cmath
 import hashlib
-import heapq
 import json
 import math
 from collections import defaultdict
@@ -15,17 +14,22 @@ from typing import Any
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.canvas import Canvas
+from puzzle_nodes.model.geometry import Image, Points, resample_closed, to_xy
+from puzzle_nodes.model.layout import Hole, Layout
 from puzzle_nodes.model.observation import Observation, Photo, Spot
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.report.picture import Drawing
+from puzzle_nodes.report.steps import Step, places_in_words, steps_of
 
 _SURE = 0.9
 """A joint with a lower chance is marked as doubtful."""
 
 _PAGE = 18 + 13j
 """The most pieces across and down one printed page of the map."""
+
+_SHAPE_POINTS = 16
+"""To a piece size, along an outline that is tapped, or shaded until its step comes."""
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
@@ -48,7 +52,7 @@ _APP = f"""<div id="app" hidden>
 </div></footer></div>"""
 
 _LEGEND = (
-    "Red shapes are holes, named by row and column. Pieces with an orange rim have no sure place. "
+    "Pieces with an orange rim have no sure place. "
     "A dashed line is a doubtful joint, and a blue dot marks a piece that may swap with its twin."
 )
 
@@ -59,7 +63,7 @@ def guide_html(
     canvas = drawing.canvas
     size = typical_size(pieces) * canvas.px_per_unit
     seen = {piece.id: piece.seen for piece in pieces}
-    centres = canvas.pixels(np.array([drawing.poses[number].position for number in seen]))
+    centres = canvas.pixels(np.array([drawing.middles[number] for number in seen]))
     places = dict(zip(seen, centres.tolist(), strict=True))
     photos: dict[Photo, list[tuple[int, Spot]]] = defaultdict(list)
     for number, piece in seen.items():
@@ -67,22 +71,24 @@ def guide_html(
             photos[piece.spot.photo].append((number, piece.spot))
     names = [spots[0][1].image or seen[spots[0][0]].image for spots in photos.values()]
     doubts = [(j.piece, j.other, round(100 * j.confidence)) for j in layout.doubtful(_SURE)]
-    holes = canvas.pixels(np.array([hole.centre for hole in layout.holes], complex))
     index = {photo: number for number, photo in enumerate(photos)}
+    steps = steps_of(layout)
+    words = places_in_words({piece.id: piece for piece in pieces}, layout, steps)
+    entries = {n: _entry(n, piece, layout, places[n], index) for n, piece in seen.items()}
+    for number in seen.keys() - layout.cells.keys():
+        outline = drawing.poses[number].apply(seen[number].outline)
+        entries[number]["shape"] = _shape(outline, drawing.middles[number], canvas, size)
+    for number, where in words.items():
+        entries[number]["where"] = where
     data = {
         "size": round(size, 1),
         "photos": names,
-        "pieces": [
-            _entry(n, seen[n], layout, places[n], index) if n in seen else None
-            for n in range(max(seen) + 1)
-        ],
-        "steps": steps_of(layout),
+        "pieces": [entries.get(number) for number in range(max(seen) + 1)],
+        "steps": steps,
         "doubts": doubts,
-        "holes": [
-            [round(at.real), round(at.imag), hole.cell.row, hole.cell.col]
-            for hole, at in zip(layout.holes, holes.tolist(), strict=True)
-        ],
+        "holes": [_hole(hole, canvas, size) for hole in layout.holes],
     }
+    legend, goals = _legend(layout), _goals(layout, steps)
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     key = hashlib.sha256(text.encode()).hexdigest()[:16]
     notes = "".join(f"<li>{escape(line)}</li>" for line in problems)
@@ -93,32 +99,59 @@ def guide_html(
         f"<title>Puzzle guide</title><style>{_asset('guide.css')}</style></head><body>",
         f"<header><h1>{escape(layout.summary())}</h1><details><summary>",
         f"Key{f', and {len(problems):,} to note' * bool(problems)}</summary>",
-        f"<p>{_LEGEND}</p><ul>{notes}</ul></details></header>{_APP}",
-        '<main id="paper"><p>Each piece has one number, on the map and in its photo. In a photo, ',
-        f"its row and column, counted from 0, stand below that. {_LEGEND}</p>",
+        f"<p>{legend}</p><ul>{notes}</ul></details></header>{_APP}",
+        '<main id="paper"><p>Each piece has one number, on the map and in its photo.',
+        "In a photo, its row and column, counted from 0, stand below that." * bool(layout.cells),
+        'In a photo, "by 12" below that means that it joins piece 12.' * bool(words),
+        f"{legend}</p>",
         *_map_pages(canvas.image, places, size, doubts),
+        _step_list(layout, steps, words) if words else "",
         '<h2>Photos</h2><div id="sheets">' if photos else "<div>",
-        *(_sheet(*each, layout) for each in zip(names, photos, photos.values(), strict=True)),
+        *(_sheet(*each, goals) for each in zip(names, photos, photos.values(), strict=True)),
         f'</div></main><script type="application/json" id="data" data-key="{key}">{text}</script>',
         f"<script>{_asset('guide.js')}</script></body></html>\n",
     ]
     return "\n".join(parts).encode(errors="backslashreplace")
 
 
-def steps_of(layout: Layout) -> list[tuple[int, int]]:
-    """Return each placed piece with one that it joins, or -1, row by row as far as that allows."""
-    at = {(cell.island, cell.row, cell.col): number for number, cell in layout.cells.items()}
-    steps = [(number, -1) for number in layout.poses if number not in layout.cells]
-    for first in sorted(at):
-        front = [(first, -1)]
-        while front:
-            (island, row, col), beside = heapq.heappop(front)
-            if (number := at.pop((island, row, col), None)) is not None:
-                steps.append((number, beside))
-                for near in ((row, col + 1), (row + 1, col), (row, col - 1), (row - 1, col)):
-                    if (island, *near) in at:
-                        heapq.heappush(front, ((island, *near), number))
-    return steps
+def _legend(layout: Layout) -> str:
+    holes = "Red shapes are holes" + ", named by row and column" * bool(layout.cells)
+    fitted = "Pieces with a green rim go into the built part. " * bool(layout.built)
+    return f"{fitted}{holes}. {_LEGEND}"
+
+
+def _goals(layout: Layout, steps: Sequence[Step]) -> dict[int, str]:
+    """Return where each piece goes, in few enough letters to stand on it."""
+    goals = {number: f"by {beside}" for number, beside in steps if beside >= 0}
+    for number, cell in layout.cells.items():
+        goals[number] = f"{cell.island}:" * bool(cell.island) + f"{cell.row},{cell.col}"
+    return goals
+
+
+def _step_list(layout: Layout, steps: Sequence[Step], words: dict[int, str]) -> str:
+    lines = []
+    for number, _ in steps:
+        if number not in layout.cells:
+            island = f" island {layout.island_of(number)}" * bool(layout.island_of(number))
+            first = "is the built part" if number in layout.built else f"starts{island}"
+            lines.append(f"<li><b>{number}</b> {words.get(number, first)}</li>")
+    return f'<div id="order"><h2>Order of laying</h2><ul>{"".join(lines)}</ul></div>'
+
+
+def _shape(outline: Points, origin: complex, canvas: Canvas, size: float) -> list[int]:
+    """Return x, y, x, y, ... of an outline on the map, in pixels from a point of the layout."""
+    pixels = (outline - origin).conj() * canvas.px_per_unit
+    count = max(_SHAPE_POINTS, int(_SHAPE_POINTS * np.abs(np.diff(pixels)).sum() / size))
+    return list(np.rint(to_xy(resample_closed(pixels, count)).ravel()).astype(int).tolist())
+
+
+def _hole(hole: Hole, canvas: Canvas, size: float) -> list[Any]:
+    """Return its x and y on the map, and then its row and column or else its shape."""
+    at = complex(canvas.pixels(np.array(hole.centre)))
+    if hole.cell:
+        return [round(at.real), round(at.imag), hole.cell.row, hole.cell.col]
+    outline = np.array(hole.outline or [hole.centre], complex)
+    return [round(at.real), round(at.imag), _shape(outline, hole.centre, canvas, size)]
 
 
 def _entry(
@@ -134,6 +167,10 @@ def _entry(
         entry["why"] = layout.left_out[number]
     if cell := layout.cells.get(number):
         entry["cell"] = [cell.island, cell.row, cell.col]
+    elif number in layout.poses and (island := layout.island_of(number)):
+        entry["island"] = island
+    if piece.is_group:
+        entry["built"] = True
     return entry
 
 
@@ -167,14 +204,13 @@ def _map_pages(
     return parts
 
 
-def _sheet(name: str, photo: Photo, spots: list[tuple[int, Spot]], layout: Layout) -> str:
-    height, labels = 0.38 * spots[len(spots) // 2][1].radius, []
+def _sheet(name: str, photo: Photo, spots: list[tuple[int, Spot]], goals: dict[int, str]) -> str:
+    height, labels = 0.38 * float(np.median([spot.radius for _, spot in spots])), []
     for number, spot in spots:
-        (x, y), cell = spot.centre, layout.cells.get(number)
+        x, y = spot.centre
         labels.append(_text(x, y - height / 2, number))
-        if cell:
-            island = f"{cell.island}:" * bool(cell.island)
-            labels.append(_text(x, y + height / 2, f"{island}{cell.row},{cell.col}", ' class="to"'))
+        if number in goals:
+            labels.append(_text(x, y + height / 2, goals[number], ' class="to"'))
     runs = np.split(ids := [number for number, _ in spots], np.flatnonzero(np.diff(ids) != 1) + 1)
     numbers = ", ".join(f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs)
     portrait = ' class="one"' * (len(spots) == 1)

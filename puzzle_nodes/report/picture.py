@@ -1,6 +1,7 @@
 """Draw a layout: the real pieces in place, the shapes of holes, and unplaced pieces below."""
 
 import cmath
+import copy
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,8 +10,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.model.canvas import BACKGROUND, Canvas, Colour
+from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.observation import Cutout
 from puzzle_nodes.model.piece import Piece, typical_size
@@ -20,6 +21,7 @@ HOLE: Colour = (60, 60, 210)
 UNPLACED: Colour = (30, 170, 255)
 TWIN: Colour = (220, 140, 40)
 DOUBT: Colour = (200, 40, 170)
+FITTED: Colour = (70, 190, 40)
 _BLANK: Colour = (236, 236, 236)
 _CUT: Colour = (24, 24, 24)
 
@@ -30,8 +32,13 @@ _READ_AT = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_RE
 
 _BATCH = 64
 
-_TRAY_PITCH = 2.3
-"""Unplaced pieces lie this many piece sizes apart, which leaves room for their numbers."""
+_TRAY_GAP = 0.6
+"""Around an unplaced piece, in piece sizes, which leaves room for its number."""
+
+_LEAST_LABEL_PX = 7
+
+_CELLS_A_SIZE, _MOST_CELLS = 16, 400
+"""The resolution at which the spot for a piece's number is sought."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,62 +46,119 @@ class Drawing:
     canvas: Canvas
     poses: dict[int, Pose]
     """Where every piece was drawn, be it placed or not."""
+    middles: dict[int, complex]
+    """Where on each piece its number belongs."""
+    size: float
 
 
 def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Drawing:
     """Return the picture. Unplaced pieces are ringed, and numbered with their ids."""
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
-    tray = _tray(layout, size)
+    outlines = {number: pose.apply(by_id[number].outline) for number, pose in layout.poses.items()}
+    placed = Box.around(np.hstack([*outlines.values()] or [np.zeros(1, complex)]))
+    tray = _tray([by_id[number] for number in layout.left_out], placed, size)
+    outlines |= {number: pose.apply(by_id[number].outline) for number, pose in tray.items()}
     poses = layout.poses | tray
-    reach = max(piece.radius for piece in pieces)
-    centres = [*(pose.position for pose in poses.values()), *(hole.centre for hole in layout.holes)]
-    box = Box.around(np.array(centres)).grown(reach + size / 2)
+    below = {n: pose.position - (by_id[n].radius + size / 5) * 1j for n, pose in tray.items()}
+    gaps = (np.array([hole.centre, *hole.outline]) for hole in layout.holes)
+    drawn = [placed.corners(), *(np.append(outlines[n], below[n]) for n in tray), *gaps]
+    box = Box.around(np.hstack(drawn)).grown(0.7 * size)
     cells = box.size.real * box.size.imag / size**2
     canvas = Canvas(box, min(max(math.sqrt(_PIXELS / cells), 16), 160) / size)
 
-    outlines = {number: pose.apply(by_id[number].outline) for number, pose in poses.items()}
-    faces = [(c, pose, outlines[n]) for n, pose in poses.items() if (c := by_id[n].cutout)]
+    # Whatever lies in a built part's hole is smaller than it, and is drawn after it.
+    built = sorted((piece for piece in pieces if piece.is_group), key=lambda piece: -piece.size)
+    for part in built:
+        _draw_faces(canvas, [part], poses, outlines)
+        for hole in part.holes:
+            canvas.fill(poses[part.id].apply(hole), BACKGROUND)
+    _draw_faces(canvas, [piece for piece in pieces if not piece.is_group], poses, outlines)
+    canvas.stroke((outlines[number] for number in layout.poses), _CUT, 0.008 * size)
+    canvas.stroke((outlines[number] for number in tray), UNPLACED, 0.03 * size)
+    for number, at in below.items():
+        canvas.write(str(number), at, 0.22 * size, UNPLACED)
+    begun = {layout.island_of(part.id) for part in built}
+    fitted = (n for n in layout.poses if layout.island_of(n) in begun and not by_id[n].is_group)
+    canvas.stroke((outlines[number] for number in fitted), FITTED, 0.07 * size)
+    _mark(canvas, layout, size)
+    middles = {
+        n: pose.position if n in layout.cells else pose.apply(_deepest_point(by_id[n], size))
+        for n, pose in poses.items()
+    }
+    return Drawing(canvas, poses, middles, size)
+
+
+def with_numbers(drawing: Drawing, layout: Layout) -> Image:
+    """Return the picture with the ids that a hint may name, and those of pieces with no cell.
+
+    They are kept out of the drawing itself, since the guide writes its own over that.
+    """
+    asked = {number for doubt in layout.doubts for number in (doubt.piece, doubt.other)}
+    canvas = copy.copy(drawing.canvas)
+    canvas.image = canvas.image.copy()
+    height = 0.22 * drawing.size
+    for number in layout.poses:
+        if number in asked:
+            canvas.write(str(number), drawing.middles[number], height, DOUBT)
+        elif number not in layout.cells:
+            least = _LEAST_LABEL_PX / canvas.px_per_unit
+            canvas.label(str(number), drawing.middles[number], max(0.6 * height, least))
+    return canvas.image
+
+
+def _draw_faces(
+    canvas: Canvas, pieces: Sequence[Piece], poses: dict[int, Pose], outlines: dict[int, Points]
+) -> None:
+    faces = [(p.cutout, poses[p.id], outlines[p.id]) for p in pieces if p.cutout]
     batches = [faces[start : start + _BATCH] for start in range(0, len(faces), _BATCH)]
     with ThreadPoolExecutor(2) as pool:
         for batch in pool.map(lambda some: [_fitted(canvas, *face) for face in some], batches):
-            for copy in batch:
-                cv2.copyTo(*copy)
-    for number in poses:
-        if by_id[number].cutout is None:
-            canvas.fill(outlines[number], _BLANK)
-    canvas.stroke((outlines[number] for number in layout.poses), _CUT, 0.008 * size)
-    canvas.stroke((outlines[number] for number in tray), UNPLACED, 0.03 * size)
-    for number, pose in tray.items():
-        canvas.write(str(number), pose.position - size * 1.05j, 0.22 * size, UNPLACED)
-    _mark(canvas, layout, size)
-    return Drawing(canvas, poses)
+            for face in batch:
+                cv2.copyTo(*face)
+    for piece in pieces:
+        if piece.cutout is None:
+            canvas.fill(outlines[piece.id], _BLANK)
+
+
+def _deepest_point(piece: Piece, size: float) -> complex:
+    """Return a point well inside a piece, whose centroid may lie in a bay or in a hole."""
+    cell = max(min(size, piece.size) / _CELLS_A_SIZE, 2 * piece.radius / _MOST_CELLS)
+    reach = math.ceil(piece.radius / cell) + 1
+    inside, middle = np.zeros((2 * reach + 1,) * 2, np.uint8), reach * (1 + 1j)
+    rings = [fixed_point(ring / cell + middle) for ring in (piece.outline, *piece.holes)]
+    cv2.fillPoly(inside, rings, (1,), shift=SUBPIXEL_BITS)
+    deepest = cv2.minMaxLoc(cv2.distanceTransform(inside, cv2.DIST_L2, 5))[3]
+    return (complex(*deepest) - middle) * cell
 
 
 def _mark(canvas: Canvas, layout: Layout, size: float) -> None:
-    """Name the holes, dot the twins, and number the pieces that a hint may need to name."""
+    """Name the holes, and dot the twins."""
     for hole in layout.holes:
         if hole.outline:
             canvas.fill(np.array(hole.outline), HOLE)
             canvas.stroke([np.array(hole.outline)], _CUT, 0.008 * size)
-        name = f"{hole.cell.row},{hole.cell.col}" if hole.piece is None else f"#{hole.piece}"
-        canvas.write(name, hole.centre, 0.15 * size, _BLANK)
+        if hole.piece is not None:
+            canvas.write(f"#{hole.piece}", hole.centre, 0.15 * size, _BLANK)
+        elif hole.cell:
+            canvas.write(f"{hole.cell.row},{hole.cell.col}", hole.centre, 0.15 * size, _BLANK)
     dot = 0.06 * size * np.exp(2j * np.pi * np.arange(12) / 12)
     asked = {number for doubt in layout.doubts for number in (doubt.piece, doubt.other)}
     for number in {n for group in layout.twins for n in group} & layout.poses.keys() - asked:
         canvas.fill(layout.poses[number].position + 1.5 * dot, _BLANK)
         canvas.fill(layout.poses[number].position + dot, TWIN)
-    for number in asked & layout.poses.keys():
-        canvas.write(str(number), layout.poses[number].position, 0.22 * size, DOUBT)
 
 
-def _tray(layout: Layout, size: float) -> dict[int, Pose]:
-    placed = Box.around(np.array([pose.position for pose in layout.poses.values()] or [0j]))
-    pitch = _TRAY_PITCH * size
-    across = max(int(placed.size.real / pitch), math.ceil(math.sqrt(len(layout.left_out))), 1)
-    return {
-        number: Pose(placed.low + pitch * complex(slot % across, -1.2 - slot // across))
-        for slot, number in enumerate(layout.left_out)
-    }
+def _tray(pieces: Sequence[Piece], placed: Box, size: float) -> dict[int, Pose]:
+    """Return poses on shelves below the placed pieces. Each shelf is as tall as its tallest."""
+    widths = [2 * piece.radius + _TRAY_GAP * size for piece in pieces]
+    across = max(placed.size.real, math.hypot(*widths))
+    poses, x, top, tallest = {}, 0.0, _TRAY_GAP * size, 0.0
+    for piece, width in zip(pieces, widths, strict=True):
+        if x and x + width > across:
+            x, top, tallest = 0.0, top + tallest, 0.0
+        poses[piece.id] = Pose(placed.low + complex(x + width / 2, -top - width / 2))
+        x, tallest = x + width, max(tallest, width)
+    return poses
 
 
 def _fitted(

@@ -2,8 +2,7 @@
 
 import json
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,7 @@ from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.saving import make_folder, save, save_image
 from puzzle_nodes.model.text_file import read_text
 from puzzle_nodes.report.guide import guide_html
-from puzzle_nodes.report.picture import draw_layout
+from puzzle_nodes.report.picture import draw_layout, with_numbers
 from puzzle_nodes.report.piece_file import PIECES, write_pieces
 
 FORMAT_VERSION = 1
@@ -28,6 +27,8 @@ PICTURE = "solved.png"
 GUIDE = "guide.html"
 
 _MOST_BYTES = 500_000_000
+
+_PositionPx = Callable[[int, complex], list[float]]
 
 
 def write_solution(
@@ -45,22 +46,24 @@ def write_solution(
     """
     make_folder(folder)
     size, per_unit = typical_size(pieces), _pixels_per_unit(pieces, first or pieces[0].seen)
-    positions = _positions_px(pieces, layout, per_unit)
+    islands = layout.members()
+    position_px = _island_frames(pieces, layout, islands, per_unit)
+    grids = (layout.grid_of(members) or (None, None) for members in islands)
     head = {
         "format_version": FORMAT_VERSION,
         "complete": not layout.shortfall,
         "summary": layout.summary(),
         "problems": [*problems, *layout.refused],
-        "islands": [{"rows": rows, "cols": cols} for rows, cols in layout.grids()],
-        "holes": [_hole(hole, size) for hole in layout.holes],
+        "islands": [{"rows": rows, "cols": cols} for rows, cols in grids],
+        "holes": [_hole(hole, size, position_px) for hole in layout.holes],
         "doubts": [_joint(doubt) for doubt in layout.doubts],
         "twins": layout.twins,
-        "pieces": [_entry(piece, layout, positions) for piece in pieces],
+        "pieces": [_entry(piece, layout, position_px) for piece in pieces],
         "joints": [_joint(joint) for joint in layout.joints],
     }
     drawing = draw_layout(pieces, layout)
     with ThreadPoolExecutor(1) as pool:
-        picture = pool.submit(save_image, folder / PICTURE, drawing.canvas.image)
+        picture = pool.submit(save_image, folder / PICTURE, with_numbers(drawing, layout))
         write_pieces(by_id or [piece.seen for piece in pieces], folder)
         save(folder / SOLUTION, _one_item_a_line(head).encode())
         save(folder / GUIDE, guide_html(pieces, layout, drawing, [*problems, *layout.refused]))
@@ -68,7 +71,10 @@ def write_solution(
 
 
 def read_entries(folder: Path, pieces: Sequence[Observation]) -> list[dict[str, Any]]:
-    """Return what the solution in this folder says of each of its pieces. `pieces` are by id."""
+    """Return what the solution in this folder says of each of its pieces. `pieces` are by id.
+
+    Each entry also has its `neighbours`, from the joints.
+    """
     path = folder / SOLUTION
     try:
         solution = json.loads(read_text(path, _MOST_BYTES))
@@ -80,6 +86,10 @@ def read_entries(folder: Path, pieces: Sequence[Observation]) -> list[dict[str, 
             place[1:3] = [] if place[1:3] == [None, None] else place[1:3]  # it has no grid
             if place[0] is not None and not math.isfinite(sum(place)):
                 raise ValueError
+        neighbours = {entry["id"]: entry.setdefault("neighbours", []) for entry in entries}
+        for one, other in (joint["pieces"] for joint in solution.get("joints", ())):
+            neighbours[one].append(other)
+            neighbours[other].append(one)
         seen = {entry["id"]: (entry["image"], entry["centre_px"]) for entry in entries}
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise BadInput(f"{path}: the file is damaged; run `puzzle solve` again") from error
@@ -102,20 +112,21 @@ def sighting(number: int | None, piece: Observation) -> dict[str, Any]:
     }
 
 
-def _positions_px(
-    pieces: Sequence[Piece], layout: Layout, per_unit: float
-) -> dict[int, list[float]]:
-    """Return each placed centroid from the top left of its island."""
-    islands, positions = defaultdict(list), {}
-    for piece in pieces:
-        if piece.id in layout.poses:
-            islands[layout.cells[piece.id].island if layout.cells else 0].append(piece)
-    for members in islands.values():
-        box = Box.around(np.hstack([layout.poses[p.id].apply(p.outline) for p in members]))
-        for piece in members:
-            at = (layout.poses[piece.id].position - complex(box.low.real, box.high.imag)) * per_unit
-            positions[piece.id] = [round(at.real, 2), round(-at.imag, 2)]
-    return positions
+def _island_frames(
+    pieces: Sequence[Piece], layout: Layout, islands: list[list[int]], per_unit: float
+) -> _PositionPx:
+    """Return what gives a point of the layout in pixels from the top left of an island."""
+    outlines, corners = {piece.id: piece.outline for piece in pieces}, {}
+    for island, members in enumerate(islands):
+        if members:
+            box = Box.around(np.hstack([layout.poses[n].apply(outlines[n]) for n in members]))
+            corners[island] = complex(box.low.real, box.high.imag)
+
+    def position_px(island: int, point: complex) -> list[float]:
+        at = (point - corners.get(island, 0)) * per_unit
+        return [round(at.real, 2), round(-at.imag, 2)]
+
+    return position_px
 
 
 def _pixels_per_unit(pieces: Sequence[Piece], first: Observation) -> float:
@@ -129,13 +140,16 @@ def _pixels_per_unit(pieces: Sequence[Piece], first: Observation) -> float:
     return 1.0
 
 
-def _entry(piece: Piece, layout: Layout, positions: dict[int, list[float]]) -> dict[str, Any]:
+def _entry(piece: Piece, layout: Layout, position_px: _PositionPx) -> dict[str, Any]:
     number = piece.id
-    entry = sighting(number, piece.seen) | {"position_px": positions.get(number)}
+    entry = sighting(number, piece.seen) | {"position_px": None}
+    if piece.is_group:
+        entry["group"] = True
     if number in layout.cells:
         entry |= vars(layout.cells[number])
     if number in layout.poses:
-        entry["island"] = entry["island"] or 0
+        entry["island"] = island = layout.island_of(number)
+        entry["position_px"] = position_px(island, layout.poses[number].position)
         entry["turn_deg"] = round(math.degrees(layout.poses[number].angle), 2)
         if number in layout.confidence:
             entry["confidence"] = round(layout.confidence[number], 4)
@@ -144,9 +158,17 @@ def _entry(piece: Piece, layout: Layout, positions: dict[int, list[float]]) -> d
     return entry
 
 
-def _hole(hole: Hole, size: float) -> dict[str, Any]:
+def _hole(hole: Hole, size: float, position_px: _PositionPx) -> dict[str, Any]:
     outline = to_xy(np.array(hole.outline, complex) - hole.centre) / size
-    return vars(hole.cell) | {"piece": hole.piece, "outline": outline.round(3).tolist()}
+    island = hole.cell.island if hole.cell else hole.island
+    return {
+        "island": island,
+        "row": hole.cell and hole.cell.row,
+        "col": hole.cell and hole.cell.col,
+        "position_px": position_px(island, hole.centre),
+        "piece": hole.piece,
+        "outline": outline.round(3).tolist(),
+    }
 
 
 def _joint(joint: Joint) -> dict[str, Any]:

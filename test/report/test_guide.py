@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from puzzle_nodes.api import read_saved_pieces, solve
-from puzzle_nodes.report.guide import steps_of
+from puzzle_nodes.report.steps import steps_of
 
 from support import puzzle
 

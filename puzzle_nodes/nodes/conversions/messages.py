@@ -6,7 +6,6 @@ rclpy does not check fields: bytes of the wrong width corrupt an array in silenc
 
 import array
 from collections.abc import Iterable, Sequence
-from dataclasses import astuple
 from itertools import islice
 from typing import Any
 
@@ -41,6 +40,9 @@ from puzzle_nodes.vision.io.files import decode_image
 
 BRIDGE = CvBridge()
 MM = 1000.0
+_NO_GRID = -1
+"""The row and column in an island that has none."""
+
 _HEAD_UNITS = np.array([MM, MM, MM, 1])
 
 
@@ -190,13 +192,13 @@ def piece_from(message: msg.Piece) -> Observation:
 
 
 def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:
-    cells = [layout.cells[number] for number in layout.poses if layout.cells]
+    cells = [cell_of(layout, number) for number in layout.poses if layout.cells or layout.islands]
     return msg.Layout(
         scan=scan,
         revision=revision,
         placed=packed(list(layout.poses), "I"),
         poses=flat_poses(layout.poses.values()),
-        cells=packed([(cell.island, cell.row, cell.col) for cell in cells], "i"),
+        cells=packed(cells, "i"),
         confidences=packed([layout.confidence[n] for n in layout.poses if layout.confidence], "d"),
         joints=_joints_message(layout.joints),
         doubts=_joints_message(layout.doubts),
@@ -211,9 +213,10 @@ def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:
 
 def layout_from(message: msg.Layout) -> Layout:
     twins = iter(message.twins)
+    cells = dict(zip(message.placed, _triples(message.cells), strict=False))
     return Layout(
         dict(zip(message.placed, poses_from(message.poses), strict=True)),
-        {n: Cell(*cell) for n, cell in zip(message.placed, _triples(message.cells), strict=False)},
+        {n: Cell(*cell) for n, cell in cells.items() if cell[1] != _NO_GRID},
         [_hole_from(hole) for hole in message.holes],
         dict(zip(message.left_out, message.reasons, strict=True)),
         message.shortfall,
@@ -221,7 +224,17 @@ def layout_from(message: msg.Layout) -> Layout:
         _joints_from(message.joints),
         _joints_from(message.doubts),
         [tuple(islice(twins, count)) for count in message.twin_counts],
+        islands={n: cell[0] for n, cell in cells.items() if cell[1] == _NO_GRID},
     )
+
+
+def cell_of(layout: Layout, piece: int) -> tuple[int, int, int]:
+    """Return the island, row and column of a placed piece."""
+    return _triple(layout.cells.get(piece), layout.island_of(piece))
+
+
+def _triple(cell: Cell | None, island: int) -> tuple[int, int, int]:
+    return (cell.island, cell.row, cell.col) if cell else (island, _NO_GRID, _NO_GRID)
 
 
 def _joints_message(joints: list[Joint]) -> msg.Joints:
@@ -237,7 +250,7 @@ def _joints_from(message: msg.Joints) -> list[Joint]:
 
 def _hole_message(hole: Hole) -> msg.Hole:
     return msg.Hole(
-        cell=np.array(astuple(hole.cell), np.int32),
+        cell=np.array(_triple(hole.cell, hole.island), np.int32),
         centre=to_xy(np.array(hole.centre)) / MM,
         outline=packed(to_xy(np.array(hole.outline, complex)) / MM, "d"),
         piece=-1 if hole.piece is None else hole.piece,
@@ -245,11 +258,13 @@ def _hole_message(hole: Hole) -> msg.Hole:
 
 
 def _hole_from(message: msg.Hole) -> Hole:
+    island, row, col = message.cell.tolist()
     return Hole(
-        Cell(*message.cell.tolist()),
+        None if row == _NO_GRID else Cell(island, row, col),
         complex(*message.centre) * MM,
         tuple(_points(message.outline).tolist()),
         None if message.piece < 0 else message.piece,
+        island if row == _NO_GRID else 0,
     )
 
 

@@ -8,6 +8,7 @@ from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.model.geometry import Ints, Points, resample_closed
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.piece import typical_size
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.nodes.viz.markers import Layer, Markers
 from puzzle_nodes.nodes.viz.robot_model import NOZZLE
@@ -50,7 +51,8 @@ class TableScene:
     def set_pieces(self, pieces: Sequence[Observation], first: int = 0) -> None:
         """Replace the pieces from this id on. Any solution and plan are forgotten."""
         if pieces and not first:
-            self._unit = 1.0 if pieces[0].position_mm is not None else _TYPICAL_MM / pieces[0].size
+            on_table = pieces[0].position_mm is not None
+            self._unit = 1.0 if on_table else _TYPICAL_MM / typical_size(pieces)
         own = np.array([resample_closed(piece.outline, _SEGMENTS) for piece in pieces]) * self._unit
         # Pieces with no place on a table are laid out in rows.
         centres = [
