@@ -2,11 +2,16 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from puzzle_nodes.cli.arguments import add_picture, add_seed, between
 from puzzle_nodes.cli.terminal import say, showing_progress
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.exit_status import SOLVED
+from puzzle_nodes.sim.puzzles import CUTS, GRID
+
+if TYPE_CHECKING:
+    from puzzle_nodes.sim.puzzles.box import Troubles
 
 _SHARES = {
     "--missing": "that are lost",
@@ -19,7 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--pieces", type=int, required=True, metavar="N", help="about how many")
     add_seed(parser)
     parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="where pieces/ and truth.csv go"
+        "--cut", choices=CUTS, default=GRID, help="the style of the cut (default %(default)s)"
+    )
+    parser.add_argument(
+        "--out", type=Path, required=True, metavar="DIR", help="where pieces/ and the answer go"
     )
     add_picture(parser)
     add = parser.add_argument_group("troubles").add_argument
@@ -41,20 +49,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--damage", nargs="+", metavar="KIND", help="any of fuzz, worn, paint, torn and crossed")
 
 
-def run(options: argparse.Namespace) -> int:
-    from puzzle_nodes.model.saving import make_folder, save_image
-    from puzzle_nodes.sim.puzzles.artwork import load_artwork
+def troubles_of(options: argparse.Namespace) -> "Troubles":
     from puzzle_nodes.sim.puzzles.box import Troubles
     from puzzle_nodes.sim.puzzles.damage import DAMAGE
-    from puzzle_nodes.sim.puzzles.die import grid_for
-    from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, scan_sheets, write_truth
 
     damage = tuple(options.damage or DAMAGE)
     if unknown := set(damage) - set(DAMAGE):
         raise BadInput(f"--damage takes {', '.join(DAMAGE)}, not {min(unknown)}")
     if options.damage and not options.damaged:
         raise BadInput("--damage needs --damaged, to say how many pieces")
-    troubles = Troubles(
+    return Troubles(
         copies=options.copies,
         border=not options.no_border,
         missing=options.missing,
@@ -64,25 +68,43 @@ def run(options: argparse.Namespace) -> int:
         damage=damage,
         face_down=options.face_down,
         identical_tabs=options.identical_tabs,
+        cut=options.cut,
     )
-    folder, (rows, cols) = options.out / "pieces", grid_for(options.pieces, options.copies)
+
+
+def run(options: argparse.Namespace) -> int:
+    from puzzle_nodes.model.saving import make_folder, save_image
+    from puzzle_nodes.sim.puzzles import scans
+    from puzzle_nodes.sim.puzzles.artwork import load_artwork
+    from puzzle_nodes.sim.puzzles.cuts import extent_of
+
+    troubles, folder = troubles_of(options), options.out / "pieces"
+    truth, poses = options.out / "truth.csv", options.out / "poses.csv"
+    grid = options.cut == GRID
+    rows, cols = extent_of(options.pieces, options.cut, options.copies)
     artwork = load_artwork(options.picture, rows, cols, options.seed)
     with showing_progress() as progress:
         progress("Cutting", 0, 1)
-        pieces = deal_puzzle(options.pieces, options.seed, troubles)
+        pieces = scans.deal_puzzle(options.pieces, options.seed, troubles)
         progress("Cutting", 1, 1)
         names = {piece.image for piece in pieces}
         make_folder(folder)
         # Files of the same names may be replaced only beside the answer of an earlier run.
-        ours = names if (options.out / "truth.csv").exists() else set()
+        ours = names if truth.exists() or poses.exists() else set()
         if any(
             not path.name.startswith(".") and path.name not in ours for path in folder.iterdir()
         ):
             raise BadInput(f"{folder}: holds other files; empty it or choose another --out")
-        write_truth(pieces, options.out / "truth.csv")
-        sheets = scan_sheets(pieces, options.seed, options.noise * NOISE_MM, artwork)
+        # An earlier run's answer would pass for this one's.
+        (poses if grid else truth).unlink(missing_ok=True)
+        if grid:
+            scans.write_truth(pieces, truth)
+        else:
+            scans.write_poses(pieces, poses)
+        sheets = scans.scan_sheets(pieces, options.seed, options.noise * scans.NOISE_MM, artwork)
         for done, (name, image) in enumerate(sheets, 1):
             save_image(folder / name, image)
             progress("Scanning", done, len(names))
-    say(f"Cut {rows} rows of {cols}, and scanned {len(pieces):,} pieces: {folder}")
+    made = f"Cut {rows} rows of {cols}" if grid else f"Made the {options.cut} cut"
+    say(f"{made}, and scanned {len(pieces):,} pieces: {folder}")
     return SOLVED

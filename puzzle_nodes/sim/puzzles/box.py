@@ -6,10 +6,15 @@ import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import mirrored
+from puzzle_nodes.sim.puzzles import GRID
+from puzzle_nodes.sim.puzzles.adjacency import neighbours_of
+from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.sim.puzzles.damage import DAMAGE
-from puzzle_nodes.sim.puzzles.die import MOST_PIECES, CutPiece, cut_puzzle, grid_for
+from puzzle_nodes.sim.puzzles.die import MOST_PIECES, CutPiece, grid_for
 
 FACE_DOWN, STRANGER = "face down", "stranger"
+
+_MOST_AT_ONCE = 2000
 
 
 @dataclass(frozen=True)
@@ -26,34 +31,53 @@ class Troubles:
     damage: tuple[str, ...] = tuple(DAMAGE)
     face_down: float = 0.0
     identical_tabs: bool = False
+    cut: str = GRID
+    """One of `CUTS`. The pieces of other puzzles are cut in the same style."""
 
 
 def fill_box(count: int, troubles: Troubles, rng: np.random.Generator) -> list[CutPiece]:
     """Return the pieces. Those of other puzzles have cells to the right, clear of the first."""
     if count + troubles.mixed + troubles.strangers > MOST_PIECES:
         raise BadInput(f"a box holds at most {MOST_PIECES:,} pieces")
-    rows, cols = grid_for(count, troubles.copies)
-    pieces = cut_puzzle(rows, cols, rng, troubles.copies, float(not troubles.identical_tabs))
+    cut, cols = troubles.cut, grid_for(count, troubles.copies)[1]
+    pieces = cut_pieces(count, cut, rng, troubles.copies, float(not troubles.identical_tabs))
     if not troubles.border:
-        pieces = [p for p in pieces if 0 < p.row < rows - 1 and 0 < p.col < cols - 1]
+        pieces = [piece for piece in pieces if not piece.on_border]
     if troubles.missing:
         kept = round(len(pieces) * (1 - troubles.missing))
         pieces = [pieces[n] for n in rng.permutation(len(pieces))[:kept]]
     if troubles.mixed:
-        second = cut_puzzle(*grid_for(troubles.mixed), rng)
-        pieces += [replace(piece, col=piece.col + cols + 1) for piece in second]
+        second = cut_pieces(troubles.mixed, cut, rng)
+        pieces += [_beside(piece, piece.col + cols + 1, cut, puzzle=1) for piece in second]
         cols += second[-1].col + 2
     if troubles.strangers:
-        others = cut_puzzle(*grid_for(max(100, troubles.strangers * 21 // 10)), rng)
-        # They stand for pieces of many boxes, so no two may have been neighbours.
-        others = [piece for piece in others if (piece.row + piece.col) % 2]
+        others = _unrelated(troubles.strangers, cut, rng)
         pieces += [
-            replace(others[n], row=0, col=cols + 1 + 2 * place, flaw=STRANGER)
+            _beside(replace(others[n], row=0, flaw=STRANGER), cols + 1 + 2 * place, cut, 2 + place)
             for place, n in enumerate(rng.permutation(len(others))[: troubles.strangers])
         ]
     if not pieces:
         raise BadInput("no pieces would be left in the box")
     return _harm(pieces, troubles, rng) if troubles.damaged or troubles.face_down else pieces
+
+
+def _beside(piece: CutPiece, col: int, cut: str, puzzle: int) -> CutPiece:
+    return replace(piece, col=col if cut == GRID else 0, puzzle=puzzle)
+
+
+def _unrelated(count: int, cut: str, rng: np.random.Generator) -> list[CutPiece]:
+    """Return at least `count` pieces. They stand for many boxes, so no two were neighbours."""
+    if cut == GRID:
+        others = cut_pieces(max(100, count * 21 // 10), cut, rng)
+        return [piece for piece in others if (piece.row + piece.col) % 2]
+    apart: list[CutPiece] = []
+    while len(apart) < count:
+        others, barred = cut_pieces(min(max(100, 5 * count), _MOST_AT_ONCE), cut, rng), set[int]()
+        for number, neighbours in enumerate(neighbours_of(others)):
+            if number not in barred:
+                apart.append(others[number])
+                barred.update(neighbours)
+    return apart
 
 
 def _harm(pieces: list[CutPiece], troubles: Troubles, rng: np.random.Generator) -> list[CutPiece]:

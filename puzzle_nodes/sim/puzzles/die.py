@@ -30,8 +30,8 @@ _CORNER_RADIUS_MM = 0.25
 # The knots of half a cut, from a corner to the top of the tab. The cut runs from -0.5 to 0.5.
 _HALF = np.array([-0.5, -0.35 - 0.012j, -0.2 - 0.035j, -0.095 + 0.0j, -0.09 + 0.075j,
                   -0.135 + 0.17j, -0.095 + 0.25j])  # fmt: skip
-_KNOTS = np.concatenate([_HALF, [0.275j], -_HALF[::-1].conj()])
-_IN_TAB = np.array([0, 0.1, 0.6] + [1.0] * 9 + [0.6, 0.1, 0])
+TAB_KNOTS = np.concatenate([_HALF, [0.275j], -_HALF[::-1].conj()])
+IN_TAB = np.array([0, 0.1, 0.6] + [1.0] * 9 + [0.6, 0.1, 0])
 _CUT_POINTS = 80
 
 # Deviations between cuts, in pitches. They are small: a real die repeats much the same tab.
@@ -41,13 +41,14 @@ _TAB_SCALE = 0.06
 _TAB_LEAN = 0.08
 _KNOT_DRIFT = 0.005
 
-_THINNEST_NECK = 0.12
+THINNEST_NECK = 0.12
 
 
 @dataclass(frozen=True, eq=False)
 class CutPiece:
     row: int
     col: int
+    """Both are zero in a cut that is no grid."""
     outline_mm: Points
     """About its centroid, upright as in the finished puzzle."""
     centre_mm: complex
@@ -55,6 +56,9 @@ class CutPiece:
     twins: tuple[tuple[int, int, bool], ...] = ()
     """The other (row, col) that it fits, and whether it takes a half turn to."""
     flaw: str = ""
+    on_border: bool = False
+    puzzle: int = 0
+    """Which of a box's puzzles it belongs to. Each stranger has one of its own."""
 
 
 def grid_for(count: int, copies: int = 1) -> tuple[int, int]:
@@ -103,7 +107,8 @@ def cut_puzzle(
         for col, shape in enumerate(as_cut(shapes)):
             outline = outline_of(shape)
             centre, twins = centroid(outline), _twins(row, col, rows, cols, copies)
-            pieces.append(CutPiece(row, col, outline - centre, centre, twins))
+            outer = row in (0, rows - 1) or col in (0, cols - 1)
+            pieces.append(CutPiece(row, col, outline - centre, centre, twins, on_border=outer))
     return pieces
 
 
@@ -134,7 +139,7 @@ def _die(
     rows: int, cols: int, rng: np.random.Generator, seams: bool, variety: float
 ) -> tuple[Points, Points]:
     """Return the cuts across and down. With `seams`, each end is the same when turned round."""
-    drift = variety * _CORNER_DRIFT * _bounded(rng, (2, rows + 1, cols + 1))
+    drift = variety * _CORNER_DRIFT * bounded_normal(rng, (2, rows + 1, cols + 1))
     drift[0, :, [0, -1]] = drift[1, [0, -1]] = 0
     if seams:
         drift[1, :, [0, -1]] = 0
@@ -165,7 +170,7 @@ def _too_thin(across: Points, down: Points) -> Flags:
     for row in range(len(down)):
         level = np.hstack([across[row], across[row + 1]])
         upright = np.hstack([down[row, :-1], down[row, 1:]])
-        thin[row] = np.abs(level[:, :, None] - upright[:, None]).min(axis=(1, 2)) < _THINNEST_NECK
+        thin[row] = np.abs(level[:, :, None] - upright[:, None]).min(axis=(1, 2)) < THINNEST_NECK
     return thin
 
 
@@ -175,7 +180,7 @@ def as_cut(shapes: Any) -> Any:
     return shapely.buffer(inset, _CORNER_RADIUS_MM, quad_segs=3)
 
 
-def _bounded(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+def bounded_normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
     """Return normal deviates without the rare large ones, which would make cuts cross."""
     return 3 * np.tanh(rng.standard_normal(shape) / 3)
 
@@ -185,17 +190,17 @@ def _cuts(
 ) -> Points:
     """Return a tabbed curve from each start to its end, along a new last axis."""
     shape = (*starts.shape, 1)
-    shift, rise, wide, tall, lean = _bounded(rng, (5, *shape))
+    shift, rise, wide, tall, lean = bounded_normal(rng, (5, *shape))
     change = (
         _TAB_SHIFT * (shift + 0.5j * rise)
-        + _TAB_SCALE * (wide * _KNOTS.real + 1j * tall * _KNOTS.imag)
-        + _TAB_LEAN * lean * _KNOTS.imag
+        + _TAB_SCALE * (wide * TAB_KNOTS.real + 1j * tall * TAB_KNOTS.imag)
+        + _TAB_LEAN * lean * TAB_KNOTS.imag
     )
-    drift = from_xy(_bounded(rng, (*starts.shape, len(_KNOTS), 2))) * _KNOT_DRIFT
-    knots = _KNOTS + variety * change * _IN_TAB + variety * drift * (_IN_TAB > 0) + 0.5
+    drift = from_xy(bounded_normal(rng, (*starts.shape, len(TAB_KNOTS), 2))) * _KNOT_DRIFT
+    knots = TAB_KNOTS + variety * change * IN_TAB + variety * drift * (IN_TAB > 0) + 0.5
     flipped = (way > 0) ^ (rng.random(starts.shape) < 0.2)
     knots = np.where(flipped[..., None], knots.conj(), knots)
-    along = np.concatenate([[0], np.cumsum(np.abs(np.diff(_KNOTS)))])
-    spline = CubicSpline(along, np.eye(len(_KNOTS)), bc_type="natural")
+    along = np.concatenate([[0], np.cumsum(np.abs(np.diff(TAB_KNOTS)))])
+    spline = CubicSpline(along, np.eye(len(TAB_KNOTS)), bc_type="natural")
     curves = knots @ spline(np.linspace(0, along[-1], _CUT_POINTS)).T
     return np.asarray(starts[..., None] + (ends - starts)[..., None] * curves)

@@ -13,9 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from puzzle_nodes.model.geometry import Image, Points, outward_normals, smooth_closed
-from puzzle_nodes.model.pose import Pose, wrap_angle
+from puzzle_nodes.model.pose import Box, Pose, wrap_angle
 from puzzle_nodes.model.saving import save
 from puzzle_nodes.sim.optics.rendering import AXES, Laid, photograph
+from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.artwork import Artwork
 from puzzle_nodes.sim.puzzles.box import Troubles, fill_box
 from puzzle_nodes.sim.puzzles.die import CutPiece
@@ -24,10 +25,12 @@ DPI = 200
 NOISE_MM = 0.075
 """The RMS error of a scanned outline. With it, mates differ as much as in real flatbed scans."""
 
-_PX_PER_MM = DPI / 25.4
+PX_PER_MM = DPI / 25.4
 _SHEET_MM = 210 + 297j
 _ACROSS, _DOWN = 5, 7
 _STRAY_MM = 2.0
+_CLEAR_MM = 3.5
+"""Around each piece of a cut that is no grid. The roughest outline stays within it."""
 _NOISE_BANDS = ((1.5, 0.5), (5.0, 0.55), (18.0, 0.67))
 """(width in outline points, share): fibres, crushed stretches, and shadow along a whole side."""
 
@@ -39,12 +42,18 @@ class ScannedPiece:
     centre_px: tuple[float, float]
     angle: float
     """How far it lies turned from upright, counter-clockwise."""
+    px_per_mm: float = PX_PER_MM
 
 
 def deal_puzzle(count: int, seed: int, troubles: Troubles | None = None) -> list[ScannedPiece]:
     """Cut a puzzle of about `count` pieces, and give each its place on a sheet."""
     rng = np.random.default_rng(seed)
-    cut = fill_box(count, troubles or Troubles(), rng)
+    troubles = troubles or Troubles()
+    cut = fill_box(count, troubles, rng)
+    return _in_slots(cut, rng) if troubles.cut == GRID else _on_shelves(cut, rng)
+
+
+def _in_slots(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[ScannedPiece]:
     digits = max(2, len(str(math.ceil(len(cut) / (_ACROSS * _DOWN)))))
     pieces = []
     for number, which in enumerate(rng.permutation(len(cut))):
@@ -53,10 +62,29 @@ def deal_puzzle(count: int, seed: int, troubles: Troubles | None = None) -> list
         x, y = rng.uniform(-_STRAY_MM, _STRAY_MM, 2)
         x += (across + 0.5) * _SHEET_MM.real / _ACROSS
         y += (down + 0.5) * _SHEET_MM.imag / _DOWN
-        centre_px = float(x * _PX_PER_MM), float(y * _PX_PER_MM)
+        centre_px = float(x * PX_PER_MM), float(y * PX_PER_MM)
         angle = float(rng.uniform(-math.pi, math.pi))
         pieces.append(ScannedPiece(cut[which], f"{sheet + 1:0{digits}}.jpg", centre_px, angle))
     return pieces
+
+
+def _on_shelves(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[ScannedPiece]:
+    """Lay pieces of any size in rows, each of which is as tall as its tallest piece."""
+    places, sheet, left, top, bottom = [], 1, 0.0, 0.0, 0.0
+    for which in rng.permutation(len(cut)):
+        angle = float(rng.uniform(-math.pi, math.pi))
+        box = Box.around(Pose(0j, angle).apply(cut[which].outline_mm).conj()).grown(_CLEAR_MM)
+        if left + box.size.real > _SHEET_MM.real:
+            left, top = 0.0, bottom
+        if top + box.size.imag > _SHEET_MM.imag:
+            sheet, left, top, bottom = sheet + 1, 0.0, 0.0, 0.0
+        places.append((cut[which], sheet, (complex(left, top) - box.low) * PX_PER_MM, angle))
+        left, bottom = left + box.size.real, max(bottom, top + box.size.imag)
+    digits = max(2, len(str(sheet)))
+    return [
+        ScannedPiece(piece, f"{sheet:0{digits}}.jpg", (centre.real, centre.imag), angle)
+        for piece, sheet, centre, angle in places
+    ]
 
 
 def roughened(outline_mm: Points, noise_mm: float, rng: np.random.Generator) -> Points:
@@ -77,7 +105,7 @@ def scan_sheets(
     artwork: Artwork | None = None,
 ) -> Iterator[tuple[str, Image]]:
     """Yield each sheet's name and picture."""
-    size = _SHEET_MM * _PX_PER_MM
+    size = _SHEET_MM * PX_PER_MM
     sheets = [list(on_sheet) for _, on_sheet in groupby(pieces, key=lambda piece: piece.image)]
 
     def scan(number: int) -> tuple[str, Image]:
@@ -85,9 +113,9 @@ def scan_sheets(
         outlines, faces = [], []
         for piece in sheets[number]:
             pose = Pose(complex(*piece.centre_px).conjugate(), piece.angle)
-            outlines.append(pose.apply(roughened(piece.cut.outline_mm, noise_mm, rng) * _PX_PER_MM))
+            outlines.append(pose.apply(roughened(piece.cut.outline_mm, noise_mm, rng) * PX_PER_MM))
             if artwork:
-                faces.append(Laid(artwork.face_of(piece.cut), pose.apply(AXES * _PX_PER_MM)))
+                faces.append(Laid(artwork.face_of(piece.cut), pose.apply(AXES * PX_PER_MM)))
         printed = (faces, artwork.ground) if artwork else None
         image = photograph(outlines, round(size.real), round(size.imag), rng, printed)
         return sheets[number][0].image, image
@@ -109,4 +137,17 @@ def write_truth(pieces: Sequence[ScannedPiece], path: Path) -> None:
         for row, col, turned in ((cut.row, cut.col, False), *cut.twins):
             turn_deg = round(math.degrees(wrap_angle(turned * math.pi - piece.angle)))
             writer.writerow([piece.image, x, y, row, col, turn_deg, cut.flaw][:columns])
+    save(path, text.getvalue().encode())
+
+
+def write_poses(pieces: Sequence[ScannedPiece], path: Path) -> None:
+    """Write where each piece belongs in a puzzle of any cut, with x right and y down."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["image", "x", "y", "puzzle", "x_mm", "y_mm", "turn_deg", "px_per_mm", "flaw"])
+    for piece in pieces:
+        cut, seen = piece.cut, (f"{each:.2f}" for each in piece.centre_px)
+        pose = cut.centre_mm.real, -cut.centre_mm.imag, -math.degrees(piece.angle)
+        exact = (f"{each:.5f}" for each in (*pose, piece.px_per_mm))
+        writer.writerow([piece.image, *seen, cut.puzzle, *exact, cut.flaw])
     save(path, text.getvalue().encode())
