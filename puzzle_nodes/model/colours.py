@@ -26,6 +26,7 @@ _BLANK = 6.0
 
 def are_printed(pieces: Sequence[Outlined]) -> bool:
     """Return whether these pieces show a picture, and not just card and light."""
+    pieces = [piece for piece in pieces if not piece.is_group]
     some = pieces[:: 1 + len(pieces) // 500]
     seen = [piece.colours[:, :, -1] for piece in some if piece.colours is not None]
     if 2 * len(seen) <= len(some):

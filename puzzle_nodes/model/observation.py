@@ -19,6 +19,9 @@ SMALLEST_PIECE_PX = 16
 DUST = 0.45
 """A speck is smaller than this share of a typical piece's size."""
 
+_MOSTLY_CORNERED = 0.75
+"""Up to half the pieces of any other cut have four points that pass for corners."""
+
 _CORNER_WEAR = 0.04
 """How far from a corner, in piece sizes, the outline is rounded by wear and blur."""
 
@@ -130,6 +133,11 @@ class Observation:
             pitch=self.pitch and self.pitch * scale,
             holes=tuple(hole * scale for hole in self.holes),
         )
+
+
+def of_a_grid(cornered: int, count: int) -> bool:
+    """Return whether so many of `count` pieces have four corners that they were cut as a grid."""
+    return cornered > _MOSTLY_CORNERED * count
 
 
 def cut_sides(outline: Points, corners: Points) -> Points | None:

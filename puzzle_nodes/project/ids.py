@@ -33,15 +33,21 @@ def numbered(
         for number in sorted(known.get(key, -1) for key in _keys(track)):
             claim(place, number)
     new = [place for place in range(len(tracks)) if place not in ids]
-    if new and free:
-        shapes = [track[0] for track in earlier]
-        found = Recogniser(shapes).identify([tracks[place][0] for place in new])
+    loose = [place for place in new if not tracks[place][0].is_group]
+    numbers = [number for number, track in enumerate(earlier) if not track[0].is_group]
+    if loose and free.intersection(numbers):
+        shapes = [earlier[number][0] for number in numbers]
+        found = Recogniser(shapes).identify([tracks[place][0] for place in loose])
         # Plain twins can stand in for each other. Printed ones cannot.
         printed = are_printed(shapes)
-        for place, each in zip(new, found, strict=True):
+        for place, each in zip(loose, found, strict=True):
             if each.id is not None and not (printed and each.alike):
                 for number in (each.id, *each.alike):
-                    claim(place, number)
+                    claim(place, numbers[number])
+    # A built part changes its shape as it grows, so a new picture of one takes a free part's id.
+    parts = [place for place in new if tracks[place][0].is_group]
+    for place, number in zip(parts, sorted(free.difference(numbers)), strict=False):
+        claim(place, number)
     new = [place for place in new if place not in ids]
     new.sort(key=lambda place: min(image_rank(seen, order) for seen in tracks[place]))
     ids |= {place: len(earlier) + number for number, place in enumerate(new)}
@@ -62,7 +68,8 @@ def same_puzzle(tracks: Sequence[Track], earlier: Sequence[Track]) -> bool:
     known = {key for track in earlier for key in _keys(track)}
     if any(key in known for track in tracks for key in _keys(track)):
         return True
-    few, many = sorted(([track[0] for track in each] for each in (tracks, earlier)), key=len)
+    loose = ([track[0] for track in each if not track[0].is_group] for each in (tracks, earlier))
+    few, many = sorted(loose, key=len)
     found = Recogniser(many).identify(few[:: 1 + len(few) // _SAMPLE]) if few else []
     return 2 * sum(each.id is not None for each in found) > len(found)
 

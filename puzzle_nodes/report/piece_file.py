@@ -51,7 +51,21 @@ def write_pieces(pieces: Sequence[Observation], folder: Path) -> None:
             scales=[piece.scale for piece in pieces],
             **print_arrays(pieces),
             **_spot_arrays(pieces),
+            **_group_arrays(pieces),
         )
+
+
+def _group_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
+    """Each built part's outline is followed by its holes, all in one array of points."""
+    groups = [piece for piece in pieces if piece.is_group]
+    curves = [curve for group in groups for curve in (group.outline, *group.holes)]
+    return {
+        "groups": np.flatnonzero([piece.is_group for piece in pieces]),
+        "group_pitches": np.array([group.pitch for group in groups], float),
+        "group_holes": np.array([len(group.holes) for group in groups], int),
+        "group_points": np.concatenate([np.zeros(0), *curves]).astype(np.complex64),
+        "group_ends": np.cumsum([len(curve) for curve in curves], dtype=int),
+    }
 
 
 def _spot_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
@@ -95,8 +109,19 @@ def _pieces(arrays: Any) -> list[Observation]:
             zip(*curves, *sources, strict=True)
         )
     ]
+    if "groups" in arrays:
+        pieces = _with_groups(pieces, arrays)
     scales = arrays["scales"].tolist() if "scales" in arrays else [1.0] * len(pieces)
     return with_prints([replace(p, scale=s) for p, s in zip(pieces, scales, strict=True)], arrays)
+
+
+def _with_groups(pieces: list[Observation], arrays: Any) -> list[Observation]:
+    curves, pieces = np.split(arrays["group_points"], arrays["group_ends"])[:-1], list(pieces)
+    columns = (arrays[name].tolist() for name in ("groups", "group_pitches", "group_holes"))
+    for number, pitch, count in zip(*columns, strict=True):
+        (outline, *holes), curves = curves[: 1 + count], curves[1 + count :]
+        pieces[number] = replace(pieces[number], outline=outline, pitch=pitch, holes=tuple(holes))
+    return pieces
 
 
 def _spots(arrays: Any) -> dict[int, Spot]:

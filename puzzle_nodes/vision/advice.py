@@ -3,6 +3,7 @@
 import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, outward_normals
+from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import typical_size
 from puzzle_nodes.vision.pieces import Detections
@@ -39,7 +40,7 @@ def faults_of(image: Image, seen: Detections) -> list[str]:
             f"the resolution is too low: pieces are {size:.0f} pixels across; "
             f"move closer, or scan finer, to get {_GOOD_PX} or more"
         )
-    if heaps := sum(piece.size > _HEAP * size for piece in seen.pieces):
+    if heaps := sum(piece.size > _HEAP * size and not piece.is_group for piece in seen.pieces):
         lines.append(
             f"pieces touch or overlap in {heaps} place{'s' * (heaps > 1)}; spread them out"
         )
@@ -48,24 +49,28 @@ def faults_of(image: Image, seen: Detections) -> list[str]:
 
 def crowding(seen: Detections) -> list[str]:
     """Return a line if pieces touch. They were parted, but their edges are unsure there."""
-    outlines = [outline[::2] for outline in seen.outlines_px]
+    pieces, outlines = _loose(seen)
+    outlines = [outline[::2] for outline in outlines]
     centres = np.array([outline.mean() for outline in outlines])
     radii = np.array([np.abs(outline - outline.mean()).max() for outline in outlines])
     near = np.argwhere(np.triu(np.abs(centres[:, None] - centres) < radii[:, None] + radii, 1))
     close = {
         number
         for one, other in near.tolist()
-        if np.abs(outlines[one][:, None] - outlines[other]).min() < _CLOSE * seen.pieces[one].size
+        if np.abs(outlines[one][:, None] - outlines[other]).min() < _CLOSE * pieces[one].size
         for number in (one, other)
     }
     return [f"{_pieces(len(close))} touch or nearly do; leave a gap between them"] * bool(close)
 
 
 def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
-    profiles = [_profiles(image, outline, size) for outline in seen.outlines_px]
+    pieces, outlines = _loose(seen)
+    if not pieces:
+        return []
+    profiles = [_profiles(image, outline, size) for outline in outlines]
     changes = [np.ptp(each, axis=0).max(axis=1) for each in profiles]
     guessed = [(each < max(_VANISHES, _FADED * np.median(each))).mean() for each in changes]
-    odd = [piece.sides is None for piece in seen.pieces]
+    odd = [piece.sides is None for piece in pieces]
     spoilt = np.sum((np.array(guessed) > _GUESSED) | odd) + len(seen.scraps_px) / 2
     if spoilt < _MANY * len(profiles):
         return []
@@ -75,6 +80,12 @@ def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
         f"the contrast is too low: {shade} print vanishes into the background, so pieces are lost "
         f"or misshapen; lay them on {cure} or a strongly coloured sheet"
     ]
+
+
+def _loose(seen: Detections) -> tuple[list[Observation], list[Points]]:
+    """Return the pieces and their outlines, less the built parts, which come first."""
+    parts = sum(piece.is_group for piece in seen.pieces)
+    return seen.pieces[parts:], seen.outlines_px[parts:]
 
 
 def _profiles(image: Image, outline: Points, size: float) -> Floats:

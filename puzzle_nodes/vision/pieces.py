@@ -1,6 +1,7 @@
 """One image becomes its pieces."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,11 +11,17 @@ from puzzle_nodes.model.geometry import Image, Points, centroid, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, cut_sides
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.vision.built.finding import Built, find_built
+from puzzle_nodes.vision.built.part import Part
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
 from puzzle_nodes.vision.rectification.markers import find_markers
-from puzzle_nodes.vision.rectification.perspective import Rectification, find_rectification
+from puzzle_nodes.vision.rectification.perspective import (
+    Rectification,
+    corners_of_quadrilateral,
+    find_rectification,
+)
 from puzzle_nodes.vision.rectification.sheet import find_sheet
 from puzzle_nodes.vision.segmentation.background import find_foreground
 from puzzle_nodes.vision.segmentation.blob import typical
@@ -24,6 +31,9 @@ from puzzle_nodes.vision.segmentation.sifting import Sifted, sift
 
 _CUTOUT_PX = 96
 """A piece's picture is halved for as long as the piece stays this large."""
+
+_PART_PX = 64
+"""The same for each piece of a built part."""
 
 _CUTOUT_MARGIN = 0.05
 
@@ -42,11 +52,18 @@ class Detections:
     """Whether a slant was undone."""
     plain: bool = False
     """Whether they are of one colour, on a ground of another."""
+    holes_px: list[Points] = field(default_factory=list)
+    """The outlines of the holes in its built parts."""
 
 
 def find_pieces(image: Image, name: str) -> Detections:
-    """Return the whole pieces in an image, from top to bottom, in pixels."""
+    """Return the whole pieces in an image, from top to bottom, in pixels.
+
+    A built part counts as one, and comes first.
+    """
     foreground = find_foreground(image)
+    if built := find_built(image, foreground):
+        return _with_parts(image, name, built)
     outlines, cut_by_frame = trace_outlines(foreground, loose=True) if foreground else ([], 0)
     sifted = sift(outlines)
     # One threshold is many times quicker, and truer, where two colours are all there is.
@@ -58,6 +75,27 @@ def find_pieces(image: Image, name: str) -> Detections:
         sifted = sift(snap(image, regions.outlines, regions.size))
         cut_by_frame = regions.cut_by_frame
     return _detections(image, name, sifted, cut_by_frame, plain=False)
+
+
+def _with_parts(image: Image, name: str, built: Built) -> Detections:
+    """A photo's slant is undone if a part has a whole straight rim, which is a rectangle."""
+    sifted, parts = sift(built.loose), built.parts
+    loose = [outline for outline, _ in sifted.pieces]
+    rim = None if built.plain else corners_of_quadrilateral(parts[0].outline)
+    homography = None
+    if rim is not None:
+        homography = find_rectification(image.shape, np.zeros((0, 4), complex), rim, rim[None])
+    if homography:
+        pieces = _rectified(image, name, loose, homography, parts)
+    else:
+        printed = image.ndim == 3 or not built.plain
+        pieces = [_group(image, name, part) for part in parts]
+        pieces += [_pictured(image, name, *each, printed) for each in sifted.pieces]
+    outlines = [part.outline for part in parts] + loose
+    holes = [hole for part in parts for hole in part.holes]
+    return Detections(
+        pieces, built.cut_by_frame, outlines, sifted.scraps, bool(homography), built.plain, holes
+    )
 
 
 def _detections(
@@ -85,11 +123,22 @@ def _detections(
 
 
 def _rectified(
-    image: Image, name: str, outlines: list[Points], homography: Rectification
+    image: Image,
+    name: str,
+    outlines: list[Points],
+    homography: Rectification,
+    parts: Sequence[Part] = (),
 ) -> list[Observation]:
-    area = Box.around(homography.apply(np.concatenate(outlines))).grown(_size(outlines[0]) / 4)
-    from_above, homography = homography.warp(image, area)
+    every = np.concatenate([part.outline for part in parts] + outlines)
+    margin = (parts[0].pitch if parts else _size(outlines[0])) / 4
+    from_above, homography = homography.warp(
+        image, Box.around(homography.apply(every)).grown(margin)
+    )
     pieces = []
+    for part in parts:
+        laid = Part.of_walls([homography.apply(wall) for wall in part.walls], part.pitch)
+        seen = complex(homography.inverse().apply(np.array(centroid(laid.outline))))
+        pieces.append(replace(_group(from_above, name, laid), centre_px=(seen.real, -seen.imag)))
     for outline_px in outlines:
         outline = resample_closed(homography.apply(outline_px), OUTLINE_POINTS)
         piece = _pictured(from_above, name, outline, find_corners(outline), True)
@@ -106,6 +155,17 @@ def _pictured(
     own = Patch(patch.image, patch.first_pixel - centre, patch.step)
     piece = replace(piece_of(outline, corners, name, centre), cutout=own.as_cutout())
     return coloured(piece, own) if printed else piece
+
+
+def _group(image: Image, name: str, part: Part) -> Observation:
+    centre = centroid(part.outline)
+    patch = Patch.around(image, part.outline, _CUTOUT_MARGIN * part.pitch, part.pitch / _PART_PX)
+    return replace(
+        piece_of(part.outline, None, name, centre),
+        cutout=Patch(patch.image, patch.first_pixel - centre, patch.step).as_cutout(),
+        pitch=part.pitch,
+        holes=tuple((hole - centre).astype(np.complex64) for hole in part.holes),
+    )
 
 
 def coloured(piece: Observation, patch: Patch) -> Observation:

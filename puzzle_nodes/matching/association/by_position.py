@@ -25,8 +25,11 @@ _AGREES, _MOSTLY = 0.15, 0.7
 
 def same_place(observations: Sequence[Observation], places: Points) -> Ints:
     """Return the (n, 2) links between observations whose places, in their own unit, agree."""
-    reach = SAME_PLACE * np.array([seen.size for seen in observations])
+    # A built part has a loose piece's place if that lies in a hole near its middle.
+    reach = SAME_PLACE * np.array([seen.pitch or seen.size for seen in observations])
+    built = np.array([seen.is_group for seen in observations], bool)
     pairs = KDTree(to_xy(places)).query_pairs(reach.max(initial=0), output_type="ndarray")
+    pairs = pairs[built[pairs[:, 0]] == built[pairs[:, 1]]]
     return np.asarray(pairs[np.abs(np.diff(places[pairs])[:, 0]) < reach[pairs[:, 1]]])
 
 
@@ -74,7 +77,7 @@ def _pixels_per_unit(observations: Sequence[Observation], cameras: Mapping[str, 
         for one, other in sorted(pairs)
         for a in photos[names[one]]
         for b in photos[names[other]]
-        if alike_as_they_lie(a, b)
+        if not (a.is_group or b.is_group) and alike_as_they_lie(a, b)
     ]
     if not alike:
         raise BadInput("no piece shows whole in two photos, so the positions' unit is unknown")

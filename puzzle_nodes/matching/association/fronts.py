@@ -53,9 +53,21 @@ def with_fronts(
     """Return the backs as seen from the front, and how many of them have no front.
 
     Sheets belong together by their names, or else by their order. What is left is paired by
-    shape alone.
+    shape alone. A built part needs no front, and keeps the picture of its back.
     """
-    backs = [_from_the_front(back) for back in backs]
+    turned = [_from_the_front(back) for back in backs]
+    loose = [back for back in turned if not back.is_group]
+    faces = [front for front in fronts if not front.is_group]
+    unpaired = len(loose)
+    if loose and faces:
+        loose, unpaired = _with_prints(loose, faces, progress)
+    printed = iter(loose)
+    return [back if back.is_group else next(printed) for back in turned], unpaired
+
+
+def _with_prints(
+    backs: list[Observation], fronts: Sequence[Observation], progress: Progress
+) -> tuple[list[Observation], int]:
     sheets, pairs = _sheets(backs, fronts), []
     scale = _scale(backs, fronts, sheets[0] if sheets else (range(len(backs)), range(len(fronts))))
     # A cut leaves the back wider than the face, and the print is read from the face's edge.
@@ -84,6 +96,7 @@ def _from_the_front(piece: Observation) -> Observation:
         piece,
         outline=mirrored(piece.outline),
         sides=None if piece.sides is None else mirrored(piece.sides)[::-1],
+        holes=tuple(map(mirrored, piece.holes)),
         cutout=cutout,
         colours=None,
         spot=None,

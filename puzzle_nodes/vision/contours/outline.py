@@ -18,11 +18,12 @@ from puzzle_nodes.model.geometry import (
     smooth_closed,
 )
 from puzzle_nodes.model.observation import DUST, OUTLINE_POINTS, SMALLEST_PIECE_PX
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.vision.contours.strips import strip_at
 from puzzle_nodes.vision.segmentation.background import Foreground
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.touching import TWO_PIECES, part_touching
 
-_TRACE_POINTS = 2 * OUTLINE_POINTS
 _PROFILE = np.linspace(-1, 1, 9, dtype=np.float32)
 _EDGE_REACH = 0.008
 """How far to look for the edge on either side of the mask's, in piece sizes."""
@@ -35,7 +36,10 @@ _TIP_DEPTH, _TIP_WIDTH, _GRAZE = 0.12, 0.5, 0.3
 
 
 def trace_outlines(
-    foreground: Foreground, loose: bool, largest: float = math.inf
+    foreground: Foreground,
+    loose: bool,
+    largest: float = math.inf,
+    least: float = SMALLEST_PIECE_PX,
 ) -> tuple[list[Points], int]:
     """Return the outlines of the whole pieces, and the number of pieces cut by the frame.
 
@@ -44,7 +48,7 @@ def trace_outlines(
     more than the tip of a tab counts as whole.
     """
     height, width = foreground.mask.shape
-    contours, _ = cv2.findContours(foreground.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    contours = foreground.contours
     if loose:
         contours = _parted(foreground.mask, contours)
     whole, cut = [], []
@@ -53,7 +57,7 @@ def trace_outlines(
             continue
         size = math.sqrt(cv2.contourArea(contour))
         x, y, w, h = cv2.boundingRect(contour)
-        if not SMALLEST_PIECE_PX <= size < largest:
+        if not least <= size < largest:
             continue
         touches = x == 0 or y == 0 or x + w == width or y + h == height
         if touches and not (loose and _only_grazed(contour, size, width, height)):
@@ -65,7 +69,7 @@ def trace_outlines(
     least = DUST * typical([size for size, *_ in whole])
     whole.sort(key=lambda blob: blob[1:3])
     outlines = [
-        _trace(foreground.contrast, _shave(contour, size), size)
+        trace_edge(foreground.contrast, shave(contour, size), size)
         for size, _, _, contour in whole
         if size >= least
     ]
@@ -100,7 +104,7 @@ def _parted(mask: Image, contours: Sequence[NDArray[Any]]) -> list[NDArray[Any]]
     return parts
 
 
-def _shave(contour: NDArray[Any], size: float) -> Points:
+def shave(contour: NDArray[Any], size: float) -> Points:
     """Return a pixel contour, counter-clockwise with y up, without its whiskers and cracks."""
     points = from_xy(contour[:, 0]).conj()
     if signed_area(points) < 0:
@@ -116,9 +120,14 @@ def _shave(contour: NDArray[Any], size: float) -> Points:
     return points
 
 
-def _trace(contrast: Image, contour: Points, size: float) -> Points:
-    """Move a pixel contour to where the contrast is halfway between its two sides."""
-    rough = resample_closed(smooth_closed(contour, max(1.0, 0.004 * size)), _TRACE_POINTS)
+def trace_edge(
+    contrast: Image, contour: Points, size: float, count: int = OUTLINE_POINTS
+) -> Points:
+    """Move a pixel contour to where the contrast is halfway between its two sides.
+
+    The piece, which is of this size, lies on its left. The result has `count` points.
+    """
+    rough = resample_closed(smooth_closed(contour, max(1.0, 0.004 * size)), 2 * count)
     spacing = abs(rough[1] - rough[0])
     across = outward_normals(smooth_closed(rough, max(1.5, 1 / spacing)))
     across *= max(_LEAST_REACH_PX, _EDGE_REACH * size)
@@ -126,13 +135,8 @@ def _trace(contrast: Image, contour: Points, size: float) -> Points:
     x, y = probes.real, -probes.imag
     # Remapping is limited to images of 32,767 pixels a side, so it is given just the piece.
     left, top = max(0, int(x.min()) - 1), max(0, int(y.min()) - 1)
-    profile = cv2.remap(
-        contrast[top : int(y.max()) + 3, left : int(x.max()) + 3],
-        (x - left).astype(np.float32),
-        (y - top).astype(np.float32),
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    ).astype(np.float32)
+    near = Patch(contrast[top : int(y.max()) + 3, left : int(x.max()) + 3], complex(left, -top), 1)
+    profile = strip_at(near, probes)[..., 0]
     # Levels are local, because print, shadow and uneven light change them along the edge.
     inside, outside = smooth_closed(profile[0], 4), smooth_closed(profile[-1], 4)
     cover = (profile - outside) / np.maximum(inside - outside, 1)
@@ -140,4 +144,4 @@ def _trace(contrast: Image, contour: Points, size: float) -> Points:
     # the grain of either surface out of it.
     cover = np.clip(2 * cover - 0.5, 0, 1)
     shift = (cover.sum(axis=0) - (cover[0] + cover[-1]) / 2) * (_PROFILE[1] - _PROFILE[0]) - 1
-    return resample_closed(smooth_closed(rough + across * shift, 1.2), OUTLINE_POINTS)
+    return resample_closed(smooth_closed(rough + across * shift, 1.2), count)

@@ -19,6 +19,7 @@ from puzzle_nodes.model.geometry import (
 )
 from puzzle_nodes.model.observation import OUTLINE_POINTS
 from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.vision.contours.strips import strip_at
 from puzzle_nodes.vision.segmentation.ground import RING, Palette, foreignness, ring_around
 
 _DETAIL_PX = 110
@@ -49,21 +50,26 @@ _LEAD_IN = 24
 """Columns that are gone over twice, so that the path closes."""
 
 
-def snap(image: Image, outlines: Sequence[Points], size: float) -> list[Points]:
-    """Return these outlines, in pixels as column - i * row, moved to a fraction of a pixel."""
+def snap(
+    image: Image, outlines: Sequence[Points], size: float, count: int = OUTLINE_POINTS
+) -> list[Points]:
+    """Return these outlines, in pixels as column - i * row, moved to a fraction of a pixel.
+
+    The ground lies on the right of each. They come back with `count` points.
+    """
     patches = [
         Patch.around(image, outline, 1.5 * RING * size, size / _DETAIL_PX) for outline in outlines
     ]
-    outlines = [resample_closed(outline, OUTLINE_POINTS) for outline in outlines]
+    outlines = [resample_closed(outline, count) for outline in outlines]
     grounds = [
-        np.median(patch.colours_at(ring_around(outline, size)), axis=0)
+        np.median(strip_at(patch, ring_around(outline, size)[None])[0], axis=0)
         for patch, outline in zip(patches, outlines, strict=True)
     ]
     for reach in _REACHES if outlines else ():
         offsets = np.linspace(max(reach[0] * size, 3), -max(reach[1] * size, 3), _STEPS)
         outlines = [smooth_closed(outline, 1.5) for outline in outlines]
         probes = [outline + offsets[:, None] * _normals(outline) for outline in outlines]
-        strips = [patch.colours_at(points) for patch, points in zip(patches, probes, strict=True)]
+        strips = [strip_at(patch, points) for patch, points in zip(patches, probes, strict=True)]
         foreign = np.array(list(map(foreignness, strips, grounds)))
         if reach != _REACHES[0]:
             foreign *= _face_weights(patches, outlines, size, np.array(strips))
@@ -71,9 +77,7 @@ def snap(image: Image, outlines: Sequence[Points], size: float) -> list[Points]:
         step_px = (offsets[0] - offsets[1]) / patches[0].step
         places = [_steepest(*each, step_px) for each in zip(strips, paths, strict=True)]
         outlines = [
-            resample_closed(
-                smooth_closed(points[0] + (points[1] - points[0]) * place, 1.2), OUTLINE_POINTS
-            )
+            resample_closed(smooth_closed(points[0] + (points[1] - points[0]) * place, 1.2), count)
             for points, place in zip(probes, places, strict=True)
         ]
     return list(outlines)
@@ -85,7 +89,7 @@ def _face_weights(
     """Return less than one for the colours that lie beside the pieces more than on them."""
     read = np.array(
         [
-            patch.colours_at((outline + _PALETTE_AT[:, None] * size * _normals(outline))[:, ::2])
+            strip_at(patch, (outline + _PALETTE_AT[:, None] * size * _normals(outline))[:, ::2])
             for patch, outline in zip(patches, outlines, strict=True)
         ]
     )

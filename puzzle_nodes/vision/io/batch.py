@@ -95,10 +95,12 @@ def gather(files: Sequence[Traced]) -> Reading:
         for number, page in enumerate(file.pages):
             # A sheet of sound pieces that are all small was only taken from farther off.
             far, image = sum(seen.sides is not None for seen in page) >= 3, page_name(name, number)
+            # A built part shows the scale of its own picture, so its dust is gone already.
+            beside = any(seen.is_group for seen in page)
             kept += [
                 replace(seen, image=image)
                 for seen in page
-                if seen.size >= least or (far and seen.sides is not None)
+                if seen.size >= least or beside or (far and seen.sides is not None)
             ]
         whole = len(kept) == sum(map(len, file.pages)) and not file.problems
         pieces += kept if whole else [replace(seen, digest="") for seen in kept]

@@ -1,10 +1,13 @@
 """Tell pieces from the background, with no threshold given."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from puzzle_nodes.model.geometry import Flags, Floats, Image
 
@@ -37,6 +40,11 @@ class Foreground:
     plain: bool = False
     """Whether the image shows just two colours, so that the mask can be trusted."""
 
+    @cached_property
+    def contours(self) -> Sequence[NDArray[Any]]:
+        """Every pixel on the outer edge of each blob, as OpenCV finds them."""
+        return cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+
 
 def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None:
     """Return what stands out from the background, or None if nothing does.
@@ -44,9 +52,7 @@ def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None
     The background is the colour that fills most of the image's rim. It may shade smoothly.
     With `any_colour`, the pieces are never taken to be of one colour.
     """
-    height, width = image.shape[:2]
-    rows, cols = (((np.arange(_SAMPLES) + 0.5) * n / _SAMPLES).astype(int) for n in (height, width))
-    samples = image[rows[:, None], cols].reshape(_SAMPLES**2, -1).astype(np.float32)
+    samples = _sampled(image, (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
     background, grain = _fit_background(samples, _rim_colour(image))
     offset = samples - background
     distance = np.sqrt((offset**2).sum(axis=1))
@@ -65,6 +71,21 @@ def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None
     return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
 
 
+def unlike_the_rim(image: Image) -> Foreground:
+    """Return what differs from the ground, where little but the image's rim may show that."""
+    samples = _sampled(image, np.linspace(0, 1, _SAMPLES))
+    rim = np.ones((_SAMPLES, _SAMPLES), bool)
+    rim[1:-1, 1:-1] = False
+    background, grain = _fit_background(samples, _rim_colour(image), rim.ravel())
+    return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
+
+
+def _sampled(image: Image, shares: Floats) -> Floats:
+    """Return the colours on a grid, at these shares of the height and of the width."""
+    rows, cols = ((shares * n).astype(int).clip(max=n - 1) for n in image.shape[:2])
+    return np.asarray(image[rows[:, None], cols].reshape(_SAMPLES**2, -1), np.float32)
+
+
 def _rim_colour(image: Image) -> Floats:
     step = max(1, max(image.shape[:2]) // _SAMPLES)
     rim = np.concatenate((image[0, ::step], image[-1, ::step], image[::step, 0], image[::step, -1]))
@@ -77,14 +98,17 @@ def _shading_terms() -> Floats:
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1).astype(np.float32)
 
 
-def _fit_background(samples: Floats, colour: Floats) -> tuple[Floats, float]:
+def _fit_background(
+    samples: Floats, colour: Floats, bare: Flags | None = None
+) -> tuple[Floats, float]:
     """Return the background's colour at each sample, and the deviation of its grain.
 
-    It is a quadratic surface, fitted by least squares with sigma clipping.
+    It is a quadratic surface, fitted by least squares with sigma clipping. That starts from the
+    `bare` samples, which by default are those near to `colour`.
     """
     terms = _shading_terms()
     distance = np.sqrt(((samples - colour) ** 2).sum(axis=1))
-    bare: Flags = distance <= _otsu(distance)
+    bare = distance <= _otsu(distance) if bare is None else bare
     if not distance[bare].any():
         return np.broadcast_to(colour, samples.shape), 0.0
     for _ in range(3):

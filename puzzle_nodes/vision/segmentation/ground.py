@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Ints, Points, outward_normals, smooth_closed
+from puzzle_nodes.model.observation import OUTLINE_POINTS
 
 RING = 0.1
 """The ground is read this far outside a piece, in piece sizes."""
@@ -19,7 +20,8 @@ _RARE = 1e-6
 
 
 def ring_around(outline: Points, size: float) -> Points:
-    return outline + RING * size * outward_normals(smooth_closed(outline, len(outline) / 128))
+    soft = smooth_closed(outline, min(len(outline), OUTLINE_POINTS) / 128)
+    return outline + RING * size * outward_normals(soft)
 
 
 def foreignness(colours: Floats, ground: Floats, shadow_weight: float = _SHADOW_WEIGHT) -> Floats:

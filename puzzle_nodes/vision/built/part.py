@@ -1,0 +1,140 @@
+"""The outlines of a built part, and how it differs from a heap, a mat or one large piece."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from puzzle_nodes.model.geometry import (
+    Floats,
+    Points,
+    edges_of,
+    resample_closed,
+    shifted,
+    signed_area,
+    smooth_closed,
+)
+from puzzle_nodes.model.observation import of_a_grid
+from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.vision.built.pitch import FEWEST_PIECES, FEWEST_TABS
+from puzzle_nodes.vision.contours.corners import find_corners
+from puzzle_nodes.vision.rectification.perspective import corners_of_quadrilateral
+
+SPACING = 0.02
+"""Between the points of its outlines, in piece sizes."""
+
+_LARGEST_PIECE = 8.0
+"""In usual pieces' areas. Anything larger is a built part, even with no seam or hole to show it."""
+
+_PIECE_PERIMETER, _MOST_EXPOSED = 6.0, 0.6
+"""A piece's edge is this many sizes long. Even a single row hides over a third of that."""
+
+_CUSP_ARM, _CUSP, _MOST_CUSPS = 0.1, 2.0, 0.2
+"""Pieces that merely touch leave a cusp on either side: a turn of this many radians within this
+many sizes. A heap has more than so many to a piece size of its edge."""
+
+_STRAIGHT, _LEAST_TABS = 0.97, 0.2
+"""A stretch of one piece size is straight if its chord is this long. The rest of a cut has at
+least so many tabs to a piece size, and a stain or a shadow has fewer."""
+
+_SQUARELY = (0.6, 0.95)
+"""The least cosine of four times the angle between holes and rim: if light, and if dark."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """In pixels, as column - i * row. Every curve runs counter-clockwise."""
+
+    outline: Points
+    holes: tuple[Points, ...]
+    pitch: float
+
+    @property
+    def walls(self) -> list[Points]:
+        """Its outline and its holes, each with the part on its left."""
+        return [self.outline, *(hole[::-1] for hole in self.holes)]
+
+    @staticmethod
+    def of_walls(walls: list[Points], pitch: float) -> "Part":
+        """Return the part with these walls, evenly sampled."""
+        outline, *holes = (
+            resample_closed(wall, round(length_of(wall) / (SPACING * pitch))) for wall in walls
+        )
+        return Part(outline, tuple(hole[::-1] for hole in holes), pitch)
+
+    @cached_property
+    def pieces(self) -> float:
+        """About how many it has."""
+        return sum(map(signed_area, self.walls)) / self.pitch**2
+
+    @cached_property
+    def _tabs(self) -> list[Floats]:
+        return [_tabs_of(wall, self.pitch) for wall in self.walls]
+
+    def measured(self) -> "Part":
+        """Return it with the pitch that the tabs of all its walls give."""
+        pitch = PITCH_IN_RADII * float(usual_tabs(self._tabs).mean())
+        return Part.of_walls(self.walls, pitch)
+
+    def without_print(self) -> "Part":
+        """Return it without the holes that no die cut: they are print of the ground's colour."""
+        holes = [
+            hole
+            for hole, tabs in zip(self.holes, self._tabs[1:], strict=True)
+            if len(tabs) > _LEAST_TABS * length_of(hole) / self.pitch
+        ]
+        return Part(self.outline, tuple(holes), self.pitch)
+
+    def is_built(self, seamed: bool) -> bool:
+        """Return whether it is many pieces that interlock. `seamed` says that seams show in it."""
+        least = FEWEST_PIECES if seamed or self.holes else _LARGEST_PIECE
+        tabs = sum(map(len, self._tabs))
+        if self.pieces < least or tabs < FEWEST_TABS:
+            return False
+        length = sum(map(length_of, self.walls)) / self.pitch
+        return (
+            tabs > _LEAST_TABS * sum(map(_winding_length, self.walls))
+            and length < _MOST_EXPOSED * _PIECE_PERIMETER * self.pieces
+            and sum(map(_cusps, self.walls)) < _MOST_CUSPS * length
+        )
+
+    def may_be_a_mat(self, dark: bool) -> bool:
+        """Return whether its holes may be loose pieces, on a mat of another colour than the table.
+
+        The holes of a grid lie square to its rim. Without corners only habit tells: a mat is
+        `dark`, and a mask or the back of a puzzle is light.
+        """
+        if len(self._tabs[0]) > _LEAST_TABS * _winding_length(self.outline) + 1:
+            return False
+        if any(signed_area(hole) > FEWEST_PIECES * self.pitch**2 for hole in self.holes):
+            return False
+        rim = corners_of_quadrilateral(self.outline)
+        found = [each for each in map(find_corners, self.holes) if each is not None]
+        if rim is None or not of_a_grid(len(found), len(self.holes)):
+            return dark
+        turns = np.exp(4j * np.angle(edges_of(np.array(found)) / (rim[1] - rim[0]))).sum(axis=1)
+        return bool(np.median(np.cos(np.angle(turns))) < _SQUARELY[dark])
+
+
+def length_of(curve: Points) -> float:
+    return float(np.abs(edges_of(curve)).sum())
+
+
+def _tabs_of(wall: Points, pitch: float) -> Floats:
+    radius = pitch / PITCH_IN_RADII
+    return tab_radii(wall, radius / 2, radius * 2)
+
+
+def _winding_length(wall: Points) -> float:
+    """Return how much of an evenly sampled wall is not straight, in piece sizes."""
+    span = min(round(1 / SPACING), len(wall) // 2)
+    chords = np.abs(shifted(wall, span) - wall) / (span * length_of(wall) / len(wall))
+    return SPACING * int((chords < _STRAIGHT).sum())
+
+
+def _cusps(wall: Points) -> int:
+    arm, soft = math.ceil(_CUSP_ARM / SPACING), smooth_closed(wall, 0.5)
+    turn = np.angle((shifted(soft, arm) - soft) * (soft - shifted(soft, -arm)).conj())
+    sharp = (turn < -_CUSP) | (turn > (math.pi + _CUSP) / 2)
+    return int((sharp & ~shifted(sharp, 1)).sum())
