@@ -3,15 +3,16 @@
 import cmath
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from puzzle_nodes.matching.grid.look_alikes import Prints
-from puzzle_nodes.matching.icp import icp
+from puzzle_nodes.matching.icp import Registration, icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
 from puzzle_nodes.model.colours import are_printed
 from puzzle_nodes.model.geometry import Ints, Points
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.piece import Outlined, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
 
 _RIVALS = 4
@@ -31,6 +32,12 @@ _ALIKE = 2.0
 _USUAL_STRANGER = 0.016
 """The next few count as no worse than this, for a small puzzle has few rivals."""
 
+_MOST_LEEWAY = 1.5
+"""Both limits are up to this much wider in a cut whose pieces differ far more than a grid's."""
+
+_ENOUGH, _SAMPLE = 30, 9
+"""From so many pieces on, a sample's nearest rivals show how much they differ."""
+
 
 @dataclass(frozen=True)
 class Recognition:
@@ -46,6 +53,7 @@ class Recogniser:
     def __init__(self, pieces: Sequence[Outlined]) -> None:
         self._pieces, self._silhouettes = pieces, _silhouettes(pieces)
         self._prints = Prints(pieces) if are_printed(pieces) else None
+        self._size = typical_size(pieces) if pieces else 1.0
 
     def identify(
         self, seen: Sequence[Outlined], progress: Progress = no_progress
@@ -66,11 +74,28 @@ class Recogniser:
                 results[number] = Recognition(*named)
         return results
 
-    def _judge(self, piece: Outlined, numbers: Ints, turns: Points) -> Recognition:
+    @cached_property
+    def _leeway(self) -> float:
+        if len(self._pieces) < _ENOUGH:
+            return 1.0
+        sample = self._pieces[:: len(self._pieces) // _SAMPLE]
+        found, turns = self._silhouettes.most_alike(_silhouettes(sample), 1 + _RIVALS)
+        fits = map(self._fit, sample, found, turns)
+        rival = np.median([np.sort(fit.distance)[1] for fit in fits])
+        return float(np.clip(rival / (2 * _USUAL_STRANGER), 1, _MOST_LEEWAY))
+
+    def _fit(self, piece: Outlined, numbers: Ints, turns: Points) -> Registration:
         outlines = np.array([self._pieces[n].outline[::2] / self._pieces[n].size for n in numbers])
-        fit = icp(piece.outline[::3] / piece.size, outlines, turns)
+        return icp(piece.outline[::3] / piece.size, outlines, turns)
+
+    def _judge(self, piece: Outlined, numbers: Ints, turns: Points) -> Recognition:
+        fit = self._fit(piece, numbers, turns)
         order = np.argsort(fit.distance)
-        misfits = np.append(fit.distance[order], [np.inf] * _RIVALS).clip(max=_USUAL_STRANGER)
+        # A scan errs as far on a small piece as on any, which is more of its own size.
+        share = min(1.0, self._pieces[numbers[order[0]]].size / self._size) / self._leeway
+        misfits = np.append(share * fit.distance[order], [np.inf] * _RIVALS).clip(
+            max=_USUAL_STRANGER
+        )
         near = range(min(_MOST_COPIES, len(order)))
         shares = np.array([misfits[n] / misfits[n + 1 : n + 1 + _RIVALS].mean() for n in near])
         standing, ids = np.flatnonzero(shares < _STANDS_OUT), numbers[order].tolist()

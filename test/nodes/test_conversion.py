@@ -60,6 +60,12 @@ def test_a_piece_crosses_the_wire_in_metres():
     "layout",
     [
         Layout(
+            {4: Pose(500j, 1.0), 5: Pose(), 6: Pose()},
+            {5: Cell(1, 0, 0)},
+            [Hole(None, 125j, (0j, 250 + 0j, 125j), island=2)],
+            islands={4: 0, 6: 2},
+        ),
+        Layout(
             {4: Pose(500 + 250j, 1.0)},
             {4: Cell(0, 1, 2)},
             [Hole(Cell(0, 0, 0), 125j), Hole(Cell(0, 0, 1), 0j, (0j, 250 + 0j, 125j), 2)],

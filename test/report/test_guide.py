@@ -6,8 +6,10 @@ import re
 import shutil
 
 import pytest
+from layout_support import mostly_built
 
 from puzzle_nodes.api import read_saved_pieces, solve
+from puzzle_nodes.report.solution import write_solution
 from puzzle_nodes.report.steps import steps_of
 
 from support import puzzle
@@ -168,6 +170,29 @@ def test_on_paper_each_map_and_photo_has_a_page(opened):
     page, _ = opened(scripts=True)
     parts = page.locator("section, figure").count()
     assert parts <= len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) <= parts + 1
+
+
+def test_with_no_grid_the_steps_start_from_the_built_part_and_name_a_neighbour(browser, tmp_path):
+    write_solution(*mostly_built(), tmp_path)
+    page, troubles = browser.new_page(), []
+    page.on("pageerror", lambda error: troubles.append(error))
+    page.goto((tmp_path / "guide.html").as_uri())
+    data, size = data_of(page), size_of(page.locator("#picture"))
+    page.wait_for_timeout(300)
+    page.mouse.click(*point(page, "#map", data["holes"][0], size))
+    assert page.inner_text("#words") == "A hole. No piece surely fits it."
+    for number, _ in data["steps"]:
+        page.mouse.click(*point(page, "#map", data["pieces"][number]["at"], size))
+        assert re.match(rf"Piece {number}\b", page.inner_text("#words"))
+    page.get_by_role("button", name="Step by step").click()
+    assert "It is a built part." in page.inner_text("#words")
+    printed = page.locator("#order li").all_text_contents()
+    for line in printed[1:]:
+        page.get_by_role("button", name="Next").click()
+        number, where = line.split(" ", 1)
+        assert re.search(rf"Piece {number}\b.* It goes {where}\.", page.inner_text("#words"))
+    page.close()
+    assert (len(printed), troubles) == (len(data["steps"]), [])
 
 
 def test_every_step_but_an_islands_first_joins_an_earlier_piece(solved):
