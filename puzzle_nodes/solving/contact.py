@@ -6,11 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
+from puzzle_nodes.matching.neighbourhood import ranges, within_reach
 from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Floats, Ints, Points, mirrored, to_xy, unit
+from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored, to_xy, unit
 from puzzle_nodes.model.piece import Piece
 
-_OUTLINE_SAMPLES, _SEAM_SAMPLES = 64, 12
+_SPACING = 0.09
+"""Between the samples of an outline, in piece sizes. A small piece's lie closer."""
+
+_FEWEST_SAMPLES, _SEAM_SAMPLES = 48, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,49 +38,84 @@ def measure_contact(
     poses = [pose for cluster in clusters for pose in cluster.poses.values()]
     position, row = np.array([pose.position for pose in poses]), np.zeros(ids.max() + 1, int)
     rotation, row[ids] = np.exp(1j * np.array([pose.angle for pose in poses])), range(len(ids))
-    outlines = np.array([_samples(pieces[n].outline, _OUTLINE_SAMPLES) for n in ids]) / size
-    down = row[[piece for cluster in clusters for piece in cluster.mirrored]]
-    outlines[down] = mirrored(outlines[down])
-    outlines = (outlines * rotation[:, None]).astype(np.complex64)
+    down = {piece for cluster in clusters for piece in cluster.mirrored}
+    shapes = [_rings(pieces[n], size, n in down) for n in ids.tolist()]
+    outlines = _Sampled(shapes, rotation)
 
     matches = [match for cluster in clusters for match in cluster.matches]
     matched, gaps = np.array([(m.piece, m.other) for m in matches]), np.zeros(len(matches))
     seam = np.array([match.is_seam for match in matches])
-    own, other = row[matched[seam].T]
+    own, other = row[matched[seam].T][..., None]
     points = np.array([_samples(m.stretch, _SEAM_SAMPLES) for m in matches if m.is_seam])
-    points, apart = points * rotation[own, None], (position[own] - position[other])[:, None]
+    points, apart = points * rotation[own], position[own] - position[other]
     # A stretch only says where to look. The distance to both outlines is measured from there.
-    widths = _outside(points, outlines, own) + _outside(points + apart, outlines, other)
+    widths = outlines.outside(points, own) + outlines.outside(points + apart, other)
     cut = float(np.median(widths))
     gaps[seam] = np.median(np.abs(widths - cut), axis=1) + 1e-9
 
+    # The clusters are moved apart, as each has its own frame.
     cluster = np.repeat(np.arange(len(clusters)), [len(each.poses) for each in clusters])
-    radii = np.abs(outlines).max(axis=1)
-    places = np.column_stack([to_xy(position), 4 * radii.max() * cluster])
-    near = KDTree(places).query_pairs(2 * radii.max(), output_type="ndarray")
-    near = near[np.abs(np.diff(position[near])[:, 0]) < radii[near].sum(axis=1)]
-    own, other = near.T
-    points = outlines[own] + (position[own] - position[other])[:, None]
-    # Only the part of an outline that faces the other piece can lie in it.
-    facing = np.argpartition(np.abs(points), _OUTLINE_SAMPLES // 3)[:, : _OUTLINE_SAMPLES // 3]
-    depths = min(cut, 0) - _outside(np.take_along_axis(points, facing, 1), outlines, other)
-    steps = np.abs(np.diff(outlines)).mean(axis=1)
-    # Two outlines that coincide hardly cross each other, but their centroids meet.
-    stacked = np.abs(position[own] - position[other]) < np.abs(outlines[own]).min(axis=1) / 2
-    overlaps = np.where(stacked, 1, depths.clip(0).sum(axis=1) * steps[own])
-    return Contact(matched, gaps, ids[near], overlaps)
+    radii, counts = outlines.radii, outlines.counts
+    places = position + cluster * 4 * (np.abs(position) + radii).max()
+    own, other = within_reach(places, radii, places, radii)
+    rank = counts * len(ids) + np.arange(len(ids))
+    own, other = own[rank[own] < rank[other]], other[rank[own] < rank[other]]
+    samples, pair = ranges(outlines.starts[own], counts[own])
+    apart = position[own] - position[other]
+    points = outlines.points[samples] + apart[pair]
+    facing = np.flatnonzero(outlines.may_hold(points, other[pair]))
+    samples, pair = samples[facing], pair[facing]
+    depths = min(cut, 0) - outlines.outside(points[facing], other[pair])
+    overlaps = np.bincount(pair, depths.clip(0) * outlines.steps[samples], len(own))
+    # Two outlines that coincide hardly cross each other, but one holds the other's centroid.
+    depths = -outlines.outside(np.zeros(len(ids), complex), np.arange(len(ids)))[own]
+    stacked = (depths > _SPACING) & outlines.may_hold(apart, other)
+    stacked[stacked] = -outlines.outside(apart[stacked], other[stacked]) > depths[stacked] / 2
+    return Contact(
+        matched, gaps, ids[np.stack([own, other], axis=1)], np.where(stacked, 1, overlaps)
+    )
+
+
+class _Sampled:
+    """The pieces' outlines end to end, each turned as it lies, about its own centroid."""
+
+    def __init__(self, shapes: Sequence[Sequence[Points]], rotation: Points) -> None:
+        rings = [ring for shape in shapes for ring in shape]
+        self.counts = np.array([sum(map(len, shape)) for shape in shapes])
+        self.starts, lengths = np.cumsum(self.counts) - self.counts, np.array(list(map(len, rings)))
+        piece = np.repeat(np.arange(len(shapes)), self.counts)
+        self.points = np.concatenate(rings) * rotation[piece]
+        place, ring = ranges(np.zeros(len(rings), int), lengths)
+        first = np.arange(len(place)) - place
+        ahead, behind = (self.points[first + (place + way) % lengths[ring]] for way in (1, -1))
+        self.steps, self._normals = np.abs(ahead - self.points), unit(-1j * (ahead - behind))
+        self.radii = np.maximum.reduceat(np.abs(self.points), self.starts)
+        self._low = np.minimum.reduceat(to_xy(self.points), self.starts).T
+        self._high = np.maximum.reduceat(to_xy(self.points), self.starts).T
+        # Each piece has a stretch of the x axis to itself, so that one tree serves them all.
+        self._homes = np.cumsum(8 * self.radii + 8) - 4 * self.radii
+        self._tree = KDTree(to_xy(self.points + self._homes[piece]), balanced_tree=False)
+
+    def may_hold(self, points: Points, pieces: Ints) -> Flags:
+        x, y = points.real, points.imag
+        inside = (x > self._low[0][pieces]) & (x < self._high[0][pieces])
+        return inside & (y > self._low[1][pieces]) & (y < self._high[1][pieces])
+
+    def outside(self, points: Points, pieces: Ints) -> Floats:
+        """Return the signed distance of each point from its piece, negative inside it."""
+        nearest = self._tree.query(to_xy(points + self._homes[pieces]))[1]
+        return np.asarray(((points - self.points[nearest]) * self._normals[nearest].conj()).real)
+
+
+def _rings(piece: Piece, size: float, face_down: bool) -> list[Points]:
+    rings = [piece.outline, *(hole[::-1] for hole in piece.holes)]
+    counts = [abs(ring[1] - ring[0]) * len(ring) / size / _SPACING for ring in rings]
+    rings = [
+        _samples(ring, min(len(ring), max(_FEWEST_SAMPLES, round(count)))) / size
+        for ring, count in zip(rings, counts, strict=True)
+    ]
+    return list(map(mirrored, rings)) if face_down else rings
 
 
 def _samples(curve: Points, count: int) -> Points:
     return curve[(2 * np.arange(count) + 1) * len(curve) // (2 * count)]
-
-
-def _outside(points: Points, outlines: Points, which: Ints) -> Floats:
-    """Return the signed distance of each row of points from one outline, negative inside it."""
-    normals = unit(-1j * (np.roll(outlines, -1, axis=1) - np.roll(outlines, 1, axis=1)))
-    keys = np.stack([-2 * outlines.real, -2 * outlines.imag, np.abs(outlines) ** 2], axis=1)
-    queries = np.stack([points.real, points.imag, np.ones(points.shape)], axis=-1, dtype=np.float32)
-    parts = np.array_split(np.arange(len(which)), 1 + len(which) // 256)
-    nearest = np.concatenate([(queries[p] @ keys[which[p]]).argmin(axis=2) for p in parts])
-    at = which[:, None], nearest
-    return np.asarray(((points - outlines[at]) * normals[at].conj()).real)

@@ -12,7 +12,7 @@ from scipy.sparse.linalg import splu
 
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Floats, Ints, Points, unit
+from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, unit
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.robust import cauchy_weights
 
@@ -40,12 +40,17 @@ def optimised(clusters: Sequence[Cluster]) -> list[Cluster]:
 
 
 def optimise(
-    rotation: Points, position: Points, edges: Ints, stretches: Points, steps: int = 4
+    rotation: Points,
+    position: Points,
+    edges: Ints,
+    stretches: Points,
+    steps: int = 4,
+    pinned: Flags | None = None,
 ) -> tuple[Points, Points]:
     """Return better rotations and positions, by Gauss-Newton steps with Cauchy weights.
 
     `edges` are (m, 2) pieces, and `stretches` the (m, 2, points) curves that should meet. The gap
-    that the cut leaves between them is fitted too, and comes out even.
+    that the cut leaves between them is fitted too, and comes out even. `pinned` pieces stay put.
     """
     count = len(rotation)
     if not len(edges):
@@ -53,7 +58,10 @@ def optimise(
     unknowns = (3 * edges[..., None] + np.arange(3)).reshape(-1, 6)
     tangents = unit(stretches[..., 4:-2:3] - stretches[..., 2:-4:3])
     points, stiffness = stretches[..., 3:-3:3], np.full((count, 3), _DAMPING)
-    stiffness[np.unique(components(count, edges), return_index=True)[1]] = _PINNED
+    pinned = np.zeros(count, bool) if pinned is None else pinned
+    order = np.argsort(~pinned, kind="stable")
+    stiffness[order[np.unique(components(count, edges)[order], return_index=True)[1]]] = _PINNED
+    stiffness[pinned] = _PINNED
     gap = 0.0
     for step in range(steps):
         arms = points * rotation[edges, None]

@@ -18,11 +18,14 @@ _SAMPLE = 200
 
 
 def why_left_out(
-    pieces: Sequence[Piece], layout: Layout, rejected: Mapping[int, str]
+    pieces: Sequence[Piece], layout: Layout, rejected: Mapping[int, str], grid: bool
 ) -> dict[int, str]:
-    """Return the reason for each piece that has no pose. `rejected` are verification's."""
+    """Return the reason for each piece that has no pose. `rejected` are verification's.
+
+    Only in a `grid` do a piece's size, corners and bends tell that something is wrong with it.
+    """
     size, usual = typical_size(pieces), np.median([_wiggle(piece) for piece in pieces[:_SAMPLE]])
-    homes = {hole.piece: hole.cell for hole in layout.holes}
+    homes = {hole.piece: hole.cell for hole in layout.holes if hole.cell}
     guesses = {
         one: other
         for doubt in reversed(layout.doubts)
@@ -34,21 +37,26 @@ def why_left_out(
         if number in homes:
             home = homes[number]
             return f"it lies face down; turn it over for row {home.row}, column {home.col}"
-        if piece.size > _TWO_PIECES * size:
+        if grid and piece.size > _TWO_PIECES * size:
             return "too large for one piece; pieces may be touching"
         if placed_twin.get(number) in layout.poses:
             return f"it has the shape of piece {placed_twin[number]}; it may have been seen twice"
         if number in rejected:
             cause = rejected[number]
-        elif piece.sides is None:
+        elif grid and piece.sides is None:
             cause = "no corners were found, so it may be damaged"
-        elif _wiggle(piece) > _RAGGED * usual:
+        elif grid and _wiggle(piece) > _RAGGED * usual:
             cause = "its edge is frayed or torn"
         else:
             cause = "it fits nowhere surely enough"
         return cause + (f"; try it beside piece {guesses[number]}" if number in guesses else "")
 
     return {p.id: reason(p.id, p) for p in pieces if p.id not in layout.poses}
+
+
+def counted(*counts: tuple[int, str]) -> list[str]:
+    """Return each (count, noun) in words, but for those of which there are none."""
+    return [f"{count:,} {noun}{'s' * (count > 1)}" for count, noun in counts if count]
 
 
 def _wiggle(piece: Piece) -> float:

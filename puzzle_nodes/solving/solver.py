@@ -1,20 +1,21 @@
 """From pieces to a layout: assemble clusters, optimise their poses, verify them, lay them out."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from puzzle_nodes.matching.grid.index import SideIndex
+from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
-from puzzle_nodes.solving.arrangement import layout_of, side_by_side
+from puzzle_nodes.solving.freeform.assembly import assemble_freeform
+from puzzle_nodes.solving.freeform.detection import has_other_cut
+from puzzle_nodes.solving.freeform.layout import freeform_layout
 from puzzle_nodes.solving.grid.assembly import assemble
 from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
-from puzzle_nodes.solving.grid.labelling import holes_of, shortfall, upright
-from puzzle_nodes.solving.reasons import why_left_out
+from puzzle_nodes.solving.grid.labelling import grid_layout
 from puzzle_nodes.solving.verification import verify
 
 
@@ -35,17 +36,21 @@ def solve(
         raise BadInput("there are no pieces to solve")
     if method not in METHODS:
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    found, size = assemble(pieces, progress, hints, method, index, stages), typical_size(pieces)
-    verified = verify(pieces, found.clusters, found.priors)
-    islands = side_by_side([upright(cluster) for cluster in verified.clusters])
-    layout = replace(
-        layout_of(islands, size),
-        holes=holes_of(islands, found, size),
-        confidence=verified.confidence,
-        joints=verified.joints,
-        doubts=found.doubts,
-        twins=found.twins,
-        refused=found.refused,
-    )
-    layout = replace(layout, left_out=why_left_out(pieces, layout, verified.rejected))
-    return replace(layout, shortfall=shortfall(layout, found))
+    loose = [piece for piece in pieces if not piece.is_group]
+    built, grids = len(loose) < len(pieces), []
+    if loose:
+        found = assemble(loose, progress, hints, method, None if built else index, stages)
+        verified = verify(loose, found.clusters, found.priors)
+        grids, only_grids = verified.clusters, method != METHODS[0] or stages != ALL_STAGES
+        if not built and (only_grids or not has_other_cut(pieces, grids)):
+            return grid_layout(pieces, found, verified)
+    free = assemble_freeform(pieces, grids, progress, hints)
+    proven = verify(pieces, free.clusters, free.priors)
+    # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
+    if not built and _joined(proven.clusters) <= _joined(grids):
+        return grid_layout(pieces, found, verified)
+    return freeform_layout(pieces, free, proven)
+
+
+def _joined(clusters: Sequence[Cluster]) -> int:
+    return sum(len(cluster.poses) - 1 for cluster in clusters)

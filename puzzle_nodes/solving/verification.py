@@ -56,11 +56,12 @@ class Verified:
 def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors) -> Verified:
     """Return what holds of the clusters, at their final poses."""
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
+    built = {piece.id for piece in pieces if piece.is_group}
     rejected: dict[int, str] = {}
     while clusters := optimised([c for c in clusters if len(c.poses) - len(c.mirrored) > 1]):
         matches = [match for cluster in clusters for match in cluster.matches]
         contact = measure_contact(by_id, clusters, size)
-        faults, closed = _faults(contact), contact.gaps < OPEN_GAP
+        faults, closed = _faults(contact, built), contact.gaps < OPEN_GAP
         rejected |= faults
         cluster = np.full(max(by_id) + 1, len(clusters))
         for number, each in enumerate(clusters):
@@ -94,18 +95,19 @@ def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors)
     return Verified([], {}, [], rejected)
 
 
-def _faults(contact: Contact) -> dict[int, str]:
-    """Return the pieces with more seams open than closed, and the worse of two that overlap."""
+def _faults(contact: Contact, built: set[int]) -> dict[int, str]:
+    """Return the pieces with more seams open than closed, and the worse of two that overlap.
+
+    A `built` part is never the one at fault, unless it overlaps another.
+    """
     ends, gaps = contact.matched[contact.gaps > 0].ravel(), contact.gaps[contact.gaps > 0].repeat(2)
     seams = np.bincount(ends, minlength=contact.matched.max() + 1)
-    faults = dict.fromkeys(
-        np.flatnonzero(2 * np.bincount(ends, gaps >= OPEN_GAP, len(seams)) > seams).tolist(),
-        "where it seemed to fit, its seams do not close",
-    )
+    gaping = np.flatnonzero(2 * np.bincount(ends, gaps >= OPEN_GAP, len(seams)) > seams).tolist()
+    faults = {n: "where it seemed to fit, its seams do not close" for n in gaping if n not in built}
     misfit = np.bincount(ends, gaps, len(seams)) / np.maximum(seams, 1)
     for pair in contact.near[contact.overlaps > MOST_OVERLAP].tolist():
         if not faults.keys() & pair:
-            other, worse = sorted(pair, key=lambda piece: misfit[piece])
+            other, worse = sorted(pair, key=lambda piece: (piece not in built, misfit[piece]))
             faults[worse] = f"where it seemed to fit, it overlaps piece {other}"
     return faults
 

@@ -8,11 +8,10 @@ from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.merging import seam_llr
 from puzzle_nodes.solving.grid.odds import log_choices
+from puzzle_nodes.solving.odds import LEAST_DOUBT, MOST_DOUBT
 
 _TRIED = 6
 """Candidates that are weighed in full, for each loose piece or cluster."""
-
-_LEAST, _MOST = 0.2, 0.99
 
 
 def find_doubts(growth: Growth) -> list[Joint]:
@@ -39,6 +38,6 @@ def find_doubts(growth: Growth) -> list[Joint]:
             odds, piece, other = max(ways.values())
             piece, other = growth.pieces[piece].id, growth.pieces[other].id
             total = np.logaddexp.reduce([0, *(each for each, _, _ in ways.values())])
-            if (chance := float(np.exp(odds - total))) >= _LEAST:
-                doubts[frozenset((piece, other))] = Joint(piece, other, min(chance, _MOST))
+            if (chance := float(np.exp(odds - total))) >= LEAST_DOUBT:
+                doubts[frozenset((piece, other))] = Joint(piece, other, min(chance, MOST_DOUBT))
     return sorted(doubts.values(), key=lambda doubt: -doubt.confidence)

@@ -13,10 +13,11 @@ from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.holes.filling import fill_holes, fill_plainly
 from puzzle_nodes.solving.grid.merging import merge_loops, merge_seams, merge_singly
-from puzzle_nodes.solving.grid.odds import LEAD, SURE, open_sides
+from puzzle_nodes.solving.grid.odds import open_sides
 from puzzle_nodes.solving.grid.pruning import prune
 from puzzle_nodes.solving.grid.self_training import CANDIDATES
 from puzzle_nodes.solving.grid.shifts import cut_shifts
+from puzzle_nodes.solving.odds import LEAD, SURE
 
 _SCHEDULE = (SURE, LEAD, 0.0, LEAD)
 """The odds that each round of growth asks for. Pruning then keeps only what has become sure."""

@@ -11,11 +11,8 @@ from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.holes.outline_fit import by_outline
 from puzzle_nodes.solving.grid.holes.placements import adopt, find_holes
 from puzzle_nodes.solving.grid.merging import seam_llr
-from puzzle_nodes.solving.grid.odds import LEAD, SURE
 from puzzle_nodes.solving.grid.pruning import prune
-
-_BEYOND_DOUBT = 20.0
-"""A joint with these odds outweighs a person's word: an id was more likely mistyped."""
+from puzzle_nodes.solving.odds import BEYOND_DOUBT, LEAD, SURE
 
 _PLAUSIBLE = 6.5
 """A piece may be put in a hole that it suits better than about 99.4% of strangers do."""
@@ -116,7 +113,7 @@ def _apart(growth: Growth, one: int, other: int) -> None:
         raise _Refused("an earlier hint joins them")
     if side is not None and not _swap_twins(growth, one, other, beside=False):
         odds = prune(board, growth.evidence)
-        if (odds[(board.joints() == side).any(axis=1)] > _BEYOND_DOUBT).any():
+        if (odds[(board.joints() == side).any(axis=1)] > BEYOND_DOUBT).any():
             raise _Refused("they surely join, as their other neighbours bear out")
         board.loosen(np.array([one, other]))
     board.apart.add(frozenset((one, other)))

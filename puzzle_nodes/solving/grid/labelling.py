@@ -11,9 +11,13 @@ from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Points
 from puzzle_nodes.model.layout import Cell, Hole, Layout
+from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.solving.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.grid.assembly import Assembly
 from puzzle_nodes.solving.grid.board import CORNER_STEPS, STEPS
+from puzzle_nodes.solving.reasons import counted, why_left_out
+from puzzle_nodes.solving.verification import Verified
 
 _RECTANGLE = 2 / 3
 """An island that fills this much of its rectangle lacks the rest. Others are just ragged."""
@@ -22,7 +26,23 @@ _BORDER_SEEN = 0.7
 """Damage and wrong corners hide less than the rest of a border."""
 
 
-def upright(cluster: Cluster) -> Cluster:
+def grid_layout(pieces: Sequence[Piece], found: Assembly, verified: Verified) -> Layout:
+    size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
+    islands = side_by_side([_upright(cluster) for cluster in verified.clusters], by_id, size)
+    layout = replace(
+        layout_of(islands, size),
+        holes=_holes_of(islands, found, size),
+        confidence=verified.confidence,
+        joints=verified.joints,
+        doubts=found.doubts,
+        twins=found.twins,
+        refused=found.refused,
+    )
+    layout = replace(layout, left_out=why_left_out(pieces, layout, verified.rejected, grid=True))
+    return replace(layout, shortfall=_shortfall(layout, found))
+
+
+def _upright(cluster: Cluster) -> Cluster:
     """Return a cluster level and wider than tall, with cells that are col - i * row from zero."""
     cells = np.array(list(cluster.cells.values()))
     cells = cells * 1j ** int(np.ptp(cells.imag) > np.ptp(cells.real))
@@ -32,7 +52,7 @@ def upright(cluster: Cluster) -> Cluster:
     return cluster.moved(Pose(angle=-cmath.phase(across - 1j * up)))
 
 
-def holes_of(islands: Sequence[Cluster], found: Assembly, size: float) -> list[Hole]:
+def _holes_of(islands: Sequence[Cluster], found: Assembly, size: float) -> list[Hole]:
     """Return the empty cells of upright islands, and those of the pieces that lie face down."""
     holes = []
     for number, island in enumerate(islands):
@@ -55,7 +75,7 @@ def holes_of(islands: Sequence[Cluster], found: Assembly, size: float) -> list[H
     return holes
 
 
-def shortfall(layout: Layout, found: Assembly) -> str:
+def _shortfall(layout: Layout, found: Assembly) -> str:
     """Return why a layout is not one whole puzzle, or nothing if it is."""
     grids, holes, left_out = layout.grids(), len(layout.holes), len(layout.left_out)
     tabbed = is_tabbed(describe(np.array(list(found.sides.values()))))
@@ -67,13 +87,12 @@ def shortfall(layout: Layout, found: Assembly) -> str:
         )
         return f"no pieces fit together surely; the set {verdict}"
     face_down = sum(hole.piece is not None for hole in layout.holes)
-    counts = [
+    faults = counted(
         (len(grids) if len(grids) > 1 else 0, "separate island"),
         (holes - face_down, "hole"),
         (left_out - face_down, "unplaced piece"),
         (face_down, "face-down piece"),
-    ]
-    faults = [f"{count:,} {noun}{'s' * (count > 1)}" for count, noun in counts if count]
+    )
     lacking = found.grid[0] * found.grid[1] - len(tabbed) if found.grid else 0
     unmated = sum(found.unmated[piece] for piece in layout.poses)
     if lacking > 0:

@@ -8,8 +8,9 @@ from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.solving.grid.board import STEP_ARRAY, Board, Merge
 from puzzle_nodes.solving.grid.loops import find_loops
-from puzzle_nodes.solving.grid.odds import LEAD, log_choices
+from puzzle_nodes.solving.grid.odds import log_choices
 from puzzle_nodes.solving.grid.shifts import oversteps
+from puzzle_nodes.solving.odds import LEAD
 
 
 def merge_loops(board: Board, evidence: Evidence, candidates: Ints, odds: float) -> None:

@@ -17,11 +17,11 @@ from puzzle_nodes.solving.grid.baselines.colour_bins import colour_bins
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth, Stage
 from puzzle_nodes.solving.grid.merging import merge_loops
-from puzzle_nodes.solving.grid.odds import SURE
 from puzzle_nodes.solving.grid.pruning import prune
 from puzzle_nodes.solving.grid.rectangle import whole_rectangle
 from puzzle_nodes.solving.grid.self_training import self_train, trained_on, untrained
 from puzzle_nodes.solving.grid.twins.copies import chain_copies, lay_copies
+from puzzle_nodes.solving.odds import SURE
 
 _DIE_SOLVED = 0.3
 """If shape joins less of a printed puzzle's die than this share, colour is the better start."""

@@ -1,4 +1,4 @@
-"""How sure the search must be. Each figure is a natural logarithm of odds."""
+"""What stands against a joint in a grid. Each figure is a natural logarithm of odds."""
 
 import math
 
@@ -7,15 +7,10 @@ import numpy as np
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.solving.grid.board import Board
-
-SURE = 7.0
-"""About 1,000 to 1 that a placement is no accident."""
+from puzzle_nodes.solving.odds import SURE
 
 _WHOLE_PUZZLE = 5.0
 """About 150 to 1 that no placement at all is an accident."""
-
-LEAD = 3.0
-"""A placement must be 20 times likelier than its best rival."""
 
 AT_HOME = 2.0
 """Where the pieces just fill their rectangle, one with a lower LLR may still be a stranger."""

@@ -13,7 +13,8 @@ from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.diagonals import diagonals
-from puzzle_nodes.solving.grid.odds import SURE, log_absence, log_choices, sure_odds
+from puzzle_nodes.solving.grid.odds import log_absence, log_choices, sure_odds
+from puzzle_nodes.solving.odds import SURE
 
 
 def prune(board: Board, evidence: Evidence) -> Floats:

@@ -15,8 +15,9 @@ from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.solving.grid.beam import fill_rectangle, joints_of
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
-from puzzle_nodes.solving.grid.odds import AT_HOME, LEAD, SURE
+from puzzle_nodes.solving.grid.odds import AT_HOME
 from puzzle_nodes.solving.grid.self_training import trained_on
+from puzzle_nodes.solving.odds import LEAD, SURE
 
 _MOST_PIECES = 130
 _NEARLY_WHOLE = 0.9

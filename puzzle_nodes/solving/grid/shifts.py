@@ -11,7 +11,7 @@ from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.grid.board import STEP_ARRAY, Board, place_keys
-from puzzle_nodes.solving.grid.odds import SURE
+from puzzle_nodes.solving.odds import SURE
 
 _PROBES = 10
 """Joints of a line that are tried at every shift."""

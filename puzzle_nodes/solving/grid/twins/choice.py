@@ -12,8 +12,8 @@ from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
-from puzzle_nodes.solving.grid.odds import LEAD
 from puzzle_nodes.solving.grid.pruning import prune
+from puzzle_nodes.solving.odds import LEAD
 
 _ROUNDS = 10
 

@@ -11,8 +11,9 @@ from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.holes.filling import fill_plainly
 from puzzle_nodes.solving.grid.merging import merge_seams
-from puzzle_nodes.solving.grid.odds import LEAD, log_choices
+from puzzle_nodes.solving.grid.odds import log_choices
 from puzzle_nodes.solving.grid.twins.choice import sort_copies
+from puzzle_nodes.solving.odds import LEAD
 
 _NEVER = -50.0
 

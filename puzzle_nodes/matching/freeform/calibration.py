@@ -1,0 +1,148 @@
+"""Learn from a sample of the pieces how wide the cut is, and how mates and strangers fit.
+
+Strangers are known without any answer, by the target-decoy method: the mirror image of a piece
+has no mate, so whatever fits it does so by chance.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from puzzle_nodes.matching.freeform.evidence import NoiseModel
+from puzzle_nodes.matching.freeform.index import WindowIndex
+from puzzle_nodes.matching.freeform.keypoints import Keypoints, find_keypoints
+from puzzle_nodes.matching.freeform.outlines import Outlines
+from puzzle_nodes.matching.freeform.pairs import Pairs, best_of_each, fit_pairs
+from puzzle_nodes.matching.freeform.registration import FREE, HELD
+from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored
+
+WINDOW = 1.0
+"""The length of a window in piece sizes. It holds a tab and its shoulders."""
+
+SNUG = (FREE, FREE, FREE, 10.0, HELD)
+"""A ridge that lets the gap differ a little from seam to seam."""
+
+_WIDENING = (FREE, FREE, FREE, FREE, HELD)
+_SAMPLE, _QUICK, _QUERIES, _MATES = 80, 24, 2500, 6
+"""Pieces, those of a quick sample, keypoints, and the mates that are tried for each."""
+
+_CLEAR = 1.0
+
+_SETTLED = 0.003
+_LEAST = NoiseModel(0.002, 0.03)
+"""Even perfect outlines differ this much, once they are sampled."""
+
+_SELECTED = 1.2
+"""The best contacts are this many times as close as the usual true one."""
+
+_RARE = 0.05
+"""The share of the pieces whose best stranger sets the scale of the evidence."""
+
+_MOST_WEIGHT = 0.5
+
+_ROUGH = 0.1
+"""The share of true seams that fit far worse than the usual one."""
+
+_MOST_BONUS = 7.0
+
+_KEYPOINTS_A_PIECE = 14
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    outlines: Outlines
+    """Those of the pieces, and after them the decoys."""
+    noise: NoiseModel
+    sure: Pairs
+    """The contacts of the sample that are well beyond chance."""
+    tried: int
+    """How many pieces the sample has."""
+
+
+def calibrate(
+    shapes: Sequence[Sequence[Points]], movable: Flags, quick: bool = False
+) -> Calibration:
+    """`movable` are the pieces that may be laid against others. A `quick` sample is smaller."""
+    count, rng = len(shapes), np.random.default_rng(0)
+    sample = np.argsort(rng.random(count) + movable)[: _QUICK if quick else _SAMPLE]
+    shapes = [*shapes, *([mirrored(ring) for ring in shapes[n]] for n in sample)]
+    noise, gap = NoiseModel(), 0.0
+    for rounds_left in reversed(range(2 if quick else 4)):
+        outlines = Outlines(shapes, gap)
+        keypoints = find_keypoints(outlines, WINDOW)
+        keys = np.flatnonzero(np.isin(keypoints.piece, np.flatnonzero(movable)))
+        index, queries = WindowIndex(outlines, keypoints, keys), _queries(keypoints, sample)
+        pairs = fit_pairs(outlines, keypoints, index, queries, 2, _WIDENING)
+        best = best_of_each(pairs.laid.piece, pairs.llr(outlines, noise))
+        pairs = pairs[best[: 1 + min(len(sample), movable.sum()) // 2]]
+        wider = float(np.median(pairs.gaps)) if len(pairs.gaps) else 0.0
+        if abs(wider) < _SETTLED or not rounds_left:
+            break
+        gap += wider
+    contacts = pairs.contacts(outlines, noise)
+    noise = fitted(noise, _SELECTED * contacts.distance, _SELECTED * contacts.angle)
+
+    queries = np.append(queries, _queries(keypoints, np.arange(count, len(shapes))))
+    pairs = fit_pairs(outlines, keypoints, index, queries, _MATES // (1 + quick), SNUG)
+    contacts, real = pairs.contacts(outlines, noise), pairs.walls < count
+    # A built part gives as many chances as its keypoints would make pieces.
+    parts = pairs.query // _KEYPOINTS_A_PIECE * outlines.large[pairs.walls]
+    trial = pairs.walls * len(keypoints.point) + parts
+    # A die that repeats a lopsided tab fits strangers better than it does mirror images.
+    scores, winner = noise.llr(contacts) / noise.weight, np.zeros(len(keypoints.point), int)
+    best = best_of_each(pairs.query, scores)
+    winner[pairs.query[best]] = pairs.laid.piece[best]
+    nulls = [~real, real & (pairs.laid.piece != winner[pairs.query])]
+    placements = 4 * choices_among(len(keys))
+    noise = _against_strangers(noise, scores, contacts.extent, trial, nulls, placements)
+    sure = real & (noise.llr(contacts) > math.log(placements / _RARE) + _CLEAR)
+    return Calibration(outlines, noise, pairs[sure], len(sample))
+
+
+def _against_strangers(
+    noise: NoiseModel,
+    scores: Floats,
+    extents: Floats,
+    trial: Ints,
+    nulls: Sequence[Flags],
+    placements: float,
+) -> NoiseModel:
+    """Scale the evidence so that one stranger in N reaches an LLR of log N.
+
+    Each `trial` is one piece against so many `placements` of others. `nulls` are the contacts
+    that are known to be false, for one reason or another, and the stricter counts.
+    """
+
+    def reached(values: Floats, share: float) -> float:
+        """Return what the best false contact exceeds in this share of the trials."""
+        best = [values[null][best_of_each(trial[null], values[null])] for null in nulls]
+        return max((float(np.quantile(b, 1 - share)) for b in best if len(b)), default=0.0)
+
+    usual, rare = reached(scores, 0.5), reached(scores, _RARE)
+    weight = min(_MOST_WEIGHT, math.log(placements / _RARE) / max(rare, 1))
+    slope = float(np.clip(math.log(0.5 / _RARE) / max(rare - usual, 1), weight / 4, weight))
+    bonuses = [
+        -reached((slope * scores - math.log(_ROUGH * placements / share)) / (extents + 1e-6), share)
+        for share in (0.5, _RARE)
+    ]
+    bonus = float(np.clip(min(bonuses), 0, _MOST_BONUS))
+    return replace(noise, weight=weight, rough_weight=slope, rough_bonus=bonus)
+
+
+def choices_among(keypoints: int) -> float:
+    """Return how many seams these many keypoints make. A tab has one, and so has each shoulder."""
+    return max(4.0, keypoints / 3)
+
+
+def fitted(noise: NoiseModel, distances: Floats, angles: Floats) -> NoiseModel:
+    """Return the model that suits these errors of true contacts."""
+    if not len(distances):
+        return noise
+    distance, angle = (1.48 * float(np.median(np.abs(each))) for each in (distances, angles))
+    return replace(noise, distance=max(distance, _LEAST.distance), angle=max(angle, _LEAST.angle))
+
+
+def _queries(keypoints: Keypoints, pieces: Ints) -> Ints:
+    return np.flatnonzero(np.isin(keypoints.piece, pieces))[:_QUERIES]

@@ -1,0 +1,61 @@
+"""Run the search for any cut, and hand on its clusters with the pieces named by id."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from puzzle_nodes.matching.freeform.calibration import calibrate
+from puzzle_nodes.matching.freeform.outlines import rings_of
+from puzzle_nodes.model.cluster import Cluster
+from puzzle_nodes.model.hints import Hint
+from puzzle_nodes.model.layout import Joint
+from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.solving.freeform.hints import take_hints
+from puzzle_nodes.solving.freeform.seams import Judge
+from puzzle_nodes.solving.freeform.search import Search
+from puzzle_nodes.solving.verification import Priors
+
+_FEWEST = 6
+"""A smaller cluster of four-cornered pieces is no better a start than a seed."""
+
+
+@dataclass(frozen=True, eq=False)
+class FreeformAssembly:
+    """None of it is verified."""
+
+    clusters: list[Cluster]
+    priors: Priors
+    doubts: list[Joint]
+    refused: list[str]
+
+
+def assemble_freeform(
+    pieces: Sequence[Piece], starts: Sequence[Cluster], progress: Progress, hints: Sequence[Hint]
+) -> FreeformAssembly:
+    """`starts` are clusters that were found some other way. Only their poses are used."""
+    size, ids = typical_size(pieces), [piece.id for piece in pieces]
+    place, groups = {id: n for n, id in enumerate(ids)}, np.array([p.is_group for p in pieces])
+    progress("Measuring the cut", 0, 1)
+    learnt = calibrate([rings_of(piece, size) for piece in pieces], ~groups)
+    progress("Measuring the cut", 1, 1)
+    search = Search(Judge(learnt.outlines, learnt.noise), len(pieces), progress)
+    starts = [
+        Cluster({place[n]: pose for n, pose in start.poses.items() if n not in start.mirrored}, [])
+        for start in starts
+        if len(start.poses) >= _FEWEST
+    ]
+    starts += [Cluster({n: Pose()}, []) for n in np.flatnonzero(groups).tolist()]
+    clusters, refused = take_hints(search, search.run(starts), hints, place)
+    progress("Joining pieces", len(pieces), len(pieces))
+    named = [
+        Cluster(
+            {ids[n]: pose for n, pose in cluster.poses.items()},
+            [replace(m, piece=ids[m.piece], other=ids[m.other]) for m in cluster.matches],
+        )
+        for cluster in clusters
+    ]
+    doubts = [Joint(ids[j.piece], ids[j.other], j.confidence) for j in search.doubts(clusters)]
+    return FreeformAssembly(named, Priors(search.choices, search.unmated, {}), doubts, refused)

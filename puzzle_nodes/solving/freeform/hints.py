@@ -1,0 +1,84 @@
+"""Weigh a person's hints against the islands that shape alone has given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW
+from puzzle_nodes.matching.freeform.index import WindowIndex
+from puzzle_nodes.matching.freeform.keypoints import find_keypoints
+from puzzle_nodes.matching.freeform.pairs import fit_pairs
+from puzzle_nodes.model.cluster import Cluster
+from puzzle_nodes.model.hints import Hint
+from puzzle_nodes.model.match import Match
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.solving.freeform.search import Search
+from puzzle_nodes.solving.odds import BEYOND_DOUBT
+
+_MATES = 12
+
+
+def take_hints(
+    search: Search, clusters: list[Cluster], hints: Sequence[Hint], place: Mapping[int, int]
+) -> tuple[list[Cluster], list[str]]:
+    """Return the clusters that grow with the hints, and a line for each that cannot hold."""
+    known: dict[tuple[int, int], float] = {}
+    joins: dict[int, tuple[int, int]] = {}
+    refused, matches = {}, _by_pair(clusters)
+    for number, hint in enumerate(hints):
+        if hint.kind == "grid":
+            refused[number] = "these pieces do not form a grid"
+        elif unknown := {hint.first, hint.second} - place.keys():
+            refused[number] = f"there is no piece {max(unknown)} in these images"
+        elif hint.first == hint.second:
+            refused[number] = "it must name two different pieces"
+        else:
+            one, other = sorted((place[hint.first], place[hint.second]))
+            pair, word = (one, other), BEYOND_DOUBT * (1 if hint.kind == "join" else -10)
+            if known.get(pair, word) != word:
+                refused[number] = "an earlier hint says otherwise"
+            elif word < 0 and pair in matches and _support(pair, matches) > BEYOND_DOUBT:
+                refused[number] = "they surely join, as their other neighbours bear out"
+            else:
+                known[pair] = word
+                joins |= {number: pair} if word > 0 else {}
+    if known:
+        tried = _fitted(search, [pair for pair in joins.values() if pair not in matches])
+        search.judge = replace(search.judge, known=known, suggested=tried)
+        loose = {piece for pair in joins.values() for piece in pair}
+        loose -= {piece for cluster in clusters for piece in cluster.poses}
+        clusters = search.run([*clusters, *(Cluster({n: Pose()}, []) for n in sorted(loose))])
+        matches = _by_pair(clusters)
+    for number, pair in joins.items():
+        if pair not in matches:
+            refused[number] = "their shapes do not fit, or other pieces are in the way"
+    return clusters, [f"{hints[n]} cannot hold: {why}" for n, why in sorted(refused.items())]
+
+
+def _by_pair(clusters: Sequence[Cluster]) -> dict[tuple[int, int], Match]:
+    matches = [match for cluster in clusters for match in cluster.matches]
+    return {(min(m.piece, m.other), max(m.piece, m.other)): m for m in matches}
+
+
+def _support(pair: tuple[int, int], matches: Mapping[tuple[int, int], Match]) -> float:
+    """Return the evidence that holds the less sure of two pieces, besides their own seam."""
+    return min(
+        sum(match.llr for ends, match in matches.items() if piece in ends and ends != pair)
+        for piece in pair
+    )
+
+
+def _fitted(search: Search, pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int, Pose]]:
+    """Return the ways in which each pair fits, as (piece, wall, `wall_from_piece`)."""
+    outlines, found = search.judge.outlines, []
+    for keypoints in (find_keypoints(outlines, share * WINDOW) for share in (1, 0.5) if pairs):
+        for pair in pairs:
+            piece, wall = sorted(pair, key=lambda n: outlines.counts[n])
+            keys, queries = (np.flatnonzero(keypoints.piece == n) for n in (piece, wall))
+            index = WindowIndex(outlines, keypoints, keys)
+            fits = fit_pairs(outlines, keypoints, index, queries, _MATES, SNUG)
+            laid = fits.laid[fits.llr(outlines, search.judge.noise) > 0]
+            for pose in laid[laid.distinct()].poses():
+                found += [(piece, wall, pose), (wall, piece, pose.inverse())]
+    return found

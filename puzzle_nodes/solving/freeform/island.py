@@ -1,0 +1,95 @@
+"""A cluster while it grows: its poses, its seams, and what is left open of its outlines."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.freeform.registration import probes_of
+from puzzle_nodes.matching.graphs import components
+from puzzle_nodes.matching.neighbourhood import within_reach
+from puzzle_nodes.model.cluster import Cluster
+from puzzle_nodes.model.geometry import Flags, Ints
+from puzzle_nodes.solving.cuts import cut_weak_groups
+from puzzle_nodes.solving.freeform.seams import SHORTEST, Judge, Seam
+from puzzle_nodes.solving.pose_graph import optimise
+
+_BATCH = 4000
+
+
+class Island:
+    def __init__(self, judge: Judge, start: Cluster) -> None:
+        """The seams are measured afresh from the poses of `start`."""
+        self.judge, outlines = judge, judge.outlines
+        self.poses = Posed.unmoved(np.arange(len(outlines.counts)))
+        self.placed: Flags = np.zeros(len(outlines.counts), bool)
+        self.covered = np.zeros(len(outlines.points), np.int8)
+        """How many seams each point is in."""
+        self.seams: dict[int, dict[int, Seam]] = {}
+        """By either of their pieces, and then by the other."""
+        laid = Posed.of(start.poses, start.poses.values())
+        self.add(laid, [])
+        owner, walls = self.walls_near(laid)
+        rank = outlines.counts * len(self.placed) + self.poses.piece
+        once = np.flatnonzero(rank[laid.piece[owner]] < rank[walls.piece])
+        for some in np.array_split(once, 1 + len(once) // _BATCH):
+            pairs, against = laid[owner[some]].seen_from(walls[some]), walls.piece[some]
+            found = judge.seams(pairs, against, probes_of(outlines, pairs, against, 2))
+            touching = np.flatnonzero(found.contacts.length >= SHORTEST)
+            self.add(laid[:0], [found.seam(pair, outlines) for pair in touching])
+
+    def add(self, laid: Posed, seams: Iterable[Seam]) -> None:
+        self.poses.rotation[laid.piece] = laid.rotation
+        self.poses.position[laid.piece] = laid.position
+        self.placed[laid.piece] = True
+        self.seams |= {piece: {} for piece in laid.piece.tolist()}
+        for seam in seams:
+            one, other = seam.match.piece, seam.match.other
+            self.seams[one][other] = self.seams[other][one] = seam
+            self.covered[seam.points] += 1
+
+    def remove(self, pieces: Ints) -> None:
+        self.placed[pieces] = False
+        for piece in pieces.tolist():
+            for other, seam in self.seams.pop(piece).items():
+                del self.seams[other][piece]
+                self.covered[seam.points] -= 1
+
+    def walls_near(self, laid: Posed, among: Ints | None = None) -> tuple[Ints, Posed]:
+        """Return each placed piece that is within reach of one of `laid`, and the place of that."""
+        radii = self.judge.outlines.radii
+        walls = self.poses[np.flatnonzero(self.placed) if among is None else among]
+        owner, wall = within_reach(
+            laid.position, radii[laid.piece], walls.position, radii[walls.piece]
+        )
+        return owner, walls[wall]
+
+    def seams_of(self, pieces: Iterable[int]) -> list[Seam]:
+        return list({seam: None for p in pieces for seam in self.seams.get(p, {}).values()})
+
+    def optimise(self, pieces: Ints, steps: int) -> None:
+        """Move these pieces to close their seams. The others stay."""
+        matches = [s.match for s in self.seams_of(pieces.tolist()) if s.match.llr > 0]
+        if matches:
+            ends, edges = np.unique([(m.piece, m.other) for m in matches], return_inverse=True)
+            stretches = np.array([(match.stretch, match.other_stretch) for match in matches])
+            now, pinned = self.poses[ends], ~np.isin(ends, pieces)
+            self.poses.rotation[ends], self.poses.position[ends] = optimise(
+                now.rotation, now.position, edges.reshape(-1, 2), stretches, steps, pinned
+            )
+
+    def prune(self, needed: float) -> Ints:
+        """Keep the largest part in which no graph cut is weaker than this. Return the rest."""
+        matches, count = [seam.match for seam in self.seams_of(self.seams)], len(self.placed)
+        edges = np.array([(match.piece, match.other) for match in matches], int).reshape(-1, 2)
+        llrs, late = np.array([match.llr for match in matches]), np.zeros(len(edges), int)
+        kept = cut_weak_groups(1 - self.placed, edges, llrs, late, needed).kept
+        labels = components(count, edges[kept])
+        largest = np.bincount(labels, self.placed * self.judge.outlines.counts).argmax()
+        self.remove(gone := np.flatnonzero(self.placed & (labels != largest)))
+        return gone
+
+    def cluster(self) -> Cluster:
+        laid = self.poses[self.placed]
+        matches = [seam.match for seam in self.seams_of(self.seams)]
+        return Cluster(dict(zip(laid.piece.tolist(), laid.poses(), strict=True)), matches)
