@@ -17,6 +17,7 @@ _SHARES = {
     "--missing": "that are lost",
     "--damaged": "that are damaged",
     "--face-down": "that lie face down",
+    "--built": "that are joined already, in one picture",
 }
 
 
@@ -69,6 +70,7 @@ def troubles_of(options: argparse.Namespace) -> "Troubles":
         face_down=options.face_down,
         identical_tabs=options.identical_tabs,
         cut=options.cut,
+        built=options.built,
     )
 
 
@@ -96,15 +98,18 @@ def run(options: argparse.Namespace) -> int:
         ):
             raise BadInput(f"{folder}: holds other files; empty it or choose another --out")
         # An earlier run's answer would pass for this one's.
-        (poses if grid else truth).unlink(missing_ok=True)
+        for answer in (truth, poses):
+            answer.unlink(missing_ok=True)
+        loose = [piece for piece in pieces if not piece.cut.built]
         if grid:
-            scans.write_truth(pieces, truth)
-        else:
+            scans.write_truth(loose, truth)
+        if options.built or not grid:
             scans.write_poses(pieces, poses)
         sheets = scans.scan_sheets(pieces, options.seed, options.noise * scans.NOISE_MM, artwork)
         for done, (name, image) in enumerate(sheets, 1):
             save_image(folder / name, image)
             progress("Scanning", done, len(names))
     made = f"Cut {rows} rows of {cols}" if grid else f"Made the {options.cut} cut"
-    say(f"{made}, and scanned {len(pieces):,} pieces: {folder}")
+    built = f", built {len(pieces) - len(loose):,}" if options.built else ""
+    say(f"{made}{built}, and scanned {len(loose):,} pieces: {folder}")
     return SOLVED

@@ -8,9 +8,10 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import mirrored
 from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of
+from puzzle_nodes.sim.puzzles.built import choose_built
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.sim.puzzles.damage import DAMAGE
-from puzzle_nodes.sim.puzzles.die import MOST_PIECES, CutPiece, grid_for
+from puzzle_nodes.sim.puzzles.die import FEWEST_PIECES, MOST_PIECES, CutPiece, grid_for
 
 FACE_DOWN, STRANGER = "face down", "stranger"
 
@@ -33,6 +34,8 @@ class Troubles:
     identical_tabs: bool = False
     cut: str = GRID
     """One of `CUTS`. The pieces of other puzzles are cut in the same style."""
+    built: float = 0.0
+    """The share of the puzzle that is joined already. Only loose pieces are harmed."""
 
 
 def fill_box(count: int, troubles: Troubles, rng: np.random.Generator) -> list[CutPiece]:
@@ -46,6 +49,11 @@ def fill_box(count: int, troubles: Troubles, rng: np.random.Generator) -> list[C
     if troubles.missing:
         kept = round(len(pieces) * (1 - troubles.missing))
         pieces = [pieces[n] for n in rng.permutation(len(pieces))[:kept]]
+    if troubles.built and pieces:
+        built = choose_built(pieces, troubles.built, rng)
+        if built.sum() < FEWEST_PIECES:
+            raise BadInput(f"a built part needs {FEWEST_PIECES} joined pieces, not {built.sum()}")
+        pieces = [replace(p, built=bool(b)) for p, b in zip(pieces, built, strict=True)]
     if troubles.mixed:
         second = cut_pieces(troubles.mixed, cut, rng)
         pieces += [_beside(piece, piece.col + cols + 1, cut, puzzle=1) for piece in second]
@@ -81,7 +89,9 @@ def _unrelated(count: int, cut: str, rng: np.random.Generator) -> list[CutPiece]
 
 
 def _harm(pieces: list[CutPiece], troubles: Troubles, rng: np.random.Generator) -> list[CutPiece]:
-    sound = rng.permutation([n for n, piece in enumerate(pieces) if not piece.flaw])
+    sound = rng.permutation(
+        [n for n, piece in enumerate(pieces) if not (piece.flaw or piece.built)]
+    )
     damaged, turned = (round(s * len(sound)) for s in (troubles.damaged, troubles.face_down))
     for place, number in enumerate(sound[: damaged + turned]):
         outline = pieces[number].outline_mm

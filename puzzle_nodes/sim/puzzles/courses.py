@@ -23,6 +23,9 @@ _MOST_STAGGER = 0.35
 """How far a row is shifted either way. The pieces at its ends grow or shrink by as much."""
 
 _CENTRE_RADIUS = 0.62
+_WIDEST_RING = 1.08
+"""A wider one would have so many pieces that none had room for a tab on the centre piece."""
+
 _POINTS_A_PITCH = 16
 _OVERSHOOT = 1e-6
 """A cross cut reaches this far beyond the cuts that it joins, so that it surely meets them."""
@@ -54,7 +57,9 @@ def round_radius(count: int) -> float:
 def round_seams(count: int, rng: np.random.Generator, variety: float) -> list[Seam]:
     """Return rings round one piece. The disc touches the axes, right of and below the origin."""
     radius = round_radius(count)
-    radii = np.linspace(_CENTRE_RADIUS, radius, max(1, round(radius - _CENTRE_RADIUS)) + 1)
+    radii = np.linspace(
+        _CENTRE_RADIUS, radius, math.ceil((radius - _CENTRE_RADIUS) / _WIDEST_RING) + 1
+    )
     within = (radii**2 - radii[0] ** 2) / (radius**2 - radii[0] ** 2)
     counts = np.diff(np.rint(within * (count - 1)).astype(int))
     circles = [radius * (1 - 1j) + _circle(r, rng, variety * (r < radii[-1])) for r in radii]

@@ -15,6 +15,9 @@ from puzzle_nodes.sim.puzzles.patchwork import random_seams
 from puzzle_nodes.sim.puzzles.seams import shapes_of
 from puzzle_nodes.sim.puzzles.tabs import with_tabs
 
+_PLAIN_SHARE = 0.25
+"""Of the seams of a random cut, which have no tab though there is room for one."""
+
 
 def extent_of(count: int, cut: str, copies: int = 1) -> tuple[int, int]:
     """Return the (height, width) in pitches of a puzzle whose top left is the origin."""
@@ -40,7 +43,8 @@ def cut_pieces(
     else:
         seams = random_seams(rows, cols, rng)
     border = {seam.pieces[0] for seam in seams if len(seam.pieces) == 1}
-    shapes = shapes_of(with_tabs(seams, shapely.area(shapes_of(seams)), rng, variety))
+    areas, plain_share = shapely.area(shapes_of(seams)), _PLAIN_SHARE * (cut == "random")
+    shapes = shapes_of(with_tabs(seams, areas, rng, variety, plain_share))
     pieces = []
     for number, shape in enumerate(shapely.transform(shapes, lambda xy: xy * PITCH_MM)):
         outline = outline_of(as_cut(shape))

@@ -59,6 +59,8 @@ class CutPiece:
     on_border: bool = False
     puzzle: int = 0
     """Which of a box's puzzles it belongs to. Each stranger has one of its own."""
+    built: bool = False
+    """Whether it is joined already, in the built part."""
 
 
 def grid_for(count: int, copies: int = 1) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import shapely
@@ -12,9 +13,6 @@ from puzzle_nodes.sim.puzzles.die import bounded_normal
 from puzzle_nodes.sim.puzzles.figures import figure
 from puzzle_nodes.sim.puzzles.seams import Seam, faces_of, length_of, seams_of, shapes_of
 from puzzle_nodes.sim.puzzles.tabs import AREAS
-
-_PLAIN_SHARE = 0.15
-"""Of the seams that have no tab though there is room for one."""
 
 _ANGULAR_SHARE = 0.3
 """Of the seams that keep their corners. The others flow."""
@@ -38,18 +36,33 @@ def random_seams(rows: int, cols: int, rng: np.random.Generator) -> list[Seam]:
     rim = shapely.box(0, -rows, cols, 0)
     figures = [figure(centre, rng) for centre in _figure_places(rows, cols, rng)]
     cuts = _voronoi_edges(round(_CELLS_A_PIECE * rows * cols), rim, rng)
-    faces = faces_of([*cuts, *(shape.exterior for shape in figures)], rim)
-    tree = shapely.STRtree(shapely.point_on_surface(faces))
-    parts = [tree.query(shape, "contains") for shape in figures]
-    taken = {number for part in parts for number in part}
-    shapes = [shapely.union_all([faces[number] for number in part]) for part in parts]
-    cells = [face for number, face in enumerate(faces) if number not in taken]
-    shapes += _merged(cells, rows * cols - len(figures), rng)
+    while True:
+        shapes, cells = _stamped(figures, cuts, rim)
+        cells = _merged(cells, rows * cols - len(figures), rng)
+        # Now and then a figure leaves a sliver that no neighbour can take in.
+        slivers = shapely.STRtree([cell for cell in cells if _too_slight(cell)])
+        sound = [not len(slivers.query(shape, "intersects")) for shape in shapes]
+        if all(sound):
+            break
+        figures = list(compress(figures, sound))
+    shapes += cells
     seams = [
         replace(seam, plain=True) if min(seam.pieces) < len(figures) else seam
         for seam in seams_of(shapes)
     ]
     return _styled(seams, rng)
+
+
+def _stamped(
+    figures: list[shapely.Polygon], cuts: list[shapely.Geometry], rim: shapely.Polygon
+) -> tuple[list[shapely.Polygon], list[shapely.Polygon]]:
+    """Return the figures and what they leave of the cells, all sharing their vertices."""
+    faces = faces_of([*cuts, *(shape.exterior for shape in figures)], rim)
+    tree = shapely.STRtree(shapely.point_on_surface(faces))
+    parts = [tree.query(shape, "contains") for shape in figures]
+    taken = {number for part in parts for number in part}
+    shapes = [shapely.union_all([faces[number] for number in part]) for part in parts]
+    return shapes, [face for number, face in enumerate(faces) if number not in taken]
 
 
 def _figure_places(rows: int, cols: int, rng: np.random.Generator) -> Points:
@@ -83,10 +96,10 @@ def _merged(
                 # A counter holds whole numbers, and only the order of the lengths matters.
                 borders[one][other] += round(1000 * length_of(seam.curve))
 
-    def join(one: int, most_area: float) -> bool:
+    def join(one: int, sound: bool) -> bool:
         for other, _ in borders[one].most_common():
             both = shapes[one].union(shapes[other])
-            if both.area < most_area and not both.interiors:
+            if both.area < AREAS[1] and not both.interiors and not (sound and _too_slight(both)):
                 shapes[one] = both
                 del shapes[other]
                 for third, length in borders[other].items():
@@ -97,12 +110,13 @@ def _merged(
         return False
 
     for one in np.argsort(shapely.area(cells)).tolist():
-        while one in shapes and _too_slight(shapes[one]) and join(one, AREAS[1]):
-            pass
+        while one in shapes and _too_slight(shapes[one]):
+            if not (join(one, sound=True) or join(one, sound=False)):
+                break
     for one in rng.permutation(len(cells)).tolist():
         for _ in range(rng.geometric(0.55)):
             if one in shapes and len(shapes) > count:
-                join(one, 0.95 * AREAS[1])
+                join(one, sound=True)
     return list(shapes.values())
 
 
@@ -115,7 +129,7 @@ def _too_slight(shape: shapely.Polygon) -> bool:
 
 
 def _styled(seams: list[Seam], rng: np.random.Generator) -> list[Seam]:
-    """Return the seams, most of them made to flow and some marked to stay plain."""
+    """Return the seams, most of them made to flow."""
     around: dict[int, list[int]] = {}
     for number, seam in enumerate(seams):
         for piece in seam.pieces:
@@ -123,7 +137,6 @@ def _styled(seams: list[Seam], rng: np.random.Generator) -> list[Seam]:
     for number, seam in enumerate(seams):
         if seam.plain:
             continue
-        seams[number] = seam = replace(seam, plain=rng.random() < _PLAIN_SHARE)
         if rng.random() > _ANGULAR_SHARE:
             seams[number] = replace(seam, curve=_flowing(seam.curve, rng))
             if not all(_sound(piece, [seams[n] for n in around[piece]]) for piece in seam.pieces):

@@ -12,18 +12,22 @@ from pathlib import Path
 
 import numpy as np
 
+from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image, Points, outward_normals, smooth_closed
 from puzzle_nodes.model.pose import Box, Pose, wrap_angle
 from puzzle_nodes.model.saving import save
 from puzzle_nodes.sim.optics.rendering import AXES, Laid, photograph
 from puzzle_nodes.sim.puzzles import GRID
+from puzzle_nodes.sim.puzzles.adjacency import exposed_points
 from puzzle_nodes.sim.puzzles.artwork import Artwork
 from puzzle_nodes.sim.puzzles.box import Troubles, fill_box
-from puzzle_nodes.sim.puzzles.die import CutPiece
+from puzzle_nodes.sim.puzzles.die import PITCH_MM, CutPiece
 
 DPI = 200
 NOISE_MM = 0.075
 """The RMS error of a scanned outline. With it, mates differ as much as in real flatbed scans."""
+
+BUILT_IMAGE = "built.jpg"
 
 PX_PER_MM = DPI / 25.4
 _SHEET_MM = 210 + 297j
@@ -31,6 +35,11 @@ _ACROSS, _DOWN = 5, 7
 _STRAY_MM = 2.0
 _CLEAR_MM = 3.5
 """Around each piece of a cut that is no grid. The roughest outline stays within it."""
+_BUILT_SCALES = (0.6, 0.85)
+"""Of the sheets' scale: a person stands back to photograph a built part."""
+_BUILT_MARGIN_MM = 15.0
+_MOST_BUILT_PIXELS = 48_000_000
+_LEAST_BUILT_PITCH_PX = 30
 _NOISE_BANDS = ((1.5, 0.5), (5.0, 0.55), (18.0, 0.67))
 """(width in outline points, share): fibres, crushed stretches, and shadow along a whole side."""
 
@@ -46,11 +55,16 @@ class ScannedPiece:
 
 
 def deal_puzzle(count: int, seed: int, troubles: Troubles | None = None) -> list[ScannedPiece]:
-    """Cut a puzzle of about `count` pieces, and give each its place on a sheet."""
+    """Cut a puzzle of about `count` pieces, and give each its place on a sheet.
+
+    The pieces of a built part come last, and have their places in `BUILT_IMAGE`.
+    """
     rng = np.random.default_rng(seed)
     troubles = troubles or Troubles()
     cut = fill_box(count, troubles, rng)
-    return _in_slots(cut, rng) if troubles.cut == GRID else _on_shelves(cut, rng)
+    loose, built = ([piece for piece in cut if piece.built == joined] for joined in (False, True))
+    pieces = _in_slots(loose, rng) if troubles.cut == GRID else _on_shelves(loose, rng)
+    return pieces + _as_built(built, rng) if built else pieces
 
 
 def _in_slots(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[ScannedPiece]:
@@ -87,6 +101,21 @@ def _on_shelves(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[Scann
     ]
 
 
+def _as_built(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[ScannedPiece]:
+    turn = Pose(0j, float(rng.uniform(-math.pi, math.pi)))
+    boxes = [Box.around(turn.apply(piece.outline_mm + piece.centre_mm).conj()) for piece in cut]
+    box = Box.around(np.array([(each.low, each.high) for each in boxes])).grown(_BUILT_MARGIN_MM)
+    most = math.sqrt(_MOST_BUILT_PIXELS / box.size.real / box.size.imag)
+    px_per_mm = min(most, PX_PER_MM * float(rng.uniform(*_BUILT_SCALES)))
+    if px_per_mm * PITCH_MM < _LEAST_BUILT_PITCH_PX:
+        raise BadInput(f"a built part of {len(cut):,} pieces is too large for one picture")
+    centres = [(turn.apply(piece.centre_mm).conjugate() - box.low) * px_per_mm for piece in cut]
+    return [
+        ScannedPiece(piece, BUILT_IMAGE, (centre.real, centre.imag), turn.angle, px_per_mm)
+        for piece, centre in zip(cut, centres, strict=True)
+    ]
+
+
 def roughened(outline_mm: Points, noise_mm: float, rng: np.random.Generator) -> Points:
     """Return an outline moved in and out by noise of this RMS."""
     offset = np.zeros(len(outline_mm))
@@ -98,6 +127,21 @@ def roughened(outline_mm: Points, noise_mm: float, rng: np.random.Generator) -> 
     return np.asarray(outline_mm + outward_normals(outline_mm) * offset * noise_mm * wear)
 
 
+def outlines_as_seen(
+    pieces: Sequence[ScannedPiece], noise_mm: float, rng: np.random.Generator
+) -> list[Points]:
+    """Return the outlines of one picture's pieces with their error, each in its own frame."""
+    outlines = [roughened(piece.cut.outline_mm, noise_mm, rng) for piece in pieces]
+    if not pieces[0].cut.built:
+        return outlines
+    # The error is one of seeing an edge, so it does not prise a built part's seams open.
+    cut = [piece.cut for piece in pieces]
+    return [
+        piece.outline_mm + (rough - piece.outline_mm) * smooth_closed(exposed.astype(float), 2)
+        for piece, rough, exposed in zip(cut, outlines, exposed_points(cut), strict=True)
+    ]
+
+
 def scan_sheets(
     pieces: Sequence[ScannedPiece],
     seed: int,
@@ -105,17 +149,22 @@ def scan_sheets(
     artwork: Artwork | None = None,
 ) -> Iterator[tuple[str, Image]]:
     """Yield each sheet's name and picture."""
-    size = _SHEET_MM * PX_PER_MM
     sheets = [list(on_sheet) for _, on_sheet in groupby(pieces, key=lambda piece: piece.image)]
 
     def scan(number: int) -> tuple[str, Image]:
         rng = np.random.default_rng([seed, 1, number])
         outlines, faces = [], []
-        for piece in sheets[number]:
+        on_sheet, scale = sheets[number], sheets[number][0].px_per_mm
+        for piece, outline_mm in zip(
+            on_sheet, outlines_as_seen(on_sheet, noise_mm, rng), strict=True
+        ):
             pose = Pose(complex(*piece.centre_px).conjugate(), piece.angle)
-            outlines.append(pose.apply(roughened(piece.cut.outline_mm, noise_mm, rng) * PX_PER_MM))
+            outlines.append(pose.apply(outline_mm * scale))
             if artwork:
-                faces.append(Laid(artwork.face_of(piece.cut), pose.apply(AXES * PX_PER_MM)))
+                faces.append(Laid(artwork.face_of(piece.cut), pose.apply(AXES * scale)))
+        size = _SHEET_MM * scale
+        if on_sheet[0].cut.built:
+            size = Box.around(np.concatenate(outlines).conj()).grown(_BUILT_MARGIN_MM * scale).high
         printed = (faces, artwork.ground) if artwork else None
         image = photograph(outlines, round(size.real), round(size.imag), rng, printed)
         return sheets[number][0].image, image

@@ -12,9 +12,11 @@ from puzzle_nodes.model.geometry import Points, centroid
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.shapes import outline_of, shape_of
+from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
 from puzzle_nodes.sim.puzzles.box import Troubles
-from puzzle_nodes.sim.puzzles.die import PITCH_MM, as_cut, grid_for
+from puzzle_nodes.sim.puzzles.cuts import extent_of
+from puzzle_nodes.sim.puzzles.die import PITCH_MM, as_cut
 from puzzle_nodes.sim.puzzles.scans import ScannedPiece, deal_puzzle
 from puzzle_nodes.vision.io.batch import read_pieces
 from puzzle_nodes.vision.io.files import list_images
@@ -45,6 +47,8 @@ class Stock:
     problems: list[str] = field(default_factory=list)
     cloth: Colour | None = None
     """The table's colour, if the pieces are printed."""
+    cut: str = GRID
+    """The style in which they were generated."""
 
     @property
     def longest_mm(self) -> float:
@@ -59,13 +63,18 @@ def load_stock(
     progress: Progress,
     picture: str = "",
     identical_tabs: bool = False,
+    cut: str = GRID,
 ) -> Stock:
     """Return this many generated pieces, or those in this folder's images at the usual pitch."""
     if count_or_folder.lstrip("-").isdecimal():
-        return _generated(int(count_or_folder), seed, picture, identical_tabs)
-    if picture or identical_tabs:
-        raise BadInput("a picture and identical tabs are for generated pieces, not for a folder")
+        return _generated(int(count_or_folder), seed, picture, identical_tabs, cut)
+    if picture or identical_tabs or cut != GRID:
+        raise BadInput(
+            "a cut, a picture and identical tabs are for generated pieces, not for a folder"
+        )
     reading = read_pieces(list_images([count_or_folder]), progress)
+    if built := [piece.image for piece in reading.pieces if piece.is_group]:
+        raise BadInput(f"{built[0]}: shows a built part, and the arm lays only loose pieces")
     mm_per_px = PITCH_MM / math.sqrt(np.mean([piece.size**2 for piece in reading.pieces]))
     pieces = []
     for piece in reading.pieces:
@@ -90,10 +99,10 @@ def cut_stock(polygons_mm: Sequence[Points], traced: bool) -> Stock:
     return Stock(pieces)
 
 
-def _generated(count: int, seed: int, picture: str, identical_tabs: bool) -> Stock:
-    artwork = load_artwork(picture, *grid_for(count), seed)
-    dealt, pieces = deal_puzzle(count, seed, Troubles(identical_tabs=identical_tabs)), []
+def _generated(count: int, seed: int, picture: str, identical_tabs: bool, cut: str) -> Stock:
+    artwork = load_artwork(picture, *extent_of(count, cut), seed)
+    dealt, pieces = deal_puzzle(count, seed, Troubles(identical_tabs=identical_tabs, cut=cut)), []
     for piece in dealt:
         outline, face = piece.cut.outline_mm, artwork.face_of(piece.cut) if artwork else None
         pieces.append(StockPiece(outline, outline, piece.image, piece.centre_px, face))
-    return Stock(pieces, dealt, cloth=artwork.ground if artwork else None)
+    return Stock(pieces, dealt, cloth=artwork.ground if artwork else None, cut=cut)

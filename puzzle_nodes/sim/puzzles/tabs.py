@@ -49,22 +49,29 @@ class _Span:
 
 
 def with_tabs(
-    seams: Sequence[Seam], areas: Floats, rng: np.random.Generator, variety: float
+    seams: Sequence[Seam],
+    areas: Floats,
+    rng: np.random.Generator,
+    variety: float,
+    plain_share: float,
 ) -> list[Seam]:
     """Return the seams in stretches, with a tab on each that has room and is not to stay plain.
 
     `areas` are those of the pieces. With a `variety` of zero, all the tabs are the same.
+    `plain_share` is the chance that a stretch gets none, if both its pieces have one elsewhere.
     """
     spans = [_Span(curve, seam, _line(curve)) for seam in seams for curve in _stretches(seam)]
     around: list[list[_Span]] = [[] for _ in areas]
     for span in spans:
         for piece in span.seam.pieces:
             around[piece].append(span)
-    areas = areas.copy()
+    areas, held = areas.copy(), np.zeros(len(areas), bool)
     for span in (spans[n] for n in rng.permutation(len(spans))):
         if span.seam.plain or length_of(span.curve) < _SHORTEST_SPAN:
             continue
         pair = list(span.seam.pieces)
+        if held[pair].all() and rng.random() < plain_share:
+            continue
         others = [other.line for piece in pair for other in around[piece] if other is not span]
         knots, way = _knots(rng, variety), rng.choice([-1, 1])
         for side, size in _TRIES:
@@ -77,6 +84,7 @@ def with_tabs(
             if within.all() and _has_room(curve, head, others):
                 span.curve, span.line = curve, _line(curve)
                 areas[pair] += gain
+                held[pair] = True
                 break
     return [Seam(span.curve, span.seam.pieces, span.seam.plain) for span in spans]
 
