@@ -1,17 +1,21 @@
 """Count the right and wrong pieces of a layout of any cut. It shares no code with the solver."""
 
+import json
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from benchmarks.tilings import TruePose
+from benchmarks.tilings import TruePose, read_poses
 from puzzle_nodes.api import Layout
 from puzzle_nodes.model.geometry import Flags
+from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.sim.puzzles.box import FACE_DOWN
 
 # A scan's error is a twentieth of these, and a wrong mate is off by a piece or more.
@@ -65,6 +69,19 @@ def score_poses(layout: Layout, truth: Sequence[TruePose]) -> PoseScore:
     ]
     largest = max(map(len, islands.values()), default=0)
     return PoseScore(len(truth), len(layout.poses), largest, tuple(sorted(wrong)))
+
+
+def read_solution(solution: Path, answer: Path) -> tuple[Layout, list[TruePose]]:
+    """Return what is needed to score a `solution.json` against a `poses.csv`."""
+    entries = json.loads(solution.read_text())["pieces"]
+    placed = {n: entry for n, entry in enumerate(entries) if entry["island"] is not None}
+    poses = {
+        n: Pose(complex(*entry["position_px"]).conjugate(), math.radians(entry["turn_deg"]))
+        for n, entry in placed.items()
+    }
+    seen = [(Path(e["image"]).name, e["centre_px"], e.get("group", False)) for e in entries]
+    layout = Layout(poses, islands={n: entry["island"] for n, entry in placed.items()})
+    return layout, read_poses(answer, seen)
 
 
 def _right(ids: list[int], layout: Layout, truth: Sequence[TruePose], unit_mm: float) -> Flags:

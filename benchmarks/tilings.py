@@ -9,22 +9,32 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from benchmarks.puzzles import generated_files
 from puzzle_nodes.api import Observation, list_images, read_pieces
 from puzzle_nodes.cli import generate
-from puzzle_nodes.model.geometry import centroid, resample_closed
+from puzzle_nodes.model.geometry import Points, centroid, from_xy, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.sim.puzzles.die import PITCH_MM
 from puzzle_nodes.sim.puzzles.scans import (
+    BUILT_IMAGE,
     NOISE_MM,
     ScannedPiece,
     deal_puzzle,
+    outlines_as_seen,
     roughened,
     write_poses,
 )
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.pieces import piece_of
+
+_SEAM_MM = 0.3
+"""Half the widest gap that is a seam of a built part, and no hole."""
+
+_STEP_MM = 0.3
 
 
 @dataclass(frozen=True)
@@ -43,6 +53,8 @@ class TruePose:
 class Tiling:
     pieces: list[Observation]
     truth: list[TruePose]
+    expected: int
+    """How many pieces there are to be seen, a built part being one. Tracing may miss some."""
 
 
 def generated_tiling(count: int, seed: int, cut: str, *options: object) -> Tiling:
@@ -56,21 +68,57 @@ def generated_tiling(count: int, seed: int, cut: str, *options: object) -> Tilin
 def outlined_tiling(count: int, seed: int, cut: str, *options: object) -> Tiling:
     """Return the same puzzle without drawing it: rough outlines in millimetres, with no print."""
     dealt, noise_mm = _dealt(count, seed, cut, options)
-    rng, tiling = np.random.default_rng([seed, 1]), Tiling([], [])
-    for piece in dealt:
+    rng, pieces, truth = np.random.default_rng([seed, 1]), [], []
+    for piece in (piece for piece in dealt if not piece.cut.built):
         rough = Pose(0j, piece.angle).apply(roughened(piece.cut.outline_mm, noise_mm, rng))
         outline = resample_closed(rough, OUTLINE_POINTS)
         centre = centroid(outline)
         seen = piece_of(outline, find_corners(outline), piece.image, centre)
         pose = Pose(piece.cut.centre_mm, -piece.angle) @ Pose(centre)
-        tiling.pieces.append(replace(seen, centre_px=piece.centre_px))
-        tiling.truth.append(TruePose(piece.cut.puzzle, pose, 1.0, piece.cut.flaw))
-    return tiling
+        pieces.append(replace(seen, centre_px=piece.centre_px))
+        truth.append(TruePose(piece.cut.puzzle, pose, 1.0, piece.cut.flaw))
+    if built := [piece for piece in dealt if piece.cut.built]:
+        seen, true = _outlined_group(built, outlines_as_seen(built, noise_mm, rng))
+        pieces.append(seen)
+        truth.append(true)
+    return Tiling(pieces, truth, len(pieces))
+
+
+def _outlined_group(
+    built: Sequence[ScannedPiece], outlines_mm: Sequence[Points]
+) -> tuple[Observation, TruePose]:
+    turn, first = Pose(0j, built[0].angle), built[0]
+    shapes = [
+        shape_of(turn.apply(outline + piece.cut.centre_mm))
+        for piece, outline in zip(built, outlines_mm, strict=True)
+    ]
+    whole = shapely.union_all(shapely.buffer(shapes, _SEAM_MM)).buffer(-_SEAM_MM)
+    whole = shapely.geometry.polygon.orient(max(shapely.get_parts(whole), key=shapely.area))
+    holes = [ring.reverse() for ring in whole.interiors if ring.length > PITCH_MM]
+    outline, *rings = (
+        resample_closed(from_xy(np.array(ring.coords))[:-1], round(ring.length / _STEP_MM))
+        for ring in (whole.exterior, *holes)
+    )
+    centre = centroid(outline)
+    from_first = (centre - turn.apply(first.cut.centre_mm)).conjugate() * first.px_per_mm
+    centre_px = first.centre_px[0] + from_first.real, first.centre_px[1] + from_first.imag
+    seen = Observation(
+        outline - centre,
+        None,
+        first.image,
+        centre_px,
+        pitch=float(np.median(shapely.area(shapes)) ** 0.5),
+        holes=tuple(ring - centre for ring in rings),
+    )
+    return seen, TruePose(0, turn.inverse() @ Pose(centre), 1.0, is_group=True)
 
 
 def read_tiling(images: Path) -> Tiling:
     pieces = read_pieces(list_images([images])).pieces
-    return Tiling(pieces, true_poses(images.parent / "poses.csv", pieces))
+    with (answer := images.parent / "poses.csv").open(newline="") as file:
+        names = [line["image"] for line in csv.DictReader(file)]
+    built = [name for name in names if Path(name).stem == Path(BUILT_IMAGE).stem]
+    return Tiling(pieces, true_poses(answer, pieces), len(names) - len(built) + bool(built))
 
 
 def true_poses(answer: Path, pieces: Sequence[Observation]) -> list[TruePose]:
