@@ -1,12 +1,17 @@
 """Show which pieces are found in pictures, and say what to change if they are poor."""
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from puzzle_nodes.cli.arguments import add_images
 from puzzle_nodes.cli.terminal import say, warn
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.exit_status import BAD_INPUT, PARTIAL, SOLVED
+
+if TYPE_CHECKING:
+    from puzzle_nodes.model.observation import Observation
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,12 +41,11 @@ def run(options: argparse.Namespace) -> int:
                 name = page_name(short, page)
                 seen = find_pieces(image, name)
                 picture = options.out / annotated_name(name, CHECKED)
-                save_image(
-                    picture, draw_found(image, seen.pieces, seen.outlines_px, seen.scraps_px, total)
-                )
+                others = seen.scraps_px + seen.holes_px
+                save_image(picture, draw_found(image, seen.pieces, seen.outlines_px, others, total))
                 count, faults = len(seen.pieces), faults_of(image, seen) + crowding(seen)
                 slant = ", slant undone" * seen.rectified
-                say(f"{name}: {count:,} piece{'s' * (count != 1)}{slant}. See {picture}")
+                say(f"{name}: {_contents(seen.pieces)}{slant}. See {picture}")
                 for fault in faults:
                     say(f"  {fault[0].upper()}{fault[1:]}.")
                 total, status = total + count, status or PARTIAL * bool(faults)
@@ -50,3 +54,13 @@ def run(options: argparse.Namespace) -> int:
             status = BAD_INPUT
     say(f"{total:,} in all." + " The pictures are good." * (status == SOLVED))
     return status
+
+
+def _contents(pieces: "Sequence[Observation]") -> str:
+    parts = [f"a built part with {_counted(len(p.holes), 'hole')}" for p in pieces if p.is_group]
+    loose = len(pieces) - len(parts)
+    return ", ".join(parts + [_counted(loose, "piece")] * bool(loose or not parts))
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

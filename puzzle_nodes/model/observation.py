@@ -1,6 +1,7 @@
 """One sighting of a piece: its outline, its print, and where it was seen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -19,8 +20,12 @@ SMALLEST_PIECE_PX = 16
 DUST = 0.45
 """A speck is smaller than this share of a typical piece's size."""
 
-_MOSTLY_CORNERED = 0.75
-"""Up to half the pieces of any other cut have four points that pass for corners."""
+SMALLEST_SHARE = 0.2
+"""Pieces that are no grid differ widely, but none is smaller than this share of a typical one."""
+
+_MOSTLY_CORNERED, _ONE_SIZE = 0.75, 1.2
+"""Many pieces of any cut have four points that pass for corners. In a grid more than this share
+have, and the quartiles of their sizes are within this ratio."""
 
 _CORNER_WEAR = 0.04
 """How far from a corner, in piece sizes, the outline is rounded by wear and blur."""
@@ -135,9 +140,12 @@ class Observation:
         )
 
 
-def of_a_grid(cornered: int, count: int) -> bool:
-    """Return whether so many of `count` pieces have four corners that they were cut as a grid."""
-    return cornered > _MOSTLY_CORNERED * count
+def of_a_grid(cornered: Sequence[bool], sizes: Sequence[float]) -> bool:
+    """Return whether pieces look like those of a grid: most have four corners, and one size."""
+    if sum(cornered) <= _MOSTLY_CORNERED * len(cornered):
+        return False
+    ordered, quarter = sorted(sizes), len(sizes) // 4
+    return ordered[-1 - quarter] < _ONE_SIZE * ordered[quarter]
 
 
 def cut_sides(outline: Points, corners: Points) -> Points | None:

@@ -28,6 +28,9 @@ _STEP = 1.1
 _ALIKE = 0.35
 """The tabs of one puzzle differ by less than this, as the logarithm of their radii."""
 
+_WIDEST = 2.5
+"""A small piece or a large one may have tabs that differ from the usual by this factor."""
+
 
 def tab_radii(curve: Points, least: float, most: float) -> Floats:
     """Return the radius of each tab and blank that is between these, in the curve's unit."""
@@ -44,6 +47,12 @@ def tab_radii(curve: Points, least: float, most: float) -> Floats:
         best = np.flatnonzero((inner < _ROUND) & (inner <= misfits[:-2]) & (inner < misfits[2:]))
         found += [(inner[n], (n * step + radius * _TURN / 2) % length, radius) for n in best]
     return _suppressed(sorted(found), length)
+
+
+def count_tabs(outline: Points, usual_size: float) -> int:
+    """Return how many tabs and blanks an outline has that suit pieces of this size."""
+    radius = usual_size / PITCH_IN_RADII
+    return len(tab_radii(outline, radius / _WIDEST, radius * _WIDEST))
 
 
 def usual_tabs(radii: Sequence[Floats]) -> Floats:

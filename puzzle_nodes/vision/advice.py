@@ -5,8 +5,9 @@ import numpy as np
 from puzzle_nodes.model.geometry import Floats, Image, Points, outward_normals
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.piece import look_like_a_grid, typical_size
 from puzzle_nodes.vision.pieces import Detections
+from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob
 
 CUT_BY_FRAME = "cut by the edge of the image"
 NO_PIECES = "no pieces found; they must lie apart on a plain background of another colour"
@@ -40,7 +41,9 @@ def faults_of(image: Image, seen: Detections) -> list[str]:
             f"the resolution is too low: pieces are {size:.0f} pixels across; "
             f"move closer, or scan finer, to get {_GOOD_PX} or more"
         )
-    if heaps := sum(piece.size > _HEAP * size and not piece.is_group for piece in seen.pieces):
+    # Only in a grid is a large piece, or one without corners, a sign of trouble.
+    loose = _loose(seen)[0]
+    if look_like_a_grid(loose) and (heaps := sum(piece.size > _HEAP * size for piece in loose)):
         lines.append(
             f"pieces touch or overlap in {heaps} place{'s' * (heaps > 1)}; spread them out"
         )
@@ -70,7 +73,11 @@ def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
     profiles = [_profiles(image, outline, size) for outline in outlines]
     changes = [np.ptp(each, axis=0).max(axis=1) for each in profiles]
     guessed = [(each < max(_VANISHES, _FADED * np.median(each))).mean() for each in changes]
-    odd = [piece.sides is None for piece in pieces]
+    grid = look_like_a_grid(pieces)
+    odd = [
+        piece.sides is None and (grid or Blob.of_curve(piece.outline).flaws > PIECE_LIKE)
+        for piece in pieces
+    ]
     spoilt = np.sum((np.array(guessed) > _GUESSED) | odd) + len(seen.scraps_px) / 2
     if spoilt < _MANY * len(profiles):
         return []

@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzle_nodes.model.colours import any_printed, colour_probes, side_colours
 from puzzle_nodes.model.geometry import Image, Points, centroid, resample_closed, signed_area
-from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, cut_sides
+from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, cut_sides
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.built.finding import Built, find_built
@@ -23,7 +23,7 @@ from puzzle_nodes.vision.rectification.perspective import (
     find_rectification,
 )
 from puzzle_nodes.vision.rectification.sheet import find_sheet
-from puzzle_nodes.vision.segmentation.background import find_foreground
+from puzzle_nodes.vision.segmentation.background import Foreground, find_foreground
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.lighting import light_gains
 from puzzle_nodes.vision.segmentation.multilevel import find_regions
@@ -64,27 +64,47 @@ def find_pieces(image: Image, name: str) -> Detections:
     foreground = find_foreground(image)
     if built := find_built(image, foreground):
         return _with_parts(image, name, built)
-    outlines, cut_by_frame = trace_outlines(foreground, loose=True) if foreground else ([], 0)
-    sifted = sift(outlines)
     # One threshold is many times quicker, and truer, where two colours are all there is.
-    if foreground and foreground.plain and 2 * sifted.sound > len(sifted.pieces):
+    seen = None
+    if foreground and foreground.plain:
+        sifted, cut_by_frame = _by_threshold(foreground)
         seen = _detections(image, name, sifted, cut_by_frame, plain=True)
-        if not any_printed(seen.pieces):
+        if image.ndim == 3 and any_printed(list(map(_with_rim, seen.pieces))):
+            seen = None
+        elif 2 * sifted.sound > len(sifted.pieces):
             return seen
     if regions := find_regions(image):
         sifted = sift(snap(image, regions.outlines, regions.size))
-        cut_by_frame = regions.cut_by_frame
-    return _detections(image, name, sifted, cut_by_frame, plain=False)
+        return _detections(image, name, sifted, regions.cut_by_frame, plain=False)
+    return seen or _detections(image, name, *_by_threshold(foreground), plain=False)
+
+
+def _by_threshold(foreground: Foreground | None) -> tuple[Sifted, int]:
+    """Return the things that stand out, and how many the frame cuts."""
+    if foreground is None:
+        return sift([]), 0
+    outlines, cut_by_frame = trace_outlines(foreground, loose=True)
+    return sift(outlines, foreground.plain), cut_by_frame
+
+
+def _with_rim(piece: Observation) -> Observation:
+    """Return a piece with colours even if it has no sides: those of its outline's quarters."""
+    if piece.sides is not None or piece.cutout is None:
+        return piece
+    quarters = resample_closed(piece.outline, 4 * SIDE_POINTS).reshape(4, -1)
+    return coloured(replace(piece, sides=quarters), Patch.of(piece.cutout))
 
 
 def _with_parts(image: Image, name: str, built: Built) -> Detections:
     """A photo's slant is undone if a part has a whole straight rim, which is a rectangle."""
-    sifted, parts = sift(built.loose), built.parts
+    sifted, parts = sift(built.loose, built.plain), built.parts
     loose = [outline for outline, _ in sifted.pieces]
     rim = None if built.plain else corners_of_quadrilateral(parts[0].outline)
     homography = None
     if rim is not None:
         homography = find_rectification(image.shape, np.zeros((0, 4), complex), rim, rim[None])
+    if homography and not homography.suits(np.concatenate([p.outline for p in parts] + loose)):
+        homography = None
     if homography:
         pieces = _rectified(image, name, loose, homography, parts)
     else:
@@ -106,7 +126,7 @@ def _detections(
     if sifted.sound and (not plain or sifted.convex > 2):
         markers, kept = find_markers(image, typical(list(map(_size, outlines))), outlines)
         if len(kept) < len(outlines):
-            outlines, sifted = kept, replace(sift(kept), scraps=sifted.scraps)
+            outlines, sifted = kept, replace(sift(kept, plain), scraps=sifted.scraps)
     corners = np.array([each for _, each in sifted.pieces if each is not None]).reshape(-1, 4)
     sheet = None
     if not plain and len(corners) and len(markers) < 3:

@@ -8,8 +8,8 @@ import numpy as np
 from puzzle_nodes.matching.association.by_position import alike_as_they_lie, same_place
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
 from puzzle_nodes.model.errors import ShotLost
-from puzzle_nodes.model.observation import DUST, Observation
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.piece import Piece, are_dust
 
 
 class Catalogue:
@@ -43,8 +43,9 @@ class Catalogue:
             links = placed[same_place(some, np.array([seen.on_table for seen in some]))]
             # The lens is truest in the middle, and there a piece's side walls are hidden.
             tracks = tracks_of(self._seen, links, np.array(self._off_axis))
-            least = DUST * typical_size([track[0] for track in tracks])
-            self._pieces = [Piece(*p) for p in enumerate(t for t in tracks if t[0].size >= least)]
+            dust = are_dust([track[0] for track in tracks])
+            kept = (track for track, speck in zip(tracks, dust, strict=True) if not speck)
+            self._pieces = [Piece(*each) for each in enumerate(kept)]
         return self._pieces
 
 

@@ -4,35 +4,58 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Image, Points, signed_area, smooth_closed, to_xy
+from puzzle_nodes.model.geometry import (
+    Flags,
+    Floats,
+    Image,
+    Points,
+    outward_normals,
+    signed_area,
+    smooth_closed,
+    to_xy,
+)
 from puzzle_nodes.model.observation import OUTLINE_POINTS, SMALLEST_PIECE_PX
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.vision.built.part import SPACING, Part, length_of
 from puzzle_nodes.vision.built.pitch import FEWEST_PIECES, rough_pitch
 from puzzle_nodes.vision.built.seams import SMALLEST_HOLE, close_seams
 from puzzle_nodes.vision.built.shadows import without_shadows
 from puzzle_nodes.vision.contours.outline import shave, trace_edge, trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
-from puzzle_nodes.vision.segmentation.background import Foreground, unlike_the_rim
+from puzzle_nodes.vision.contours.strips import strip_at
+from puzzle_nodes.vision.segmentation.background import Foreground, on_frame, unlike_the_rim
 from puzzle_nodes.vision.segmentation.levels import enlarged, shrunk
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 
-_SEARCH_PX = 2000
+_SEARCH_PX = 1600
 """The long side of the copy of a photo in which a part is sought."""
 
 _WORKING_PX = 80
 """The picture is shrunk until a piece is of this size."""
 
-_SEAMED = 0.003
+_SEAMED = 0.01
 """Seams show if they take up this share of a part."""
 
 _BARE, _MOSTLY = 12, 0.5
-"""A mat is within this many grey levels of one shade, over this share of it."""
+"""A mat or a table is within this many grey levels of one shade, over this share of it."""
+
+_ACROSS, _STEP, _MOSTLY_EDGE = 0.06, 12, 0.8
+"""So many piece sizes to either side of an edge, the contrast differs by so many grey levels.
+That holds along this share of a part's walls."""
+
+_WORN, _WORN_SAMPLES, _TOGETHER = 0.17, 6, 0.7
+"""After an erosion by this many piece sizes, which span so many samples, this share of a built
+part is still in one piece."""
+
+_CLEAR_OF_SHADOW = 2.5
+"""The ground in a hole is read this many times as far from its wall."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +79,12 @@ def find_built(image: Image, foreground: Foreground | None) -> Built | None:
         )
         foreground = Foreground(contrast, (cover > 127).view(np.uint8), plain=True)
     else:
-        small, zoom = shrunk(image, _SEARCH_PX / max(image.shape[:2]))
+        step = math.ceil(max(image.shape[:2]) / _SEARCH_PX)
+        small = image[::step, ::step]
+        small = np.asarray(cv2.resize(image, small.shape[1::-1], interpolation=cv2.INTER_NEAREST))
         if not (pitch := rough_pitch(unlike_the_rim(small))):
             return None
-        pitch /= zoom.real
+        pitch *= step
         small, zoom = shrunk(image, _WORKING_PX / pitch)
         found = unlike_the_rim(small)
         mask = without_shadows(small, found.mask, pitch * zoom.real)
@@ -84,13 +109,19 @@ def find_built(image: Image, foreground: Foreground | None) -> Built | None:
 
 def _parts(image: Image, foreground: Foreground, closed: Image, pitch: float) -> Iterator[Part]:
     seams = (closed > 0) & (foreground.mask == 0)
-    for walls in _walls(closed, pitch):
+    for walls in _walls(closed, pitch, foreground.plain):
         rough = Part.of_walls([smooth_closed(wall, 1.0) for wall in walls], pitch)
         if not foreground.plain:
-            rough = rough.without_print()
+            if not _is_edge(foreground.contrast, rough.outline, pitch):
+                continue
+            cut = compress(rough.holes, rough.die_cut()[1:])
+            holes = tuple(hole for hole in cut if _is_bare(foreground.contrast, hole, pitch))
+            rough = Part(rough.outline, holes, pitch)
         inside = _mask_of(rough, closed.shape) > 0
         seamed = np.count_nonzero(seams & inside) > _SEAMED * np.count_nonzero(inside)
         if not rough.is_built(bool(seamed and foreground.plain)):
+            continue
+        if not _holds_together(inside, pitch):
             continue
         grey = grey_of(image[::4, ::4])
         own, ground = grey[inside[::4, ::4]], np.median(grey[closed[::4, ::4] == 0])
@@ -106,7 +137,34 @@ def _parts(image: Image, foreground: Foreground, closed: Image, pitch: float) ->
         yield Part.of_walls(walls, rough.measured().pitch)
 
 
-def _walls(closed: Image, pitch: float) -> Iterator[list[Points]]:
+def _holds_together(inside: Flags, pitch: float) -> bool:
+    """Joined pieces share whole sides. A heap falls apart when its edges are worn away."""
+    step = math.ceil(_WORN * pitch / _WORN_SAMPLES)
+    coarse = np.pad(inside[::step, ::step], 1).view(np.uint8)
+    cores = cv2.distanceTransform(coarse, cv2.DIST_L2, cv2.DIST_MASK_5) > _WORN * pitch / step
+    areas = cv2.connectedComponentsWithStats(cores.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
+    return bool(areas.max(initial=0) > _TOGETHER * areas.sum())
+
+
+def _is_edge(contrast: Image, wall: Points, pitch: float) -> bool:
+    """Return whether nearly all of a wall is a step, and not where some shading was cut off."""
+    inside, outside = _beside(contrast, wall, pitch)
+    return bool((inside - outside > _STEP).mean() > _MOSTLY_EDGE)
+
+
+def _is_bare(contrast: Image, hole: Points, pitch: float) -> bool:
+    """Return whether a hole shows the ground itself, and not print that is nearly like it."""
+    ground = _beside(contrast, hole[::-1], pitch * _CLEAR_OF_SHADOW)[1]
+    return bool(np.median(ground) < _BARE / 2) and _is_edge(contrast, hole[::-1], pitch)
+
+
+def _beside(contrast: Image, wall: Points, pitch: float) -> Floats:
+    """Return the contrast just inside each point of a wall, and just outside it."""
+    across = _ACROSS * pitch * np.array([[-1], [1]]) * outward_normals(smooth_closed(wall, 2))
+    return strip_at(Patch(contrast, 0j, 1), wall + across)[..., 0]
+
+
+def _walls(closed: Image, pitch: float, plain: bool) -> Iterator[list[Points]]:
     """Yield the pixel contours of each large blob, the outer first, with the blob on their left."""
     contours, links = cv2.findContours(closed, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     areas, holes = [cv2.contourArea(each) for each in contours], defaultdict(list)
@@ -114,7 +172,8 @@ def _walls(closed: Image, pitch: float) -> Iterator[list[Points]]:
         if area > (SMALLEST_HOLE * pitch) ** 2:
             holes[int(links[0, number, 3])].append(number)
     for number in holes[-1]:
-        if areas[number] > FEWEST_PIECES * pitch**2:
+        large = areas[number] > FEWEST_PIECES * pitch**2
+        if large and (plain or not on_frame(contours[number], closed.shape)):
             inner = [shave(contours[n], pitch)[::-1] for n in holes[number]]
             yield [shave(contours[number], pitch), *inner]
 

@@ -25,7 +25,7 @@ SPACING = 0.02
 """Between the points of its outlines, in piece sizes."""
 
 _LARGEST_PIECE = 8.0
-"""In usual pieces' areas. Anything larger is a built part, even with no seam or hole to show it."""
+"""In usual pieces' areas. Anything larger is a built part, even with no seam to show it."""
 
 _PIECE_PERIMETER, _MOST_EXPOSED = 6.0, 0.6
 """A piece's edge is this many sizes long. Even a single row hides over a third of that."""
@@ -34,9 +34,12 @@ _CUSP_ARM, _CUSP, _MOST_CUSPS = 0.1, 2.0, 0.2
 """Pieces that merely touch leave a cusp on either side: a turn of this many radians within this
 many sizes. A heap has more than so many to a piece size of its edge."""
 
-_STRAIGHT, _LEAST_TABS = 0.97, 0.2
+_STRAIGHT, _LEAST_TABS = 0.97, 0.25
 """A stretch of one piece size is straight if its chord is this long. The rest of a cut has at
 least so many tabs to a piece size, and a stain or a shadow has fewer."""
+
+_FEWEST_ON_A_MAT = 6
+"""Fewer holes of another cut may pass for a grid's pieces by chance."""
 
 _SQUARELY = (0.6, 0.95)
 """The least cosine of four times the angle between holes and rim: if light, and if dark."""
@@ -77,18 +80,16 @@ class Part:
         pitch = PITCH_IN_RADII * float(usual_tabs(self._tabs).mean())
         return Part.of_walls(self.walls, pitch)
 
-    def without_print(self) -> "Part":
-        """Return it without the holes that no die cut: they are print of the ground's colour."""
-        holes = [
-            hole
-            for hole, tabs in zip(self.holes, self._tabs[1:], strict=True)
-            if len(tabs) > _LEAST_TABS * length_of(hole) / self.pitch
+    def die_cut(self) -> list[bool]:
+        """Return which walls have the tabs of a cut. Print of the ground's colour has fewer."""
+        return [
+            len(tabs) >= _LEAST_TABS * _winding_length(wall) > 0
+            for wall, tabs in zip(self.walls, self._tabs, strict=True)
         ]
-        return Part(self.outline, tuple(holes), self.pitch)
 
     def is_built(self, seamed: bool) -> bool:
         """Return whether it is many pieces that interlock. `seamed` says that seams show in it."""
-        least = FEWEST_PIECES if seamed or self.holes else _LARGEST_PIECE
+        least = FEWEST_PIECES if seamed else _LARGEST_PIECE
         tabs = sum(map(len, self._tabs))
         if self.pieces < least or tabs < FEWEST_TABS:
             return False
@@ -110,9 +111,13 @@ class Part:
         if any(signed_area(hole) > FEWEST_PIECES * self.pitch**2 for hole in self.holes):
             return False
         rim = corners_of_quadrilateral(self.outline)
-        found = [each for each in map(find_corners, self.holes) if each is not None]
-        if rim is None or not of_a_grid(len(found), len(self.holes)):
+        corners = [find_corners(hole) for hole in self.holes]
+        sizes = [math.sqrt(signed_area(hole)) for hole in self.holes]
+        if rim is None or not of_a_grid([each is not None for each in corners], sizes):
             return dark
+        if not dark and len(corners) < _FEWEST_ON_A_MAT:
+            return False
+        found = [each for each in corners if each is not None]
         turns = np.exp(4j * np.angle(edges_of(np.array(found)) / (rim[1] - rim[0]))).sum(axis=1)
         return bool(np.median(np.cos(np.angle(turns))) < _SQUARELY[dark])
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from puzzle_nodes.model.geometry import Image, from_xy, smooth_closed, unit
 from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
-from puzzle_nodes.vision.segmentation.background import Foreground
+from puzzle_nodes.vision.segmentation.background import Foreground, on_frame
 
 FEWEST_PIECES = 4
 """Anything with less area is taken for one large piece."""
@@ -25,7 +25,13 @@ its points, or covers so little of what it surrounds."""
 _PROBES, _BESIDE, _NESTLED = 16, 0.08, 0.5
 """A blob is joined to others if this share of the probes, this many sizes outside it, hit them."""
 
-_MOST_BLOBS, _MOST_POINTS = 40, 150_000
+_ABOVE_GRAIN = 1.5
+"""The ragged edge of a stain seems to have tabs, of up to this many times the smallest size."""
+
+_MOST_PARTS = 8
+"""More blobs of about one size are loose pieces."""
+
+_MOST_BLOBS, _MOST_POINTS = 40, 100_000
 """A sample of this many contours, or points, tells the size of the tabs."""
 
 
@@ -35,18 +41,26 @@ def rough_pitch(foreground: Foreground) -> float | None:
     Nearly every picture does, so that answer takes far less time than tracing one piece.
     """
     mask = foreground.mask
-    blobs = [each for each in foreground.contours if len(each) > 2 * SMALLEST_PIECE_PX]
-    if not blobs:
+    # In a photo, what runs out of the picture is a table or its clutter.
+    found = [
+        each for each in foreground.blobs if foreground.plain or not on_frame(each[1], mask.shape)
+    ]
+    if not found:
         return None
-    sizes = [math.sqrt(cv2.contourArea(blob)) for blob in blobs]
-    largest, size = blobs[int(np.argmax(sizes))], max(sizes)
+    sizes, blobs = [size for size, _ in found], [blob for _, blob in found]
+    size = max(sizes)
+    largest = blobs[sizes.index(size)]
     # Seams that show all the way round leave each piece a blob of its own.
-    if len(blobs) >= FEWEST_PIECES and len(joined := _nestled(mask, blobs, sizes)) > 1:
+    apart = foreground.plain and len(blobs) >= FEWEST_PIECES
+    if apart and len(joined := _nestled(mask, blobs, sizes)) > 1:
         return _by_tabs([*joined, *_contours_within(mask, largest)], size)
-    if size < 2 * SMALLEST_PIECE_PX or not _unlike_one_piece(mask, largest, size):
+    if size < 2 * SMALLEST_PIECE_PX or sum(2 * other > size for other in sizes) > _MOST_PARTS:
         return None
-    pitch = _by_tabs(_contours_within(mask, largest), size)
-    return pitch if pitch and size**2 > FEWEST_PIECES * pitch**2 else None
+    if not _unlike_one_piece(mask, largest, size):
+        return None
+    pitch = _by_tabs(_contours_within(mask, largest), size) or 0
+    least = SMALLEST_PIECE_PX * (1 if foreground.plain else _ABOVE_GRAIN)
+    return pitch if least < pitch < size / math.sqrt(FEWEST_PIECES) else None
 
 
 def _nestled(mask: Image, blobs: list[NDArray[Any]], sizes: list[float]) -> list[NDArray[Any]]:

@@ -1,7 +1,6 @@
 """Trace the outlines of the foreground to a fraction of a pixel."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import cv2
@@ -10,19 +9,28 @@ from numpy.typing import NDArray
 
 from puzzle_nodes.model.geometry import (
     Image,
+    Ints,
     Points,
     from_xy,
     outward_normals,
     resample_closed,
+    shifted,
     signed_area,
     smooth_closed,
 )
-from puzzle_nodes.model.observation import DUST, OUTLINE_POINTS, SMALLEST_PIECE_PX
+from puzzle_nodes.model.observation import (
+    DUST,
+    OUTLINE_POINTS,
+    SMALLEST_PIECE_PX,
+    SMALLEST_SHARE,
+    of_a_grid,
+)
 from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.contours.strips import strip_at
-from puzzle_nodes.vision.segmentation.background import Foreground
-from puzzle_nodes.vision.segmentation.blob import typical
-from puzzle_nodes.vision.segmentation.touching import TWO_PIECES, part_touching
+from puzzle_nodes.vision.segmentation.background import Foreground, SizedContour, on_frame, sized
+from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical
+from puzzle_nodes.vision.segmentation.touching import CUSP, TWO_PIECES, part_touching
 
 _PROFILE = np.linspace(-1, 1, 9, dtype=np.float32)
 _EDGE_REACH = 0.008
@@ -31,6 +39,12 @@ _LEAST_REACH_PX = 2.5
 """Even a sharp lens spreads an edge over a few pixels, however small the piece."""
 _WHISKER = 0.02
 """Fibres thinner than this, in piece sizes, are not part of the cut."""
+_FLANK = 2
+"""A tip's flanks are measured in two stretches, each this many times as long as that."""
+_SHARPEST, _BLUNT = 0.2, 1.15
+"""In radians: the angles of the tips that a die cuts and that could be taken for whiskers."""
+_SAMPLE = 24
+"""This many pieces show whether the others are those of a grid."""
 # A tab's head, in piece sizes, and the most of it that may lie on the frame.
 _TIP_DEPTH, _TIP_WIDTH, _GRAZE = 0.12, 0.5, 0.3
 
@@ -45,17 +59,12 @@ def trace_outlines(
 
     Outlines are in pixels with y up: the centre of the pixel in row r and column c is c - ir.
     If the pieces are known to be `loose`, those that touch are parted, and one that has lost no
-    more than the tip of a tab counts as whole.
+    more than the tip of a tab counts as whole. Small things are then left for `sift` to judge.
     """
     height, width = foreground.mask.shape
-    contours = foreground.contours
-    if loose:
-        contours = _parted(foreground.mask, contours)
+    blobs = _parted(foreground.mask, foreground.blobs) if loose else foreground.blobs
     whole, cut = [], []
-    for contour in contours:
-        if len(contour) < 2 * SMALLEST_PIECE_PX:
-            continue
-        size = math.sqrt(cv2.contourArea(contour))
+    for size, contour in blobs:
         x, y, w, h = cv2.boundingRect(contour)
         if not least <= size < largest:
             continue
@@ -66,14 +75,15 @@ def trace_outlines(
             whole.append((size, y, x, contour))
     if not whole:
         return [], len(cut)
-    least = DUST * typical([size for size, *_ in whole])
+    usual = typical([size for size, *_ in whole])
     whole.sort(key=lambda blob: blob[1:3])
     outlines = [
         trace_edge(foreground.contrast, shave(contour, size), size)
         for size, _, _, contour in whole
-        if size >= least
+        if size >= DUST * usual
+        or (size >= SMALLEST_SHARE * usual and (loose or count_tabs(from_xy(contour[:, 0]), usual)))
     ]
-    return outlines, sum(size >= least for size in cut)
+    return outlines, sum(size >= DUST * usual for size in cut)
 
 
 def _only_grazed(contour: NDArray[Any], size: float, width: int, height: int) -> bool:
@@ -85,23 +95,35 @@ def _only_grazed(contour: NDArray[Any], size: float, width: int, height: int) ->
     return spans[0] < _TIP_WIDTH and spans[1] < _GRAZE
 
 
-def _parted(mask: Image, contours: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-    sizes = [math.sqrt(cv2.contourArea(contour)) for contour in contours]
-    seen = [size for size in sizes if size >= SMALLEST_PIECE_PX]
-    if len(seen) < 2:
-        return list(contours)
-    size = float(np.percentile([size for size in seen if size >= DUST * typical(seen)], 35))
-    parts = []
-    for contour, own in zip(contours, sizes, strict=True):
-        if own > TWO_PIECES * size:
+def _parted(mask: Image, blobs: list[SizedContour]) -> list[SizedContour]:
+    sizes = [size for size, _ in blobs]
+    if len(sizes) < 2:
+        return blobs
+    least = DUST * typical(sizes)
+    size = float(np.percentile([size for size in sizes if size >= least], 35))
+    if max(sizes) <= TWO_PIECES * size:
+        return blobs
+    whole = [(own, each) for own, each in blobs if own >= least and not on_frame(each, mask.shape)]
+    grid, parts = _show_a_grid(whole, size), []
+    for own, contour in blobs:
+        found = []
+        if own > (TWO_PIECES if grid else DUST) * size:
             x, y, width, height = cv2.boundingRect(contour)
             group = np.zeros((height, width), np.uint8)
             cv2.fillPoly(group, [contour], (255,), offset=(-x, -y))
-            found = part_touching(group & mask[y : y + height, x : x + width], size)
-            parts += [part + np.array([x, y], np.int32) for part in found] or [contour]
-        else:
-            parts.append(contour)
+            found = part_touching(group & mask[y : y + height, x : x + width], size, grid)
+            found = [part + np.array([x, y], np.int32) for part in found]
+        parts += sized(found) or [(own, contour)]
     return parts
+
+
+def _show_a_grid(blobs: list[SizedContour], size: float) -> bool:
+    """Pieces that touch are larger than the rest, but they also have notches, and do not count."""
+    some = [Blob.of_contour(contour) for _, contour in blobs[:_SAMPLE]]
+    single = [b for b in some if b.size <= TWO_PIECES * size or b.sharpest_notch < CUSP]
+    return not single or of_a_grid(
+        [blob.corner_cost < PIECE_LIKE for blob in single], [blob.size for blob in single]
+    )
 
 
 def shave(contour: NDArray[Any], size: float) -> Points:
@@ -110,14 +132,36 @@ def shave(contour: NDArray[Any], size: float) -> Points:
     if signed_area(points) < 0:
         points = points[::-1]
     # Going out along a fibre and back, the contour covers much arc but little ground.
-    reach = max(2, round(_WHISKER * size))
+    reach, left = max(2, round(_WHISKER * size)), points
+    kept: Ints = np.arange(len(points))
     for _ in range(4):
-        padded = np.concatenate((points[-reach:], points, points[:reach]))
+        padded = np.concatenate((left[-reach:], left, left[:reach]))
         sound = np.abs(padded[2 * reach :] - padded[: -2 * reach]) > 0.9 * reach
         if sound.all() or sound.sum() < 2 * SMALLEST_PIECE_PX:
             break
-        points = points[sound]
-    return points
+        kept, left = kept[sound], left[sound]
+    return points if len(left) == len(points) else _with_tips(points, kept, reach)
+
+
+def _with_tips(points: Points, kept: Ints, reach: int) -> Points:
+    """Return the kept points, and the sharp tips and notches between them.
+
+    A whisker stands on a blunt base. A tip is where two flanks that were closing in do meet.
+    """
+    count, sound = len(points), np.zeros(len(points), bool)
+    sound[kept] = True
+    lengths = (shifted(kept, 1) - kept) % count
+    for start, length in zip(kept[lengths > 1], lengths[lengths > 1], strict=True):
+        steps = np.array([0, _FLANK, 2 * _FLANK]) * reach
+        before, after = points.take([start - steps, start + length + steps], mode="wrap")
+        wedges, widths = (
+            np.abs(np.angle(np.diff(before) * np.diff(after).conj())),
+            np.abs(after - before),
+        )
+        if wedges.min() > _SHARPEST and wedges.max() < _BLUNT and (np.diff(widths) > 0).all():
+            flanks = (widths[0] + _LEAST_REACH_PX) / math.sin(wedges.max() / 2)
+            sound[(start + np.arange(1, length)) % count] = length < flanks
+    return points[sound]
 
 
 def trace_edge(

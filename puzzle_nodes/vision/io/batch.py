@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -16,9 +17,10 @@ import numpy as np
 
 from puzzle_nodes import __version__
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.observation import DUST, Observation
-from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.piece import are_dust, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file, short_names
 from puzzle_nodes.vision.io.thumbnails import with_spots
@@ -26,6 +28,9 @@ from puzzle_nodes.vision.pieces import find_pieces
 
 _IMAGES_A_WORKER = 8
 """Starting a worker takes about as long as reading this many sheets."""
+
+_FEWEST_FAR = 3
+"""It takes this many small things that look like pieces to show that they are."""
 
 
 @dataclass(frozen=True)
@@ -88,24 +93,27 @@ def gather(files: Sequence[Traced]) -> Reading:
     """Return the files' observations less any dust, under names that tell the files apart."""
     found = [seen for file in files for page in file.pages for seen in page]
     # An image of dust alone has no piece beside which its specks look small.
-    least = DUST * typical_size(found) if found else 0
+    dust = set(compress(found, are_dust(found)))
     pieces, problems = [], []
     for file, name in zip(files, short_names([file.path for file in files]), strict=True):
         kept = []
         for number, page in enumerate(file.pages):
-            # A sheet of sound pieces that are all small was only taken from farther off.
-            far, image = sum(seen.sides is not None for seen in page) >= 3, page_name(name, number)
-            # A built part shows the scale of its own picture, so its dust is gone already.
-            beside = any(seen.is_group for seen in page)
-            kept += [
-                replace(seen, image=image)
-                for seen in page
-                if seen.size >= least or beside or (far and seen.sides is not None)
-            ]
+            image = page_name(name, number)
+            kept += [replace(seen, image=image) for seen in _dusted(page, dust)]
         whole = len(kept) == sum(map(len, file.pages)) and not file.problems
         pieces += kept if whole else [replace(seen, digest="") for seen in kept]
         problems += file.problems or [f"{file.path}: {NO_PIECES}"] * (not kept)
     return Reading(pieces, problems)
+
+
+def _dusted(page: list[Observation], dust: set[Observation]) -> list[Observation]:
+    """Return an image's pieces less its dust, unless it was only taken from farther off."""
+    if dust.isdisjoint(page) or any(seen.is_group for seen in page):
+        return page
+    size = typical_size(page)
+    sound = {seen for seen in page if seen.sides is not None or count_tabs(seen.outline, size)}
+    far = len(sound) >= _FEWEST_FAR
+    return [seen for seen in page if seen not in dust or (far and seen in sound)]
 
 
 def _cores() -> int:

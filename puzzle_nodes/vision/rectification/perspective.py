@@ -41,6 +41,12 @@ class Rectification:
     def inverse(self) -> "Rectification":
         return Rectification(np.linalg.inv(self.matrix))
 
+    def suits(self, points: Points) -> bool:
+        """Return whether all these points lie well on the near side of the horizon."""
+        depths = self.matrix[2, :2] @ to_xy(points).T + self.matrix[2, 2]
+        depths /= np.median(depths)
+        return bool(depths.max() < math.sqrt(_MOST_GROWTH) * depths.min())
+
     def warp(self, image: Image, area: Box) -> tuple[Image, "Rectification"]:
         """Return this area of the rectified view as an image, and the homography into it."""
         shift = np.array([[1, 0, -area.low.real], [0, 1, -area.high.imag], [0, 0, 1]])

@@ -1,5 +1,6 @@
 """Tell pieces from the background, with no threshold given."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -10,6 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.model.geometry import Flags, Floats, Image
+from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
+
+SizedContour = tuple[float, NDArray[Any]]
+"""The root of its area, and every pixel on it as OpenCV finds them."""
 
 _SAMPLES = 48
 """The background is estimated from a grid of this many pixels each way."""
@@ -41,9 +46,21 @@ class Foreground:
     """Whether the image shows just two colours, so that the mask can be trusted."""
 
     @cached_property
-    def contours(self) -> Sequence[NDArray[Any]]:
-        """Every pixel on the outer edge of each blob, as OpenCV finds them."""
-        return cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    def blobs(self) -> list[SizedContour]:
+        """The outer edge of each thing that is large enough to be a piece."""
+        return sized(cv2.findContours(self.mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0])
+
+
+def sized(contours: Sequence[NDArray[Any]]) -> list[SizedContour]:
+    """Return the contours that are large enough for pieces, with their sizes."""
+    long = (each for each in contours if len(each) >= 2 * SMALLEST_PIECE_PX)
+    found = ((math.sqrt(cv2.contourArea(each)), each) for each in long)
+    return [(size, each) for size, each in found if size >= SMALLEST_PIECE_PX]
+
+
+def on_frame(contour: NDArray[Any], shape: tuple[int, ...]) -> bool:
+    x, y, width, height = cv2.boundingRect(contour)
+    return min(x, y, shape[1] - x - width, shape[0] - y - height) <= 0
 
 
 def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None:

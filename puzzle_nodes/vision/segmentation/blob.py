@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.model.geometry import (
+    Floats,
     Points,
     centroid,
     from_xy,
@@ -19,6 +20,7 @@ from puzzle_nodes.model.geometry import (
     smooth_closed,
     to_xy,
 )
+from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.contours.corners import WORST, judge_corners
 
 _POINTS = 192
@@ -40,6 +42,9 @@ _NOTCH_COST, _RIPPLE_COST = 4.0, 100.0
 
 _TAB_RIPPLE = 0.3
 """Tabs and corners alone ripple by up to this many hundredths."""
+
+_CLEAN = 12.0
+"""Most pieces of any cut have fewer flaws than this, and few stains or patches of print do."""
 
 PIECE_LIKE = WORST
 """A blob whose oddness is under this is very likely one whole piece."""
@@ -82,14 +87,15 @@ class Blob:
 
     @cached_property
     def convex(self) -> bool:
-        """True of a marker or a coin, and of no jigsaw piece."""
-        if self.fullness < _FULL:
-            return False
+        """True of a marker or a coin, and of no piece of a grid."""
+        return self.fullness >= _FULL and self.dent < _DENT
+
+    @cached_property
+    def dent(self) -> float:
+        """How far its outline falls short of its convex hull, in its own sizes."""
         xy = to_xy(self.outline).astype(np.float32)
         hull = cv2.convexHull(xy)
-        return (
-            max(cv2.pointPolygonTest(hull, at, True) for at in xy[::2].tolist()) < _DENT * self.size
-        )
+        return max(cv2.pointPolygonTest(hull, at, True) for at in xy[::2].tolist()) / self.size
 
     @cached_property
     def corner_cost(self) -> float:
@@ -100,14 +106,38 @@ class Blob:
         """About 10 to 40 for a piece, and over `WORST` for a shape without four corners."""
         if self.convex or not self.compact:
             return 4 * WORST
+        return self.corner_cost + self.flaws
+
+    @cached_property
+    def tabbed(self) -> bool:
+        """Whether it is very likely one whole piece, even if it has no four corners."""
+        if self.oddness < PIECE_LIKE:
+            return True
+        return self.well_cut and count_tabs(self.outline, self.size) > 1
+
+    @property
+    def well_cut(self) -> bool:
+        """Whether it is as smooth as a piece, and as much indented."""
+        return _HOLLOW < self.fullness < _FULL and self.flaws < _CLEAN
+
+    @property
+    def sharpest_notch(self) -> float:
+        """In radians."""
+        return float(-self._bends.min())
+
+    @cached_property
+    def _bends(self) -> Floats:
+        steps = shifted(self.outline, 1) - shifted(self.outline, -1)
+        return np.angle(shifted(steps, 1) * shifted(steps, -1).conj())
+
+    @cached_property
+    def flaws(self) -> float:
+        """What its notches and ripples cost. A die leaves few of either, whatever the cut."""
         outline = self.outline / self.size
-        steps = shifted(outline, 1) - shifted(outline, -1)
-        bend = np.angle(shifted(steps, 1) * shifted(steps, -1).conj())
         soft = smooth_closed(outline, 1.5)
         ripple = np.abs(outline - 2 * soft + smooth_closed(soft, 1.5)).mean()
-        notches = np.maximum(-bend - _NOTCH, 0).sum()
-        flaws = _NOTCH_COST * notches + _RIPPLE_COST * max(0, 100 * ripple - _TAB_RIPPLE)
-        return self.corner_cost + float(flaws)
+        notches = np.maximum(-self._bends - _NOTCH, 0).sum()
+        return float(_NOTCH_COST * notches + _RIPPLE_COST * max(0, 100 * ripple - _TAB_RIPPLE))
 
 
 def typical(sizes: list[float]) -> float:

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, to_xy
-from puzzle_nodes.model.observation import DUST, SMALLEST_PIECE_PX
+from puzzle_nodes.model.observation import DUST, SMALLEST_PIECE_PX, of_a_grid
 from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical
 from puzzle_nodes.vision.segmentation.ground import foreignness
 from puzzle_nodes.vision.segmentation.levels import (
@@ -27,6 +27,7 @@ from puzzle_nodes.vision.segmentation.levels import (
     shrunk,
 )
 from puzzle_nodes.vision.segmentation.proposals import RegionProposal
+from puzzle_nodes.vision.segmentation.sifting import FEWEST_PRINTED
 from puzzle_nodes.vision.segmentation.touching import TWO_PIECES
 
 _PYRAMID_PX = (800, 1600, 3200)
@@ -79,17 +80,24 @@ def find_regions(image: Image) -> Regions | None:
         return None
     small, zoom = shrunk(image, _WORKING_PX / full_size)
     size, edges = full_size * zoom.real, sharp_edges(small)
-    proposals = list(_proposals(small, edges, size))
-    chosen = _suppress_overlaps(proposals, np.full(len(proposals), size), edges.shape)
-    chosen = _suppress_overlaps(proposals, _sizes_near(proposals, chosen, size), edges.shape)
+    wholes = list(_proposals(small, edges, size))
+    proposals = [each for whole in wholes for each in (whole, *_grid_parts(whole, size))]
+    chosen = _suppress_overlaps(proposals, np.full(len(proposals), size), edges.shape, grid=True)
+    if grid := _show_a_grid(chosen):
+        sizes = _sizes_near(proposals, chosen, size)
+    else:
+        proposals, sizes = wholes, np.full(len(wholes), size)
+    chosen = _suppress_overlaps(proposals, sizes, edges.shape, grid)
+    if not grid:
+        chosen = [part for whole in chosen for part in whole.parts(grid) or [whole]]
     centres = np.array([proposal.blob.centre for proposal in proposals])
     chosen = [
         proposal.best_of(
-            compress(proposals, abs(centres - proposal.blob.centre) < _RIVALS * near), near
+            compress(proposals, abs(centres - proposal.blob.centre) < _RIVALS * near), near, grid
         )
         for proposal, near in zip(chosen, _sizes_near(chosen, chosen, size), strict=True)
     ]
-    blobs = sorted(_on_the_sheet(chosen), key=lambda blob: -blob.outline.imag.max())
+    blobs = sorted(_on_the_sheet(chosen, grid), key=lambda blob: -blob.outline.imag.max())
     whole = [blob for blob in blobs if not _on_frame(blob.outline, edges.shape)]
     if not whole:
         return None
@@ -134,9 +142,19 @@ def _proposals(image: Image, edges: Floats, size: float) -> Iterator[RegionPropo
         if (key := tuple(marks.astype(int).tolist())) in seen:
             continue
         seen.add(key)
-        yield (proposal := RegionProposal(blob, image, size))
-        if blob.size > TWO_PIECES * size and proposal.claim > _SOLID:
-            yield from proposal.parts()
+        yield RegionProposal(blob, image, size)
+
+
+def _grid_parts(whole: RegionProposal, size: float) -> list[RegionProposal]:
+    heap = whole.blob.size > TWO_PIECES * size and whole.claim > _SOLID
+    return whole.parts(grid=True) if heap else []
+
+
+def _show_a_grid(chosen: list[RegionProposal]) -> bool:
+    """Return False if enough things are plainly pieces, and yet differ as a grid's never do."""
+    blobs = [each.blob for each in chosen if each.claim > _SOLID and each.blob.tabbed]
+    cornered, sizes = [b.corner_cost < PIECE_LIKE for b in blobs], [b.size for b in blobs]
+    return len(blobs) < FEWEST_PRINTED or of_a_grid(cornered, sizes)
 
 
 def _blobs(image: Image, edges: Floats, size: float) -> Iterator[Blob]:
@@ -170,12 +188,12 @@ def _sizes_near(
 
 
 def _suppress_overlaps(
-    proposals: list[RegionProposal], sizes: Floats, shape: tuple[int, ...]
+    proposals: list[RegionProposal], sizes: Floats, shape: tuple[int, ...], grid: bool
 ) -> list[RegionProposal]:
     """Return the cheapest proposals that do not overlap, by greedy non-maximum suppression."""
     taken, chosen = np.zeros(shape, np.uint8), []
     for proposal, size in sorted(
-        zip(proposals, sizes, strict=True), key=lambda each: each[0].cost(each[1])
+        zip(proposals, sizes, strict=True), key=lambda each: each[0].cost(each[1], grid)
     ):
         where, inside = proposal.place
         if np.count_nonzero(inside & taken[where]) < 0.05 * min(proposal.blob.size, size) ** 2:
@@ -184,10 +202,10 @@ def _suppress_overlaps(
     return chosen
 
 
-def _on_the_sheet(proposals: list[RegionProposal]) -> list[Blob]:
+def _on_the_sheet(proposals: list[RegionProposal], grid: bool) -> list[Blob]:
     """Return the blobs that stand out as the sure pieces do, and from the same ground."""
     blobs = [proposal.blob for proposal in proposals]
-    sure = np.array([blob.oddness < PIECE_LIKE for blob in blobs], bool)
+    sure = np.array([blob.oddness < PIECE_LIKE if grid else blob.tabbed for blob in blobs], bool)
     if not sure.any():
         return []
     sharpness = np.array([proposal.sharpness for proposal in proposals])
@@ -207,7 +225,9 @@ def _on_the_sheet(proposals: list[RegionProposal]) -> list[Blob]:
     return [
         blob
         for blob, clear, same in zip(blobs, sharp, beside, strict=True)
-        if clear and blob.compact and (same or blob.oddness < PIECE_LIKE / 2)
+        if clear
+        and (blob.compact or (not grid and blob.flaws < PIECE_LIKE))
+        and (same or blob.oddness < PIECE_LIKE / 2)
     ]
 
 

@@ -117,15 +117,16 @@ class RegionProposal:
         """1 if it is all of a foreign colour, and less for shadow and bare ground."""
         return self._claim(self.surroundings, 4)
 
-    def cost(self, size: float, shared: Surroundings | None = None) -> float:
+    def cost(self, size: float, grid: bool, shared: Surroundings | None = None) -> float:
         """Lowest for the likeliest of several that overlap, among pieces of this size.
 
-        Close rivals can be told apart only in surroundings that they share.
+        Only those of a `grid` need corners, or that size. Close rivals can be told apart only in
+        surroundings that they share.
         """
         blob, edgeless = self.blob, self._edgeless(shared or self.surroundings)
-        flaws = blob.oddness - (1 - _CORNER_WEIGHT) * blob.corner_cost
+        flaws = blob.oddness - (1 - _CORNER_WEIGHT) * blob.corner_cost if grid else blob.flaws
         flaws += _EDGE_WEIGHT * edgeless + self._handicap
-        if blob.size > _LARGEST * size:
+        if grid and blob.size > _LARGEST * size:
             return (blob.oddness >= PIECE_LIKE) * _LAST + flaws
         claim = self.claim
         if shared:
@@ -133,17 +134,22 @@ class RegionProposal:
         # A piece of the ground's own colour must not lose to a scrap of itself.
         return flaws - _CLAIM_WEIGHT * (blob.size / size) ** 2 * max(claim, (claim + 1) / 8)
 
-    def best_of(self, rivals: Iterable["RegionProposal"], size: float) -> "RegionProposal":
+    def best_of(
+        self, rivals: Iterable["RegionProposal"], size: float, grid: bool
+    ) -> "RegionProposal":
         """Return the best of its rivals, and of itself without the bare ground that it took in."""
-        oddest = max(self.blob.oddness, PIECE_LIKE)
+        oddest = max(self.blob.oddness, PIECE_LIKE) if grid else math.inf
+        size = size if grid else self.blob.size
         proposals = [p for p in (self, *rivals, *self._tightened()) if p.blob.oddness <= oddest]
-        return min(proposals, key=lambda proposal: proposal.cost(size, self.surroundings))
+        return min(proposals, key=lambda proposal: proposal.cost(size, grid, self.surroundings))
 
-    def parts(self) -> list["RegionProposal"]:
+    def parts(self, grid: bool) -> list["RegionProposal"]:
         """Return the pieces that touch in it."""
         foreign = self.surroundings.foreign(self._patch.image)[1] > 3
         solid = self._inside & cv2.medianBlur(foreign.view(np.uint8), 3)
-        parts = part_touching(solid, self._size) or part_touching(self._inside, self._size)
+        parts = part_touching(solid, self._size, grid) or part_touching(
+            self._inside, self._size, grid
+        )
         return [self._other(Blob.of_contour(part), _PARTED) for part in parts]
 
     def _claim(self, surroundings: Surroundings, stride: int) -> float:

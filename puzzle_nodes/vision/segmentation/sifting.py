@@ -5,14 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from puzzle_nodes.model.geometry import Points, signed_area
+from puzzle_nodes.model.observation import SMALLEST_SHARE, of_a_grid
+from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.segmentation.blob import Blob, typical
 
+FEWEST_PRINTED = 8
+"""Print hides corners and parts of pieces, so it takes this many to show that they are no grid."""
+
 _LEAST, _LEAST_ODD = 0.6, 0.72
-"""No piece is smaller than this share of the usual size, nor one without corners than that."""
+"""No piece of a grid is under this share of the usual size, nor one without corners under that."""
 
 _CONVEX_PERIMETER = 4.8
 """In sizes. A square's is 4, and two tabs add more than 1, so few pieces need a closer look."""
+
+_STOUT = 0.11
+"""A piece's area over its perimeter is at least this share of its size. Lettering is thinner."""
+
+_BLANK, _CRUMB = 0.1, 1 / 3
+"""In usual sizes: the least depth of a blank, and the size up to which a convex thing is dirt."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,31 +31,61 @@ class Sifted:
     pieces: list[tuple[Points, Points | None]]
     """Outlines and their corners."""
     convex: int
-    """How many of the other things have no dent, as a marker has none."""
+    """How many of the things have no dent, as a marker has none."""
     scraps: list[Points]
     """Outlines that are too small for pieces."""
     sound: int
-    """How many of the pieces have corners and a tab or blank."""
+    """How many of the pieces have a tab or a blank."""
 
 
-def sift(outlines: Sequence[Points]) -> Sifted:
-    """If nothing is plainly a piece, everything is kept, since nothing can be compared."""
+def sift(outlines: Sequence[Points], plain: bool = False) -> Sifted:
+    """If nothing is plainly a piece, everything is kept, since nothing can be compared.
+
+    The pieces of a grid are alike, so what differs from them needs a tab or a blank to count.
+    Those of other cuts may have any shape and size. Where the things are `plain`, all of one
+    colour, they may even be convex.
+    """
     found = [(outline, find_corners(outline)) for outline in outlines]
     sizes = [math.sqrt(signed_area(outline)) for outline in outlines]
     convex = [_convex(*each) for each in zip(outlines, sizes, strict=True)]
-    sound = [n for n, (_, corners) in enumerate(found) if corners is not None and not convex[n]]
+    cornered = [c is not None and not full for (_, c), full in zip(found, convex, strict=True)]
+    sound = [
+        n
+        for n, (outline, size) in enumerate(zip(outlines, sizes, strict=True))
+        if cornered[n] or (not convex[n] and _stout(outline, size) and count_tabs(outline, size))
+    ]
     if not sound:
         return Sifted(found, 0, [], 0)
     usual = typical([sizes[n] for n in sound])
+    grid = of_a_grid([cornered[n] for n in sound], [sizes[n] for n in sound])
+    grid |= not plain and len(sound) < FEWEST_PRINTED
     pieces, scraps = [], []
     for (outline, corners), size, full in zip(found, sizes, convex, strict=True):
-        if not full and size < usual * (_LEAST_ODD if corners is None else _LEAST):
-            scraps.append(outline)
-        elif not full:
+        if full and (grid or not plain):
+            kept = size > _LEAST * usual and count_tabs(outline, usual) > 0
+            kept = kept and Blob.of_curve(outline).dent * size > _BLANK * usual
+        elif size >= usual * (_LEAST_ODD if corners is None else _LEAST):
+            kept = plain or not grid or corners is not None or Blob.of_curve(outline).compact
+        elif size < SMALLEST_SHARE * usual or not _stout(outline, size):
+            kept = False
+        elif grid:
+            kept = Blob.of_curve(outline).well_cut and count_tabs(outline, usual) > 1
+        else:
+            kept = not full or size > _CRUMB * usual
+        if kept:
             pieces.append((outline, corners))
+        elif not full:
+            scraps.append(outline)
     return Sifted(pieces, sum(convex), scraps, len(sound))
 
 
+def _perimeter(outline: Points) -> float:
+    return float(abs(outline[1] - outline[0]) * len(outline))
+
+
+def _stout(outline: Points, size: float) -> bool:
+    return size > _STOUT * _perimeter(outline)
+
+
 def _convex(outline: Points, size: float) -> bool:
-    perimeter = abs(outline[1] - outline[0]) * len(outline)
-    return bool(perimeter < _CONVEX_PERIMETER * size) and Blob.of_curve(outline).convex
+    return _perimeter(outline) < _CONVEX_PERIMETER * size and Blob.of_curve(outline).convex

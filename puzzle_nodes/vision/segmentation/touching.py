@@ -2,6 +2,9 @@
 
 Where two edges meet they leave a sharp notch on either side, which no die does. Each pair of
 notches that face each other is cut, and a cut that only takes a tab off is mended.
+
+The parts of a grid's blob must look like its other pieces, so even long cuts can be tried. Other
+pieces may have any shape, and are parted only where they plainly meet at a point.
 """
 
 from typing import Any
@@ -16,21 +19,28 @@ from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob
 TWO_PIECES = 1.25
 """A blob this many times the usual size may be two pieces."""
 
+CUSP = 1.4
+"""Two edges that touch leave a notch of at least this many radians."""
+
 _ARM = 0.04
 """A notch's angle is measured this far along the edge each way, in piece sizes."""
 
 _NOTCH = 0.8
-_LONGEST_CUT, _CONTACT = 1.2, 0.12
+_LONGEST_CUT, _SHORT_CUT, _CONTACT = 1.2, 0.3, 0.12
 _FACING = 0.2
 """The least cosine between a cut and the way that each of its notches points."""
 
 _LEAST_PART = 0.5
 """Of a usual piece's area."""
 
+_LEAST_FREE_PART, _POINT = 0.15, 0.03
+"""For pieces that are no grid: the least area of a part, and the width of a contact that has only
+one notch, in piece sizes."""
+
 _MOST_NOTCHES = 400
 
 
-def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
+def part_touching(mask: Image, size: float, grid: bool = True) -> list[NDArray[Any]]:
     """Return the contours of the parts of one blob, or nothing if no piece comes of it."""
     # A contact of a pixel or two has no room for notches, and this alone parts it.
     cross = np.asarray(cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)), np.uint8)
@@ -38,7 +48,7 @@ def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
         mask,
         np.asarray(cv2.morphologyEx(np.minimum(mask, 1), cv2.MORPH_OPEN, cross), np.uint8),
     )
-    cuts = _cuts(mask, size)
+    cuts, least = _cuts(mask, size, grid), (_LEAST_PART if grid else _LEAST_FREE_PART) * size**2
     while True:
         parted = mask.copy()
         for start, end in cuts:
@@ -51,20 +61,24 @@ def part_touching(mask: Image, size: float) -> list[NDArray[Any]]:
         for start, end in reversed(cuts):
             x, y = _pixel((start + end) / 2)
             beside = set(np.unique(labels[max(0, y - 2) : y + 3, max(0, x - 2) : x + 3])) - {0}
-            small = {label for label in beside if areas[label] < _LEAST_PART * size**2}
+            small = {label for label in beside if areas[label] < least}
             if small and not beside & mended:
                 mended |= small
             else:
                 kept.append((start, end))
         if len(kept) == len(cuts):
-            return _pieces(labels, np.flatnonzero(areas[1:] >= _LEAST_PART * size**2) + 1, given)
+            return _pieces(labels, np.flatnonzero(areas[1:] >= least) + 1, given, grid)
         cuts = kept[::-1]
 
 
-def _pieces(labels: NDArray[Any], chosen: NDArray[Any], whole: Image) -> list[NDArray[Any]]:
+def _pieces(
+    labels: NDArray[Any], chosen: NDArray[Any], whole: Image, grid: bool
+) -> list[NDArray[Any]]:
     if len(chosen) < 2:
         return []
     parts = [_contour((labels == label).view(np.uint8)) for label in chosen]
+    if not grid:
+        return parts
     oddness = np.array([Blob.of_contour(part).oddness for part in parts])
     # A large piece with a narrow waist looks more like a piece than its halves do.
     better = oddness.max() < Blob.of_contour(_contour(whole)).oddness or len(parts) > 2
@@ -79,7 +93,7 @@ def _pixel(point: complex) -> tuple[int, int]:
     return round(point.real), round(point.imag)
 
 
-def _cuts(mask: Image, size: float) -> list[tuple[complex, complex]]:
+def _cuts(mask: Image, size: float, grid: bool) -> list[tuple[complex, complex]]:
     """Return the pairs of notches, as column + i * row, the plainest first."""
     contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     arm = max(2, round(_ARM * size))
@@ -95,13 +109,17 @@ def _cuts(mask: Image, size: float) -> list[tuple[complex, complex]]:
     lengths = np.abs(chords) / size
     costs = 3 * lengths - np.minimum(bends[:, None], bends) - facing - facing.T
     possible = np.triu((np.minimum(facing, facing.T) > _FACING) & (lengths < _LONGEST_CUT), 1)
+    if not grid:
+        sharpest = np.where(lengths < _CONTACT, _NOTCH, CUSP)
+        possible &= (lengths < _SHORT_CUT) & (np.minimum(bends[:, None], bends) > sharpest)
+        possible &= np.maximum(bends[:, None], bends) > CUSP
     pairs = np.argwhere(possible)[np.argsort(costs[possible])]
     cuts = []
     used: set[int] = set()
     for one, other in pairs.tolist():
         along = np.rint(np.linspace(places[one], places[other], 16))
         within = (mask[along.imag.astype(int), along.real.astype(int)] > 0).mean() > 0.6
-        sharp = lengths[one, other] < 0.3 or min(bends[one], bends[other]) > 1.15 * _NOTCH
+        sharp = lengths[one, other] < _SHORT_CUT or min(bends[one], bends[other]) > 1.15 * _NOTCH
         if within and sharp and not used & {one, other}:
             used |= {one, other}
             cuts.append((complex(places[one]), complex(places[other])))
@@ -110,7 +128,7 @@ def _cuts(mask: Image, size: float) -> list[tuple[complex, complex]]:
     for lone in set(np.flatnonzero(bends > 1.5 * _NOTCH).tolist()) - used:
         ahead = (rim - places[lone]) * ways[lone].conjugate()
         gaps = np.where(ahead.real > 0.5 * np.abs(ahead), np.abs(ahead), np.inf)
-        if gaps.min() < _CONTACT * size:
+        if gaps.min() < (_CONTACT if grid else _POINT) * size:
             cuts.append((complex(places[lone]), complex(rim[gaps.argmin()])))
     return cuts
 
