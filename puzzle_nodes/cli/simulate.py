@@ -12,6 +12,7 @@ from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.prompt import SUPPLIES
+from puzzle_nodes.sim.puzzles import CUTS, GRID
 
 if TYPE_CHECKING:
     from puzzle_nodes.cli.hardware import Config
@@ -31,6 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="lay a frame puzzle: its JSON file in mm, or its size with a photo for --pieces",
     )
     add_seed(parser)
+    parser.add_argument(
+        "--cut", choices=CUTS, default=GRID, help="of generated pieces (default %(default)s)"
+    )
     add_picture(parser)
     add_method(parser)
     parser.add_argument(
@@ -102,7 +106,12 @@ def run(options: argparse.Namespace) -> int:
             stock = frame_stock(options.pieces, options.frame)
         else:
             stock = load_stock(
-                options.pieces, options.seed, progress, options.picture, options.identical_tabs
+                options.pieces,
+                options.seed,
+                progress,
+                options.picture,
+                options.identical_tabs,
+                options.cut,
             )
         solver = solver_for(options.method, options.frame)
         for problem in stock.problems:
@@ -110,7 +119,8 @@ def run(options: argparse.Namespace) -> int:
         robot, arm = config.simulated(stock, options.seed), config.settings("motion", ArmSettings)
         expected = len(stock.pieces) * (not options.frame)
         settings = config.settings("job", JobSettings, expected_pieces=expected)
-        if options.frame:
+        configured = "longest_piece_mm" in config.nodes["job"]
+        if options.frame or (not configured and stock.longest_mm > settings.longest_piece_mm):
             settings = replace(settings, longest_piece_mm=stock.longest_mm)
         try:
             with closing(open_job(options.out, "new")) as file:

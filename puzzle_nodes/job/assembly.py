@@ -210,8 +210,8 @@ class Assembly:
     def _in_order(self, numbers: Sequence[int]) -> list[Transfer]:
         unseen = Pose(self._area.centre)
         picks = {number: self._table.poses.get(number, unseen).position for number in numbers}
-        places = {number: self._placer.places[number].position for number in numbers}
-        return list(map(self._transfer, laying_order(picks, places, self._neighbours)))
+        outlines = {n: self._placer.places[n].apply(self._table.pieces[n].outline) for n in numbers}
+        return list(map(self._transfer, laying_order(picks, outlines, self._neighbours)))
 
     def _calibrate_with(self, number: int) -> None:
         self._rig.purpose = Purpose.CALIBRATE

@@ -7,9 +7,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from puzzle_nodes.model.geometry import Points, resample_closed, signed_area, to_xy
+from puzzle_nodes.model.geometry import (
+    Points,
+    centroid,
+    edges_of,
+    resample_closed,
+    signed_area,
+    to_xy,
+)
 
 _SAMPLES = 96
+"""Around a typical piece. Others have theirs as far apart."""
+
 _TOUCH = 0.08
 """Outlines this close, in piece sizes, touch."""
 
@@ -21,8 +30,11 @@ Neighbours = Mapping[int, Sequence[int]]
 
 def neighbours_of(outlines: Mapping[int, Points]) -> dict[int, list[int]]:
     numbers, size = list(outlines), math.sqrt(np.median(list(map(signed_area, outlines.values()))))
-    points = np.concatenate([resample_closed(outline, _SAMPLES) for outline in outlines.values()])
-    pairs = KDTree(to_xy(points)).query_pairs(_TOUCH * size, output_type="ndarray") // _SAMPLES
+    lengths = np.array([np.abs(edges_of(outline)).sum() for outline in outlines.values()])
+    counts = np.ceil(_SAMPLES * lengths / np.median(lengths)).astype(int)
+    points = np.concatenate(list(map(resample_closed, outlines.values(), counts)))
+    pairs = KDTree(to_xy(points)).query_pairs(_TOUCH * size, output_type="ndarray")
+    pairs = np.repeat(np.arange(len(outlines)), counts)[pairs]
     pairs = pairs[pairs[:, 0] != pairs[:, 1]]
     keys, contact = np.unique(pairs[:, 0] * len(outlines) + pairs[:, 1], return_counts=True)
     neighbours: dict[int, list[int]] = {number: [] for number in numbers}
@@ -34,14 +46,16 @@ def neighbours_of(outlines: Mapping[int, Points]) -> dict[int, list[int]]:
 
 
 def laying_order(
-    picks: Mapping[int, complex], places: Mapping[int, complex], neighbours: Neighbours
+    picks: Mapping[int, complex], outlines: Mapping[int, Points], neighbours: Neighbours
 ) -> list[int]:
-    """Return the pieces of `picks` in an order that saves travel.
+    """Return the pieces of `picks` in an order that saves travel. `outlines` are as they will lie.
 
     Each but the first of a group has a neighbour down, and none has to drop into a closed pocket.
     Of those that may come next, it is the one whose fetching is most eased by where the head is.
     """
-    rank = {number: n for n, number in enumerate(_sweep({n: places[n] for n in picks}, neighbours))}
+    places = {number: centroid(outlines[number]) for number in picks}
+    swept = _sweep({number: outlines[number] for number in picks}, neighbours)
+    rank = {number: n for n, number in enumerate(swept)}
     later = {n: [m for m in neighbours[n] if rank.get(m, -1) > rank[n]] for n in rank}
     waits = {n: sum(m in rank for m in neighbours[n]) - len(later[n]) for n in rank}
     ready = [number for number in rank if not waits[number]]
@@ -57,11 +71,15 @@ def laying_order(
     return order
 
 
-def _sweep(places: Mapping[int, complex], neighbours: Neighbours) -> list[int]:
-    """Return an order that spreads through each group from its top left corner."""
-    key = {number: place.real - place.imag for number, place in places.items()}
+def _sweep(outlines: Mapping[int, Points], neighbours: Neighbours) -> list[int]:
+    """Return an order that spreads through each group from its top left corner.
+
+    A piece's turn comes when the sweep has passed all of it. Whatever lies beyond its last point
+    comes later, so it is open there. By their middles, large pieces would close in a small one.
+    """
+    key = {n: float((outline.real - outline.imag).max()) for n, outline in outlines.items()}
     order: list[int] = []
-    unreached = set(places)
+    unreached = set(outlines)
     for first in sorted(key, key=key.__getitem__):
         front = [(key[first], first)] * (first in unreached)
         unreached.discard(first)

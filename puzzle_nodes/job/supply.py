@@ -8,6 +8,7 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import where
 from puzzle_nodes.job.scan import piece_of, raster_scan
 from puzzle_nodes.matching.association.by_position import alike_as_they_lie
+from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.camera import Extrinsics
 from puzzle_nodes.model.geometry import signed_area
 from puzzle_nodes.model.measuring import Ask, Measurement, Query
@@ -19,10 +20,13 @@ _EMPTY_FEEDS = 3
 """A feeder may miss once or twice. After this many in a row, it is empty."""
 
 _SUSPECT_AREA, _DOUBLE_AREA = 1.15, 1.7
-"""Over the usual area: from which both sides are looked at, and beyond which no piece goes."""
+"""Over the usual area: from which both sides are looked at, and beyond which few pieces go."""
 
 _EDGE_WITHIN = 0.001
 """The share of a blob that the wall of one piece on another darkens, at least."""
+
+_LIFTABLE = 3.0
+"""In nozzle radii. A shape of this size is no speck, however large the pieces before it were."""
 
 _ENOUGH, _REMEMBERED = 5, 50
 
@@ -47,6 +51,8 @@ class Supply:
         self._areas: list[float] = []
         self._edges = [0.0, 0.0]
         self._seen: list[Measurement] = []
+        self._large: list[Observation] = []
+        """The shapes that were sent back for their size alone."""
 
     def begin_pass(self, area: Box) -> None:
         self.ask(Task.BEGIN_PASS, area, "Gather all the loose pieces, and start again with them.")
@@ -94,13 +100,14 @@ class Supply:
             self._seen = self._not_dust(next(looks)[1])
             empty = 0 if self._seen else empty + 1
             if self._doubled(looks):
-                text = "Two pieces came together. Put them back among those still to come."
+                text = "This looks like two pieces. Put it all back among those still to come."
                 self.ask(Task.TAKE_BACK, area, text)
             elif self._seen:
                 return True
 
     def _not_dust(self, seen: list[Measurement]) -> list[Measurement]:
-        least = DUST**2 * _usual(self._areas)
+        liftable = (_LIFTABLE * self._rig.settings.nozzle_radius_mm) ** 2
+        least = min(DUST**2 * _usual(self._areas), liftable)
         return [finding for finding in seen if signed_area(finding.points) > least]
 
     def _doubled(self, other_side: Iterator[tuple[Extrinsics, list[Measurement]]]) -> bool:
@@ -115,7 +122,16 @@ class Supply:
         lined = edges > _EDGE_WITHIN + 4 * _usual(self._edges)
         self._areas = [*self._areas[-_REMEMBERED:], area]
         self._edges = [*self._edges[-_REMEMBERED:], edges]
-        return lined or (len(self._areas) > _ENOUGH and area > _DOUBLE_AREA * usual)
+        large = len(self._areas) > _ENOUGH and area > _DOUBLE_AREA * usual
+        return lined or (large and not self._came_before())
+
+    def _came_before(self) -> bool:
+        """Two pieces never fall together in the same way twice, so such a shape is one piece."""
+        shape = piece_of(max(self._seen, key=lambda blob: signed_area(blob.points)))
+        if Recogniser(self._large).identify([shape])[0].id is not None:
+            return True
+        self._large.append(shape)
+        return False
 
     def ask(self, task: Task, area: Box, text: str, shift_mm: complex = 0j) -> bool:
         self._rig.park(area)

@@ -26,6 +26,7 @@ from puzzle_nodes.nodes.runtime.stop_flag import StopFlag
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.firmware.pty_port import PtyPort
 from puzzle_nodes.sim.optics.cube_camera import CubeCamera
+from puzzle_nodes.sim.puzzles import CUTS, GRID
 from puzzle_nodes.sim.puzzles.stock import Stock, cut_stock, load_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.settings import Faults, SimSettings
@@ -39,6 +40,7 @@ _PACED_LOOK_S = 0.004
 @dataclass(frozen=True)
 class Parameters(Settings):
     pieces: str = setting("100", "How many pieces to generate, or a folder of images of real ones")
+    cut: str = setting(GRID, "The style in which generated pieces are cut", choices=CUTS)
     picture: str = setting("", f"A picture to print on generated pieces: a file, or {MADE_UP}")
     identical_tabs: bool = setting(False, "Cut every tab of generated pieces alike")
     frame: str = setting("", "A frame puzzle's JSON file, or its size if pieces is a photo")
@@ -90,7 +92,9 @@ class Simulator(Shell):
             puzzle = puzzle_to_simulate(given.pieces, given.frame)
             return cut_stock(puzzle.pieces, traced=bool(puzzle.tolerance))
         progress = self.logged_progress()
-        return load_stock(given.pieces, given.seed, progress, given.picture, given.identical_tabs)
+        return load_stock(
+            given.pieces, given.seed, progress, given.picture, given.identical_tabs, given.cut
+        )
 
     def start(self) -> None:
         self.in_background(self._serve_port)

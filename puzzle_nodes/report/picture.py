@@ -78,8 +78,10 @@ def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Drawing:
     for number, at in below.items():
         canvas.write(str(number), at, 0.22 * size, UNPLACED)
     begun = {layout.island_of(part.id) for part in built}
-    fitted = (n for n in layout.poses if layout.island_of(n) in begun and not by_id[n].is_group)
-    canvas.stroke((outlines[number] for number in fitted), FITTED, 0.07 * size)
+    fitted = [n for n in layout.poses if layout.island_of(n) in begun and not by_id[n].is_group]
+    # The dark line beneath lets the rim show on a green print too.
+    for colour, width in ((_CUT, 0.09), (FITTED, 0.05)):
+        canvas.stroke((outlines[number] for number in fitted), colour, width * size)
     _mark(canvas, layout, size)
     middles = {
         n: pose.position if n in layout.cells else pose.apply(_deepest_point(by_id[n], size))

@@ -14,7 +14,8 @@ from puzzle_nodes.model.saving import save, save_image
 from puzzle_nodes.sim.firmware.controller import Controller
 from puzzle_nodes.sim.optics.cameras import head_camera, up_camera
 from puzzle_nodes.sim.optics.timelapse import CUT, LOOSE, RAISED, SEATED, timelapse
-from puzzle_nodes.sim.puzzles.scans import write_truth
+from puzzle_nodes.sim.puzzles import GRID
+from puzzle_nodes.sim.puzzles.scans import write_poses, write_truth
 from puzzle_nodes.sim.puzzles.stock import Stock
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.table.attendant import Attendant
@@ -45,7 +46,7 @@ class SimulatedRobot:
         self.controller = Controller(self.gantry, self.attendant.feed, settings, faults, next(rngs))
 
     def write_results(self, folder: Path) -> list[str]:
-        """Write the table, its pictures and any `truth.csv`. Return lines that tell of them."""
+        """Write the table, its pictures and any answer. Return lines that tell of them."""
         table = self.table
         record = {
             "format_version": FORMAT_VERSION,
@@ -65,7 +66,9 @@ class SimulatedRobot:
             ],
         }
         save(folder / "table.json", json.dumps(record, separators=(",", ":")).encode())
-        if self._stock.answer:
+        if self._stock.cut != GRID:
+            write_poses(self._stock.answer, folder / "poses.csv")
+        elif self._stock.answer:
             write_truth(self._stock.answer, folder / "truth.csv")
         save(folder / "sent.gcode", self.controller.sent_lines())
         save_image(folder / "table.png", self.picture())

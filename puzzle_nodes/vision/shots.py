@@ -11,7 +11,7 @@ from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.target import sheet_mm
+from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
@@ -29,12 +29,16 @@ _COLOURED = 40
 _TARGET_MM = 0.8 * math.sqrt(signed_area(sheet_mm(0j).corners()))
 """On a coloured table the target's sheet stands out. A blob of this size is that."""
 
+_SMOOTH = 0.15
+"""A disc whose radius spans more than this share has tabs or blanks."""
+
 
 def pieces_in_shot(shot: Shot) -> list[Observation]:
     """Return the whole pieces in a shot, in millimetres, or in pixels if it has no view."""
     view, lens, name = shot.view, shot.lens, f"shot-{shot.sequence}"
     if not view or not lens:
-        return find_pieces(shot.image, name).pieces
+        # The graph's messages have no place for a built part's holes.
+        return [piece for piece in find_pieces(shot.image, name).pieces if not piece.is_group]
     pieces, mm_per_px = [], abs(view.height_mm) / lens.focal_px
     for outline_px in whole_outlines(shot.image, mm_per_px)[0]:
         outline = view.table_from_pixels(lens, outline_px)
@@ -65,7 +69,14 @@ def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool]:
     if printed:
         foreground = find_foreground(image, any_colour=True) or foreground
     traced = trace_outlines(foreground, False, _TARGET_MM / mm_per_px if printed else math.inf)[0]
-    outlines = [outline for outline in traced if not is_disc(outline)]
+    outlines = [outline for outline in traced if not _is_mark(outline * mm_per_px)]
     if printed and outlines:
         outlines = snap(image, outlines, math.sqrt(np.median(list(map(signed_area, outlines)))))
     return outlines, bool(printed)
+
+
+def _is_mark(outline_mm: Points) -> bool:
+    """Return whether this is a dot or a round fixture. The middle of a round puzzle is neither."""
+    radii = np.abs(outline_mm - centroid(outline_mm))
+    small = radii.mean() < 2 * DOT_RADIUS_MM
+    return is_disc(outline_mm) and bool(small or np.ptp(radii) < _SMOOTH * radii.mean())

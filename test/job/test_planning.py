@@ -13,6 +13,8 @@ from puzzle_nodes.job.site import largest_bare
 from puzzle_nodes.model.errors import OutOfReach, PieceTooSmall
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.sim.puzzles.adjacency import neighbours_of as true_neighbours
+from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 
 from support import distances, square
@@ -46,7 +48,7 @@ def test_the_grip_is_as_far_from_the_edge_as_can_be():
 
 def order_of(outlines, picks):
     places = {number: outline.mean() for number, outline in outlines.items()}
-    return laying_order(picks, places, neighbours_of(outlines)), places
+    return laying_order(picks, outlines, neighbours_of(outlines)), places
 
 
 def test_each_piece_is_laid_against_a_neighbour_even_around_a_gap():
@@ -69,6 +71,17 @@ def test_the_order_saves_travel_and_leaves_no_pocket():
     rank = np.argsort(order).reshape(20, 20)
     assert (np.diff(rank, axis=0) > 0).all()
     assert (np.diff(rank, axis=1) > 0).all()
+
+
+@pytest.mark.parametrize("cut", ["random", "round"])
+def test_no_piece_of_any_cut_is_closed_in_before_it_is_laid(cut):
+    pieces = cut_pieces(150, cut, np.random.default_rng(0))
+    outlines = {n: piece.outline_mm + piece.centre_mm for n, piece in enumerate(pieces)}
+    order, _ = order_of(outlines, {n: 1000 * 1j**n for n in outlines})
+    rank = np.argsort(order)
+    for number, around in enumerate(true_neighbours(pieces)):
+        assert not rank[number] or rank[around].min() < rank[number]
+        assert pieces[number].on_border or rank[around].max() > rank[number]
 
 
 def test_the_site_is_turned_to_fit_or_refused_with_the_room_needed():

@@ -20,6 +20,7 @@ from puzzle_nodes.machine.capture import UpCameraSettings
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.parameter_file import Parameters
+from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.nodes import NODES, PACKAGE
 from puzzle_nodes.nodes.bringup.launch_arguments import (
     CUBE_ARGUMENTS,
@@ -32,7 +33,7 @@ from puzzle_nodes.nodes.bringup.parameter_file import read_parameter_file
 from puzzle_nodes.nodes.viz.robot_model import robot_description
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.die import MOST_PIECES
-from puzzle_nodes.sim.puzzles.stock import cut_stock
+from puzzle_nodes.sim.puzzles.stock import cut_stock, load_stock
 
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""
@@ -126,6 +127,8 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
         simulator["picture"] = picture if picture == MADE_UP else str(_path(picture))
     if "identical_tabs" in given:
         simulator["identical_tabs"] = True
+    if "cut" in given:
+        simulator["cut"] = given["cut"]
     if "faults" in given:
         simulator["faults"] = float(given["faults"])
     if "calibration" in given:
@@ -136,6 +139,10 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
         job["longest_piece_mm"] = cut_stock(puzzle.pieces, traced=False).longest_mm
     elif arguments["pieces"].isdecimal():
         job["expected_pieces"] = min(int(arguments["pieces"]), MOST_PIECES)
+        if cut := given.get("cut"):
+            seed, alike = int(arguments["seed"]), "identical_tabs" in given
+            stock = load_stock(arguments["pieces"], seed, no_progress, "", alike, cut)
+            job["longest_piece_mm"] = max(stock.longest_mm, JobSettings().longest_piece_mm)
     job |= dict.fromkeys(given.keys() & {"feedback", "use_up_camera", "use_vacuum_sensor"}, False)
 
 

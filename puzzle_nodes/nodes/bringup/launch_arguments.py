@@ -9,6 +9,7 @@ from puzzle_nodes.model.head import DIALECTS
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.sim import MADE_UP
+from puzzle_nodes.sim.puzzles import CUTS, GRID
 
 _FLAG = ("true", "false")
 _PARTS = ("all", "robot", "workstation")
@@ -47,6 +48,7 @@ SIM_ARGUMENTS = {
         "Decides the generated puzzle and how it is scattered",
         form=(r"\d{1,9}", "a whole number from 0 to 999999999"),
     ),
+    "cut": Argument(GRID, "The style in which generated pieces are cut", CUTS),
     "picture": Argument("", f"A picture to print on generated pieces: a file, or {MADE_UP}"),
     "identical_tabs": Argument("false", "Cut every tab alike, so that only print tells", _FLAG),
     "frame": Argument("", "Lay a frame puzzle: its JSON file, or its size if pieces is a photo"),

@@ -1,0 +1,63 @@
+"""Jobs on cuts that are no grid. The cup is small, to suit the narrowest piece."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.robot import simulate
+from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.sim.optics.rendering import photograph
+from puzzle_nodes.sim.puzzles.die import cut_puzzle
+from puzzle_nodes.sim.puzzles.stock import load_stock
+from puzzle_nodes.vision.pieces import find_pieces
+from puzzle_nodes.vision.shots import whole_outlines
+
+from support import DATA, laid_out, needs_data, puzzle, scanned
+
+SMALL_CUP = {"nozzle_radius_mm": 2.0, "longest_piece_mm": 70.0}
+
+
+def test_a_round_puzzle_is_laid(tmp_path):
+    assert puzzle("simulate", "--pieces", 15, "--cut", "round", "--out", tmp_path) == 0
+    assert all(p["seated"] for p in json.loads((tmp_path / "table.json").read_text())["pieces"])
+    assert (tmp_path / "poses.csv").exists()
+
+
+def test_a_feeders_large_pieces_are_no_double_feeds_and_its_small_ones_no_dust():
+    stock = load_stock("24", 5, no_progress, cut="random")
+    job = simulate(stock, 5, supply="feeder", **SMALL_CUP)
+    assert job.outcome.complete, job.outcome.summary
+    assert (job.seated, job.robot.gantry.crashes) == (len(stock.pieces), 0)
+
+
+@needs_data
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["nonagon-69", "random-100"])
+def test_real_cuts_are_laid(name):
+    job = simulate(str(DATA / "any-cut" / name))
+    assert job.outcome.complete, job.outcome.summary
+    assert job.robot.table.seated.all()
+
+
+def test_a_round_piece_with_small_tabs_is_no_dot_of_the_target():
+    angles = np.linspace(0, 2 * np.pi, 384, endpoint=False)
+    disc = 80 * np.exp(1j * angles)
+    tabbed = disc * (1 + 0.2 * np.maximum(np.cos(5 * angles), 0) ** 4)
+    outlines = [tabbed + 150 - 150j, disc + 400 - 150j, disc / 5 + 600 - 150j]
+    image = photograph(outlines, 700, 300, np.random.default_rng(0))
+    assert [round(each.real.mean()) for each in whole_outlines(image, 1 / 8)[0]] == [150]
+
+
+@pytest.mark.parametrize("printed", [False, True])
+def test_a_print_is_noticed_without_corners(printed):
+    seen = scanned(12)[0]
+    if printed:
+        seen = find_pieces(laid_out(cut_puzzle(4, 6, np.random.default_rng(0)))[0], "").pieces
+    table = TableMap(as_pieces([replace(piece, sides=None, colours=None) for piece in seen]))
+    table.put(0, Pose())
+    assert (table.face(0) is not None) == printed
