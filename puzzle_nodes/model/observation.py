@@ -20,7 +20,7 @@ SMALLEST_PIECE_PX = 16
 DUST = 0.45
 """A speck is smaller than this share of a typical piece's size."""
 
-SMALLEST_SHARE = 0.2
+SMALLEST_SHARE = 0.25
 """Pieces that are no grid differ widely, but none is smaller than this share of a typical one."""
 
 _MOSTLY_CORNERED, _ONE_SIZE = 0.75, 1.2

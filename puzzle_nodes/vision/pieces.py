@@ -37,6 +37,9 @@ _PART_PX = 64
 
 _CUTOUT_MARGIN = 0.05
 
+_CORNERED = 0.9
+"""Pieces of very different sizes are of one grid only if this share of them has corners."""
+
 
 @dataclass(frozen=True)
 class Detections:
@@ -127,11 +130,16 @@ def _detections(
         markers, kept = find_markers(image, typical(list(map(_size, outlines))), outlines)
         if len(kept) < len(outlines):
             outlines, sifted = kept, replace(sift(kept, plain), scraps=sifted.scraps)
-    corners = np.array([each for _, each in sifted.pieces if each is not None]).reshape(-1, 4)
+    found = [each for _, each in sifted.pieces if each is not None]
+    corners: Points = np.array(found).reshape(-1, 4)
+    # A slant makes a grid's pieces unequal too, so it is their corners that tell.
+    alike = sifted.grid or len(corners) > _CORNERED * len(outlines)
+    if not alike:
+        corners = np.array([Box.around(outline).corners() for outline in outlines])
     sheet = None
     if not plain and len(corners) and len(markers) < 3:
         sheet = find_sheet(image, corners.mean(axis=1))
-    homography = find_rectification(image.shape, markers, sheet, corners)
+    homography = find_rectification(image.shape, markers, sheet, corners, alike)
     if homography:
         pieces = _rectified(image, name, outlines, homography)
     else:

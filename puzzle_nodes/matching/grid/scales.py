@@ -16,7 +16,7 @@ from puzzle_nodes.matching.nearest import nearest
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.observation import Observation, of_a_grid
 from puzzle_nodes.model.robust import cauchy_weights
-from puzzle_nodes.model.tabs import tab_radii, usual_tabs
+from puzzle_nodes.model.tabs import tab_radii
 
 _PIECE_SPREAD, _SORTED_SPREAD = 0.06, 0.025
 """How much the pieces of one die differ in size, and sheets that a person has sorted by shape."""
@@ -80,8 +80,9 @@ def _by_tabs(pieces: Sequence[Observation], picture: Ints, offsets: Floats) -> F
 
     def radius(numbers: Ints) -> float:
         some = [pieces[n] for n in numbers[:: 1 + len(numbers) // _PIECES_FOR_TABS]]
-        tabs = usual_tabs([tab_radii(p.outline, p.size / 20, p.size / 3) for p in some])
-        return float(np.log(tabs).mean()) if len(tabs) else np.nan
+        tabs = np.concatenate([tab_radii(p.outline, p.size / 20, p.size / 3) for p in some])
+        # The larger ones are the lobes between two blanks, which vary more.
+        return float(np.log(np.percentile(tabs, 30))) if len(tabs) else np.nan
 
     usual, found = radius(np.flatnonzero(offsets[picture] == 0)), np.zeros(len(offsets))
     for number in np.flatnonzero(offsets):

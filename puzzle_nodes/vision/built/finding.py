@@ -54,6 +54,9 @@ _WORN, _WORN_SAMPLES, _TOGETHER = 0.17, 6, 0.7
 """After an erosion by this many piece sizes, which span so many samples, this share of a built
 part is still in one piece."""
 
+_LIKE_GROUND = 0.25
+"""Holes differ from the ground by less than this share of what the part does."""
+
 _CLEAR_OF_SHADOW = 2.5
 """The ground in a hole is read this many times as far from its wall."""
 
@@ -121,7 +124,7 @@ def _parts(image: Image, foreground: Foreground, closed: Image, pitch: float) ->
         seamed = np.count_nonzero(seams & inside) > _SEAMED * np.count_nonzero(inside)
         if not rough.is_built(bool(seamed and foreground.plain)):
             continue
-        if not _holds_together(inside, pitch):
+        if not _holds_together(inside, pitch) or not _shows_the_ground(image, closed, rough):
             continue
         grey = grey_of(image[::4, ::4])
         own, ground = grey[inside[::4, ::4]], np.median(grey[closed[::4, ::4] == 0])
@@ -144,6 +147,20 @@ def _holds_together(inside: Flags, pitch: float) -> bool:
     cores = cv2.distanceTransform(coarse, cv2.DIST_L2, cv2.DIST_MASK_5) > _WORN * pitch / step
     areas = cv2.connectedComponentsWithStats(cores.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
     return bool(areas.max(initial=0) > _TOGETHER * areas.sum())
+
+
+def _shows_the_ground(image: Image, closed: Image, part: Part) -> bool:
+    """Return whether its holes have the ground's colour. If not, they are pieces on a sheet."""
+    if not part.holes:
+        return True
+    whole = _mask_of(Part(part.outline, (), part.pitch), closed.shape)[::2, ::2] > 0
+    colours, solid = np.atleast_3d(image)[::2, ::2], closed[::2, ::2] > 0
+    own, holes, around = (colours[at] for at in (whole & solid, whole & ~solid, ~whole & ~solid))
+    if not len(holes) or not len(around):
+        return True
+    ground = np.median(around, axis=0)
+    off = [np.median(np.abs(each[::7] - ground).max(axis=1)) for each in (holes, own)]
+    return bool(off[0] < _LIKE_GROUND * off[1])
 
 
 def _is_edge(contrast: Image, wall: Points, pitch: float) -> bool:

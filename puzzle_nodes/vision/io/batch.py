@@ -125,7 +125,11 @@ def _recalled(paths: Sequence[Path], known: Sequence[Observation]) -> Iterator[t
     images = defaultdict(list)
     for seen in known:
         images[seen.digest, seen.image].append(seen)
-    earlier = {digest: page for (digest, _), page in images.items() if digest}
+    # A built part that was resized is not as it was traced, even if the pieces beside it are.
+    changed = {seen.image for seen in known if seen.is_group and not seen.digest}
+    earlier = {
+        digest: page for (digest, image), page in images.items() if digest and image not in changed
+    }
     for number, path in enumerate(paths if earlier else ()):
         with suppress(BadInput):
             if page := earlier.get(_digest(read_file(path))):

@@ -59,12 +59,13 @@ class Rectification:
 
 
 def find_rectification(
-    shape: Sequence[int], markers: Points, sheet: Points | None, corners: Points
+    shape: Sequence[int], markers: Points, sheet: Points | None, corners: Points, alike: bool = True
 ) -> Rectification | None:
     """Return the rectifying homography, or None if there is no slant or no sign of it.
 
     `markers` are the (n, 4) corners of equal squares, `sheet` those of a rectangle, and
     `corners` those of the pieces. Around the pieces, sizes and directions stay as they are seen.
+    Pieces that are `alike` in size are evidence too.
     """
     if (len(markers) < 3 and sheet is None) or not len(corners):
         return None
@@ -81,7 +82,8 @@ def find_rectification(
         homography = homography_of(values)
         spreads = np.repeat([_TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD], [2, 1, 2])
         found: list[Floats] = [values / spreads]
-        found.append(_irregularity(homography.apply(corners)) / _PIECE_SPREAD)
+        if alike:
+            found.append(_irregularity(homography.apply(corners)) / _PIECE_SPREAD)
         if len(markers) > 2:
             squares = homography.apply(markers)
             lengths = np.abs(np.hstack([edges_of(squares), _diagonals(squares) / math.sqrt(2)]))
@@ -95,7 +97,7 @@ def find_rectification(
     laid = homography.apply(corners)
     change = np.abs(np.log(np.abs(edges_of(laid) / edges_of(corners)))).max()
     before, after = (np.abs(_irregularity(each)).mean() for each in (corners, laid))
-    regular = len(corners) == 1 or after < _WORSE * before
+    regular = not alike or len(corners) == 1 or after < _WORSE * before
     sound = _NEGLIGIBLE < change < math.log(_MOST_GROWTH) and regular
     return homography if sound else None
 

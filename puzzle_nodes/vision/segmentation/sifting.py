@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from puzzle_nodes.model.geometry import Points, signed_area
-from puzzle_nodes.model.observation import SMALLEST_SHARE, of_a_grid
+from puzzle_nodes.model.observation import DUST, SMALLEST_SHARE, of_a_grid
 from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.segmentation.blob import Blob, typical
@@ -19,8 +19,8 @@ _LEAST, _LEAST_ODD = 0.6, 0.72
 _CONVEX_PERIMETER = 4.8
 """In sizes. A square's is 4, and two tabs add more than 1, so few pieces need a closer look."""
 
-_STOUT = 0.11
-"""A piece's area over its perimeter is at least this share of its size. Lettering is thinner."""
+_STOUT = 0.13
+"""A piece's area over its perimeter is this share of its size at least. Most writing is thinner."""
 
 _BLANK, _CRUMB = 0.1, 1 / 3
 """In usual sizes: the least depth of a blank, and the size up to which a convex thing is dirt."""
@@ -36,6 +36,8 @@ class Sifted:
     """Outlines that are too small for pieces."""
     sound: int
     """How many of the pieces have a tab or a blank."""
+    grid: bool = True
+    """Whether they have four corners and one size, as far as they show."""
 
 
 def sift(outlines: Sequence[Points], plain: bool = False) -> Sifted:
@@ -66,7 +68,7 @@ def sift(outlines: Sequence[Points], plain: bool = False) -> Sifted:
             kept = kept and Blob.of_curve(outline).dent * size > _BLANK * usual
         elif size >= usual * (_LEAST_ODD if corners is None else _LEAST):
             kept = plain or not grid or corners is not None or Blob.of_curve(outline).compact
-        elif size < SMALLEST_SHARE * usual or not _stout(outline, size):
+        elif size < (DUST if grid else SMALLEST_SHARE) * usual or not _stout(outline, size):
             kept = False
         elif grid:
             kept = Blob.of_curve(outline).well_cut and count_tabs(outline, usual) > 1
@@ -76,7 +78,7 @@ def sift(outlines: Sequence[Points], plain: bool = False) -> Sifted:
             pieces.append((outline, corners))
         elif not full:
             scraps.append(outline)
-    return Sifted(pieces, sum(convex), scraps, len(sound))
+    return Sifted(pieces, sum(convex), scraps, len(sound), grid)
 
 
 def _perimeter(outline: Points) -> float:
