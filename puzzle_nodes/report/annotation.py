@@ -9,7 +9,7 @@ import numpy as np
 from puzzle_nodes.model.canvas import Canvas, Colour
 from puzzle_nodes.model.geometry import Image, Points
 from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.piece import look_like_a_grid, typical_size
 
 CHECKED, IDENTIFIED = ".checked.png", ".identified.png"
 
@@ -32,11 +32,17 @@ def draw_found(
     scraps_px: Sequence[Points],
     first: int,
 ) -> Image:
-    """Return the picture with its pieces outlined and numbered. Odd ones and scraps are red."""
+    """Return the picture with its pieces outlined and numbered. Odd ones and scraps are red.
+
+    Only among the pieces of a grid is one without corners odd.
+    """
     canvas, size = _canvas(image, pieces)
+    loose = [piece for piece in pieces if not piece.is_group]
+    grid = bool(loose) and look_like_a_grid(loose)
     canvas.stroke(scraps_px, ODD, 0.015 * size)
     for number, (piece, outline) in enumerate(zip(pieces, outlines_px, strict=True), first):
-        canvas.stroke([outline], ODD if piece.sides is None else FOUND, 0.02 * size)
+        odd = grid and piece.sides is None and not piece.is_group
+        canvas.stroke([outline], ODD if odd else FOUND, 0.02 * size)
         canvas.label(str(number), piece.seen_at, 0.2 * size)
     return canvas.image
 

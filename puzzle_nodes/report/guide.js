@@ -131,6 +131,15 @@
   const reachOf = (shape) => shape.reduce(
     (most, x, n) => (n % 2 ? most : Math.max(most, Math.hypot(x, shape[n + 1]))), 0);
 
+  // A piece's number may stand at one end of it, so its ring has a middle of its own.
+  function circleRound([x, y], shape) {
+    const middle = [0, 1].map((axis) => {
+      const along = shape.filter((_, n) => n % 2 === axis);
+      return (Math.min(...along) + Math.max(...along)) / 2;
+    });
+    return [[x + middle[0], y + middle[1]], reachOf(shape.map((value, n) => value - middle[n % 2]))];
+  }
+
   function ring(pen, [x, y], radius, px) {
     for (const [colour, width] of [["#000", 7], ["#ffe45c", 4]]) {
       Object.assign(pen, { strokeStyle: colour, lineWidth: width * px });
@@ -183,7 +192,8 @@
     // The few pieces that go into a built part stand apart, so their numbers never crowd.
     if (data.size > (built.length ? 12 : 38) * px) numbers(pen, ids, placeOf, px);
     if (state.piece >= 0 && !data.pieces[state.piece].built) {
-      ring(pen, placeOf(state.piece), reaches[state.piece], px);
+      const { at, shape } = data.pieces[state.piece];
+      ring(pen, ...(shape ? circleRound(at, shape) : [at, reaches[state.piece]]), px);
     }
   }, (at) => {
     const inside = pieceAt(loose, at);

@@ -205,7 +205,8 @@ def _map_pages(
 
 
 def _sheet(name: str, photo: Photo, spots: list[tuple[int, Spot]], goals: dict[int, str]) -> str:
-    height, labels = 0.38 * float(np.median([spot.radius for _, spot in spots])), []
+    radius, labels = float(np.median([spot.radius for _, spot in spots])), []
+    height = min(0.38 * radius, photo.width / 5)  # the photo of one long piece may be narrow
     for number, spot in spots:
         x, y = spot.centre
         labels.append(_text(x, y - height / 2, number))

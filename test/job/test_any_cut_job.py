@@ -1,4 +1,4 @@
-"""Jobs on cuts that are no grid. The cup is small, to suit the narrowest piece."""
+"""Jobs on cuts that are no grid."""
 
 import json
 from dataclasses import replace
@@ -19,8 +19,6 @@ from puzzle_nodes.vision.shots import whole_outlines
 
 from support import DATA, laid_out, needs_data, puzzle, scanned
 
-SMALL_CUP = {"nozzle_radius_mm": 2.0, "longest_piece_mm": 70.0}
-
 
 def test_a_round_puzzle_is_laid(tmp_path):
     assert puzzle("simulate", "--pieces", 15, "--cut", "round", "--out", tmp_path) == 0
@@ -30,7 +28,9 @@ def test_a_round_puzzle_is_laid(tmp_path):
 
 def test_a_feeders_large_pieces_are_no_double_feeds_and_its_small_ones_no_dust():
     stock = load_stock("24", 5, no_progress, cut="random")
-    job = simulate(stock, 5, supply="feeder", **SMALL_CUP)
+    job = simulate(
+        stock, 5, supply="feeder", nozzle_radius_mm=2.0, longest_piece_mm=stock.longest_mm
+    )
     assert job.outcome.complete, job.outcome.summary
     assert (job.seated, job.robot.gantry.crashes) == (len(stock.pieces), 0)
 

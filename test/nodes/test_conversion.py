@@ -10,6 +10,8 @@ from puzzle_nodes.model.colours import COLOURS_SHAPE
 from puzzle_nodes.model.layout import Cell, Hole, Joint, Layout
 from puzzle_nodes.model.lens import Intrinsics
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.sim.puzzles.stock import load_stock
 
 from support import ROOT, scanned
 
@@ -20,6 +22,7 @@ from scipy.spatial.transform import Rotation
 
 from puzzle_nodes.nodes import NODES
 from puzzle_nodes.nodes.bringup import parameter_file
+from puzzle_nodes.nodes.bringup.graph import sim_graph
 from puzzle_nodes.nodes.conversions import messages as conversion
 from puzzle_nodes.nodes.conversions import prints
 
@@ -110,3 +113,10 @@ def test_the_manual_has_the_declared_parameters_and_every_interface():
     names = [name for node in NODES for name in declared(node)]
     names += [path.stem for kind in ("msg", "srv", "action") for path in (ROOT / kind).iterdir()]
     assert [name for name in names if f"`{name}`" not in manual] == []
+
+
+def test_the_shots_of_a_generated_cut_overlap_by_its_longest_piece():
+    nodes = sim_graph({"pieces": "40", "seed": "1", "cut": "random"}).nodes
+    longest_mm = load_stock("40", 1, no_progress, cut="random").longest_mm
+    assert nodes["simulator"]["cut"] == "random"
+    assert nodes["job"]["longest_piece_mm"] >= longest_mm

@@ -13,6 +13,7 @@ from puzzle_nodes.model.layout import Cell, Layout
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.saving import save_image
 from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.report.annotation import ODD, draw_found
 from puzzle_nodes.report.picture import FITTED, draw_layout, with_numbers
 from puzzle_nodes.report.solution import write_solution
 from puzzle_nodes.report.steps import places_in_words, steps_of
@@ -105,6 +106,14 @@ def test_each_step_joins_an_earlier_piece_and_says_on_which_side(built):
         said = sum(way for word, way in ways.items() if word in words[number])
         assert words[number].endswith(f" piece {beside}")
         assert abs(np.angle(step / said)) <= np.pi / 8
+
+
+def test_a_piece_without_corners_is_not_marked_as_odd_in_a_random_cut():
+    seen = [piece.seen for piece in random_cut()[0]]
+    outlines = [piece.outline + piece.seen_at for piece in seen]
+    picture = draw_found(np.zeros((2400, 1700), np.uint8), seen, outlines, [], 0)
+    assert any(piece.sides is None for piece in seen)
+    assert not (picture == ODD).all(axis=2).any()
 
 
 def test_identify_names_pieces_of_any_size_and_their_neighbours(tmp_path, capsys):
