@@ -18,9 +18,9 @@ FEWEST_PIECES = 4
 
 FEWEST_TABS = 3
 
-_FULL, _COARSE_POINTS, _DETAILED, _HOLED = 0.84, 48, 1.15, 0.97
-"""A loose piece seldom fills so much of its hull, is so much longer than a polygon of so many of
-its points, or covers so little of what it surrounds."""
+_FULL, _COARSE_POINTS, _DETAILED = 0.84, 48, 1.15
+"""A loose piece seldom fills so much of its hull, or is so much longer than a polygon of so many
+of its points."""
 
 _PROBES, _BESIDE, _NESTLED = 16, 0.08, 0.5
 """A blob is joined to others if this share of the probes, this many sizes outside it, hit them."""
@@ -56,7 +56,7 @@ def rough_pitch(foreground: Foreground) -> float | None:
         return _by_tabs([*joined, *_contours_within(mask, largest)], size)
     if size < 2 * SMALLEST_PIECE_PX or sum(2 * other > size for other in sizes) > _MOST_PARTS:
         return None
-    if not _unlike_one_piece(mask, largest, size):
+    if not _unlike_one_piece(largest, size):
         return None
     pitch = _by_tabs(_contours_within(mask, largest), size) or 0
     least = SMALLEST_PIECE_PX * (1 if foreground.plain else _ABOVE_GRAIN)
@@ -77,16 +77,13 @@ def _nestled(mask: Image, blobs: list[NDArray[Any]], sizes: list[float]) -> list
     return [blobs[n] for n, share in zip(chosen, shares, strict=True) if share >= _NESTLED]
 
 
-def _unlike_one_piece(mask: Image, contour: NDArray[Any], size: float) -> bool:
+def _unlike_one_piece(contour: NDArray[Any], size: float) -> bool:
     fine, coarse = (
         np.ascontiguousarray(contour[::step]) for step in (4, 1 + len(contour) // _COARSE_POINTS)
     )
-    x, y, width, height = cv2.boundingRect(contour)
-    return (
-        size**2 > _FULL * cv2.contourArea(cv2.convexHull(fine))
-        or cv2.arcLength(fine, True) > _DETAILED * cv2.arcLength(coarse, True)
-        or cv2.countNonZero(mask[y : y + height, x : x + width]) < _HOLED * size**2
-    )
+    return size**2 > _FULL * cv2.contourArea(cv2.convexHull(fine)) or cv2.arcLength(
+        fine, True
+    ) > _DETAILED * cv2.arcLength(coarse, True)
 
 
 def _contours_within(mask: Image, contour: NDArray[Any]) -> Sequence[NDArray[Any]]:

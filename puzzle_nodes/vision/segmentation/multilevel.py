@@ -36,6 +36,9 @@ _PYRAMID_PX = (800, 1600, 3200)
 _RESOLVED_PX = 30
 """Pieces that look smaller than this in a copy may be missed, so a larger copy is tried."""
 
+_MANY_CORNERED = 30
+"""One piece gives a blob at each of several levels."""
+
 _WORKING_PX = 100
 """The picture is shrunk until its pieces are of this size."""
 
@@ -123,16 +126,26 @@ def _estimate_size(image: Image) -> float | None:
             blob
             for mask in (*masks, *by_brightness(small, BRIGHTNESS_LEVELS[1::2]))
             for blob in blobs_in(mask, SMALLEST_PIECE_PX, math.inf)
-            if blob.oddness < PIECE_LIKE
         ]
-        if blobs:
-            seen = typical([blob.size for blob in blobs])
+        if seen := _usual_size(blobs):
             size = seen / zoom.real
             if seen >= _RESOLVED_PX:
                 break
         if small is image:
             break
     return size
+
+
+def _usual_size(blobs: list[Blob]) -> float:
+    """Corners are the surer sign of a piece. A few may be those of patches on larger pieces."""
+    cornered = [blob.size for blob in blobs if blob.oddness < PIECE_LIKE]
+    size = typical(cornered) if cornered else 0
+    if len(cornered) >= _MANY_CORNERED:
+        return size
+    # Noise makes small blobs that seem to have tabs.
+    least = max(TWO_PIECES * size, _RESOLVED_PX)
+    larger = [blob.size for blob in blobs if blob.size > least and blob.tabbed]
+    return typical(larger) if sum(larger) > sum(cornered) else size
 
 
 def _proposals(image: Image, edges: Floats, size: float) -> Iterator[RegionProposal]:
@@ -205,7 +218,8 @@ def _suppress_overlaps(
 def _on_the_sheet(proposals: list[RegionProposal], grid: bool) -> list[Blob]:
     """Return the blobs that stand out as the sure pieces do, and from the same ground."""
     blobs = [proposal.blob for proposal in proposals]
-    sure = np.array([blob.oddness < PIECE_LIKE if grid else blob.tabbed for blob in blobs], bool)
+    cornered = grid and any(blob.oddness < PIECE_LIKE for blob in blobs)
+    sure = np.array([b.oddness < PIECE_LIKE if cornered else b.tabbed for b in blobs], bool)
     if not sure.any():
         return []
     sharpness = np.array([proposal.sharpness for proposal in proposals])
