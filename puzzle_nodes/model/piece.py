@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.model.geometry import Image, Points
-from puzzle_nodes.model.observation import Cutout, Observation
+from puzzle_nodes.model.observation import DUST, SMALLEST_SHARE, Cutout, Observation, of_a_grid
+from puzzle_nodes.model.tabs import count_tabs
 
 Track = tuple[Observation, ...]
 """The observations of one piece, the best first."""
@@ -80,3 +81,23 @@ def typical_size(pieces: Sequence[Outlined]) -> float:
     """Return the median size of the loose pieces. The solver's unit, the piece size, is this."""
     loose = [piece.size for piece in pieces if piece.pitch is None]
     return float(np.median(loose or [piece.pitch or 0 for piece in pieces]))
+
+
+def look_like_a_grid(pieces: Sequence[Outlined]) -> bool:
+    """Return whether most of the loose pieces have four corners and one size."""
+    loose = [piece for piece in pieces if not piece.is_group]
+    return of_a_grid([piece.sides is not None for piece in loose], [piece.size for piece in loose])
+
+
+def are_dust(pieces: Sequence[Outlined]) -> list[bool]:
+    """Return which are too small for pieces. A small thing with a tab or a blank is a piece."""
+    if not pieces:
+        return []
+    usual = typical_size(pieces)
+    grid = look_like_a_grid([piece for piece in pieces if piece.size >= DUST * usual])
+    return [
+        not piece.is_group
+        and piece.size < (DUST if grid else SMALLEST_SHARE) * usual
+        and (piece.size < SMALLEST_SHARE * usual or not count_tabs(piece.outline, usual))
+        for piece in pieces
+    ]
