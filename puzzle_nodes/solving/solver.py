@@ -11,7 +11,7 @@ from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.solving.freeform.assembly import assemble_freeform
-from puzzle_nodes.solving.freeform.detection import has_other_cut
+from puzzle_nodes.solving.freeform.detection import CutDetector
 from puzzle_nodes.solving.freeform.layout import freeform_layout
 from puzzle_nodes.solving.grid.assembly import assemble
 from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
@@ -37,12 +37,15 @@ def solve(
     if method not in METHODS:
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     loose = [piece for piece in pieces if not piece.is_group]
-    built, grids = len(loose) < len(pieces), []
+    built, grids, detector = len(loose) < len(pieces), [], CutDetector(loose)
     if loose:
-        found = assemble(loose, progress, hints, method, None if built else index, stages)
+        only_grids = method != METHODS[0] or stages != ALL_STAGES
+        give_up = None if only_grids else detector.has_other_cut
+        found = assemble(loose, progress, hints, method, None if built else index, stages, give_up)
         verified = verify(loose, found.clusters, found.priors)
-        grids, only_grids = verified.clusters, method != METHODS[0] or stages != ALL_STAGES
-        if not built and (only_grids or not has_other_cut(pieces, grids)):
+        grids = verified.clusters
+        largest = max((set(cluster.poses) for cluster in grids), key=len, default=set[int]())
+        if not built and (only_grids or not detector.has_other_cut(largest)):
             return grid_layout(pieces, found, verified)
     free = assemble_freeform(pieces, grids, progress, hints)
     proven = verify(pieces, free.clusters, free.priors)

@@ -6,7 +6,7 @@ has no mate, so whatever fits it does so by chance.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,21 +14,19 @@ from puzzle_nodes.matching.freeform.evidence import NoiseModel
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import Keypoints, find_keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines
-from puzzle_nodes.matching.freeform.pairs import Pairs, best_of_each, fit_pairs
+from puzzle_nodes.matching.freeform.pairs import best_of_each, fit_pairs
 from puzzle_nodes.matching.freeform.registration import FREE, HELD
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored
 
-WINDOW = 1.0
+WINDOW = 1.1
 """The length of a window in piece sizes. It holds a tab and its shoulders."""
 
 SNUG = (FREE, FREE, FREE, 10.0, HELD)
 """A ridge that lets the gap differ a little from seam to seam."""
 
 _WIDENING = (FREE, FREE, FREE, FREE, HELD)
-_SAMPLE, _QUICK, _QUERIES, _MATES = 80, 24, 2500, 6
+_SAMPLE, _QUICK, _QUERIES, _MATES = 80, 24, 2500, 4
 """Pieces, those of a quick sample, keypoints, and the mates that are tried for each."""
-
-_CLEAR = 1.0
 
 _SETTLED = 0.003
 _LEAST = NoiseModel(0.002, 0.03)
@@ -50,21 +48,13 @@ _MOST_BONUS = 7.0
 _KEYPOINTS_A_PIECE = 14
 
 
-@dataclass(frozen=True, eq=False)
-class Calibration:
-    outlines: Outlines
-    """Those of the pieces, and after them the decoys."""
-    noise: NoiseModel
-    sure: Pairs
-    """The contacts of the sample that are well beyond chance."""
-    tried: int
-    """How many pieces the sample has."""
-
-
 def calibrate(
     shapes: Sequence[Sequence[Points]], movable: Flags, quick: bool = False
-) -> Calibration:
-    """`movable` are the pieces that may be laid against others. A `quick` sample is smaller."""
+) -> tuple[Outlines, NoiseModel]:
+    """Return the pieces' outlines, with the decoys' after them, and the model of their errors.
+
+    `movable` are the pieces that may be laid against others. A `quick` sample is smaller.
+    """
     count, rng = len(shapes), np.random.default_rng(0)
     sample = np.argsort(rng.random(count) + movable)[: _QUICK if quick else _SAMPLE]
     shapes = [*shapes, *([mirrored(ring) for ring in shapes[n]] for n in sample)]
@@ -95,10 +85,8 @@ def calibrate(
     best = best_of_each(pairs.query, scores)
     winner[pairs.query[best]] = pairs.laid.piece[best]
     nulls = [~real, real & (pairs.laid.piece != winner[pairs.query])]
-    placements = 4 * choices_among(len(keys))
-    noise = _against_strangers(noise, scores, contacts.extent, trial, nulls, placements)
-    sure = real & (noise.llr(contacts) > math.log(placements / _RARE) + _CLEAR)
-    return Calibration(outlines, noise, pairs[sure], len(sample))
+    placements = 4 * keypoints.seams(len(keys))
+    return outlines, _against_strangers(noise, scores, contacts.extent, trial, nulls, placements)
 
 
 def _against_strangers(
@@ -129,11 +117,6 @@ def _against_strangers(
     ]
     bonus = float(np.clip(min(bonuses), 0, _MOST_BONUS))
     return replace(noise, weight=weight, rough_weight=slope, rough_bonus=bonus)
-
-
-def choices_among(keypoints: int) -> float:
-    """Return how many seams these many keypoints make. A tab has one, and so has each shoulder."""
-    return max(4.0, keypoints / 3)
 
 
 def fitted(noise: NoiseModel, distances: Floats, angles: Floats) -> NoiseModel:

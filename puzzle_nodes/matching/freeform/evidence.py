@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.outlines import STEP, Outlines
+from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import FACING, probes_of, residuals
+from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.matching.statistics import log_t
 from puzzle_nodes.model.geometry import Floats, Ints
 
@@ -26,8 +27,12 @@ _CROSSING = 1.0
 _BENT = 2.0
 """A contact counts in full if it turns by this many radians for each piece size of its length."""
 
-_STRAIGHT = 0.15
-"""A straight one counts for this share, since it suits every other straight edge."""
+_STRAIGHT, _LONG = 3.5, 0.6
+"""A straight contact suits every other straight edge. That it lies just where the piece's other
+seams put it is worth this LLR, once it is this long."""
+
+_USUAL = 1.0
+"""About the LLR of a point between true mates."""
 
 _WHOLE_SEAM = 1.4
 
@@ -47,7 +52,8 @@ class NoiseModel:
 
     def llr(self, contacts: "Contacts") -> Floats:
         rough = self.rough_weight * contacts.score + self.rough_bonus * contacts.extent
-        return np.maximum(self.weight * contacts.score, rough) - _CROSSING * contacts.crossings
+        shape = np.maximum(self.weight * contacts.score, rough)
+        return shape + _STRAIGHT * contacts.straight - _CROSSING * contacts.crossings
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +64,8 @@ class Contacts:
     """The sum of its points' LLRs."""
     extent: Floats
     """From 0 to 1: how much of a seam with a tab it amounts to."""
+    straight: Floats
+    """From 0 to 1: how much of a straight seam that closes."""
     crossings: Ints
     """How many points lie inside the wall."""
     length: Floats
@@ -86,12 +94,17 @@ def measure(
     llrs = (_llr(distance, noise.distance) + _llr(angle, noise.angle)) / 2
     shared = np.sqrt(np.maximum(-outlines.bends[point] * outlines.bends[nearest], 0))
     points = np.bincount(pair, minlength=count)
-    bent = np.clip(np.bincount(pair, shared, count) / (_BENT * np.maximum(points, 1)), _STRAIGHT, 1)
+    bent = np.clip(np.bincount(pair, shared, count) / (_BENT * np.maximum(points, 1)), 0, 1)
     score = bent * np.bincount(pair, np.maximum(llrs, 0), count)
     score += np.bincount(pair, np.minimum(llrs, 0), count)
     length = points * STEP
     extent = np.minimum(bent * length / _WHOLE_SEAM, 1)
-    return Contacts(score, extent, crossings, length, pair, point, nearest, distance, angle)
+    closed = np.clip(
+        np.bincount(pair, llrs, count) / _USUAL / np.maximum(points, _LONG / STEP), 0, 1
+    )
+    return Contacts(
+        score, extent, closed * (1 - bent), crossings, length, pair, point, nearest, distance, angle
+    )
 
 
 def _llr(errors: Floats, deviation: float) -> Floats:

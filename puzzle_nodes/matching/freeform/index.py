@@ -1,40 +1,34 @@
 """Propose where pieces fit: find the windows of outline that are alike when one runs backwards."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial import KDTree
 
+from puzzle_nodes.matching.freeform.curve_search import CurveSearch, Proposals
 from puzzle_nodes.matching.freeform.keypoints import Keypoints
-from puzzle_nodes.matching.freeform.outlines import STEP, Outlines
-from puzzle_nodes.matching.freeform.posed import Posed
-from puzzle_nodes.model.geometry import Floats, Ints, Points, to_xy, unit
+from puzzle_nodes.matching.freeform.outlines import Outlines
+from puzzle_nodes.matching.freeform.rings import STEP
+from puzzle_nodes.model.geometry import Flags, Ints, Points
 
-_COMPONENTS = 14
+_AMONG, _PAIRS_AMONG = 128, 12
+"""How many of the nearest are ranked by the finer distance."""
 
-_SLACK = 0.5
-"""The k-d tree may return a neighbour that is this share farther off than the true one."""
-
-_MIDDLE = slice(2, -2, 2)
+_MIDDLE = slice(4, -4, 2)
 """The points of a window that count when it is one of two."""
 
-PAIR_SPAN = (0.35, 1.4)
+PAIR_SPAN = (0.3, 1.25)
 """How far apart the two windows of a pair may be, in window lengths."""
 
-_PAIR_ARC, _PAIR_KEYPOINTS = 2.4, 8
+_PAIR_ARC, _PAIR_KEYPOINTS = 2.2, 8
 """And how far along their outline, in those lengths and in keypoints."""
 
 _UNLIKE = 0.035
 """Pairs that differ by this RMS distance, in window lengths, are no mates."""
 
 
-@dataclass(frozen=True, eq=False)
-class Proposals:
-    laid: Posed
-    """In the frame that the queries were in."""
-    query: Ints
-    distance: Floats
+_STALE, _UNLISTED = 0.7, 0.05
+"""An index is built again once only this share of its pieces is wanted, or that share of those
+that are wanted is not in it."""
 
 
 class WindowIndex:
@@ -49,19 +43,20 @@ class WindowIndex:
 
     def mates(self, windows: Points, count: int) -> Proposals:
         """Return the `count` likeliest ways to lay a piece against each window."""
-        return self._singles.nearest(windows[:, ::-1], count, np.inf)
+        return self._singles.nearest(windows[:, None, ::-1], count, _AMONG, np.inf)
 
     def mates_of_pairs(self, first: Points, second: Points, count: int) -> Proposals:
         """As `mates`, for a piece whose outline meets `first` and then `second`."""
-        curves = np.hstack([first[:, ::-1][:, _MIDDLE], second[:, ::-1][:, _MIDDLE]])
-        return self._pairs.nearest(curves, count, _UNLIKE * self._keypoints.length)
+        curves = np.stack([first, second], axis=1)[..., ::-1][..., _MIDDLE]
+        return self._pairs.nearest(curves, count, _PAIRS_AMONG, _UNLIKE * self._keypoints.length)
 
     @cached_property
-    def _singles(self) -> "_Curves":
-        return _Curves(self._keypoints.piece[self._keys], self._keypoints.windows[self._keys])
+    def _singles(self) -> CurveSearch:
+        known = self._keypoints
+        return CurveSearch(known.piece[self._keys], known.windows[self._keys, None], known.step)
 
     @cached_property
-    def _pairs(self) -> "_Curves":
+    def _pairs(self) -> CurveSearch:
         point, length = self._keypoints.point[self._keys], self._keypoints.length
         windows, ring = self._keypoints.windows[self._keys], self._outlines.ring_start[point]
         start, end = np.searchsorted(ring, ring), np.searchsorted(ring, ring, "right")
@@ -73,36 +68,23 @@ class WindowIndex:
         span = np.abs(centres[second] - centres[first]) / length
         kept = (ahead < (end - start)[first]) & (arc < _PAIR_ARC * length)
         kept &= (span > PAIR_SPAN[0]) & (span < PAIR_SPAN[1])
-        curves = np.hstack([windows[first[kept], _MIDDLE], windows[second[kept], _MIDDLE]])
-        return _Curves(self._outlines.piece[point[first[kept]]], curves)
-
-
-class _Curves:
-    """Curves that are centred and turned to their own axes, by their principal components."""
-
-    def __init__(self, pieces: Ints, curves: Points) -> None:
-        self._pieces = pieces
-        self._centres, self._axes, descriptors = _described(curves)
-        self._basis = np.linalg.eigh(descriptors.T @ descriptors)[1][:, -_COMPONENTS:]
-        self._tree = KDTree(descriptors @ self._basis, leafsize=32, balanced_tree=False)
-
-    def nearest(self, curves: Points, count: int, bound: float) -> Proposals:
-        centres, axes, descriptors = _described(curves)
-        distances, found = self._tree.query(
-            descriptors @ self._basis, [*range(1, count + 1)], _SLACK, distance_upper_bound=bound
+        curves = np.stack([windows[first[kept], _MIDDLE], windows[second[kept], _MIDDLE]], axis=1)
+        return CurveSearch(
+            self._outlines.piece[point[first[kept]]], curves, 2 * self._keypoints.step
         )
-        query, rank = np.nonzero(np.isfinite(distances))
-        found = found[query, rank]
-        rotation = axes[query] / self._axes[found]
-        laid = Posed(
-            self._pieces[found], rotation, centres[query] - rotation * self._centres[found]
-        )
-        return Proposals(laid, query, distances[query, rank])
 
 
-def _described(curves: Points) -> tuple[Points, Points, Floats]:
-    """Return each curve's centre, axis and descriptor. Distances between those are RMS ones."""
-    count, centres = curves.shape[1], curves.mean(axis=1, dtype=complex)
-    axes = unit((curves - centres[:, None]) @ np.linspace(-1, 1, count) + 1e-12)
-    level = (curves - centres[:, None]) / axes[:, None]
-    return centres, axes, to_xy(level).reshape(-1, 2 * count) / np.sqrt(count)
+class IndexCache:
+    """An index of the pieces that are still loose, or near enough."""
+
+    def __init__(self, outlines: Outlines, keypoints: Keypoints) -> None:
+        self.keypoints, self._outlines = keypoints, outlines
+        self._listed: Flags = np.zeros(len(outlines.counts), bool)
+        self._index = WindowIndex(outlines, keypoints, np.zeros(0, int))
+
+    def holding(self, pieces: Flags) -> WindowIndex:
+        count, unlisted = pieces.sum(), (pieces & ~self._listed).sum()
+        if count < _STALE * self._listed.sum() or unlisted > _UNLISTED * count:
+            keys, self._listed = np.flatnonzero(pieces[self.keypoints.piece]), pieces.copy()
+            self._index = WindowIndex(self._outlines, self.keypoints, keys)
+        return self._index

@@ -8,16 +8,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.outlines import STEP, Outlines
+from puzzle_nodes.matching.freeform.rings import STEP, Rings
 from puzzle_nodes.model.geometry import Floats, Ints, Points
 
-WINDOW_POINTS = 15
+WINDOW_POINTS = 25
 
-_BLUR = 0.15
+_BLUR = 0.125
 """The curvature is smoothed over this share of a window."""
 
 _LEAST_TURN = 0.35
 """In radians for each window's length. A straighter window fits almost anywhere."""
+
+_A_SEAM = 3.3
+"""The keypoints of a seam, times the length of their windows. A tab has one, as each shoulder has."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +33,16 @@ class Keypoints:
     """(n, WINDOW_POINTS), each in its piece's frame."""
     curvature: Floats
 
+    def seams(self, count: int) -> float:
+        """Return about how many seams, each seen from one side, so many of these keypoints make."""
+        return max(4.0, count * self.length / _A_SEAM)
 
-def find_keypoints(outlines: Outlines, length: float) -> Keypoints:
+    @property
+    def step(self) -> float:
+        return self.length / (WINDOW_POINTS - 1)
+
+
+def find_keypoints(outlines: Rings, length: float) -> Keypoints:
     curvature = outlines.blurred(outlines.curvatures, _BLUR * length)
     here, every = np.abs(curvature), np.arange(len(curvature))
     before, after = here[outlines.along(every, -1)], here[outlines.along(every, 1)]
@@ -40,4 +51,4 @@ def find_keypoints(outlines: Outlines, length: float) -> Keypoints:
     vertex = (before - after) / (before - 2 * here + after - 1e-12) / 2
     steps = vertex[:, None] + np.linspace(-0.5, 0.5, WINDOW_POINTS) * length / STEP
     windows = outlines.at(peaks[:, None], steps).astype(np.complex64)
-    return Keypoints(length, peaks, outlines.piece[peaks], windows, curvature[peaks])
+    return Keypoints(length, peaks, outlines.owner(peaks), windows, curvature[peaks])

@@ -1,28 +1,22 @@
 """All the outlines of a puzzle as one array, with a distance field for each piece."""
 
-import math
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
+from puzzle_nodes.matching.freeform.rings import STEP, Rings
 from puzzle_nodes.matching.neighbourhood import LARGE, ranges
 from puzzle_nodes.model.geometry import (
     SUBPIXEL_BITS,
     Floats,
     Ints,
     Points,
-    edges_of,
     fixed_point,
     outward_normals,
-    resample_closed,
     smooth_closed,
 )
 from puzzle_nodes.model.piece import Outlined
-
-STEP = 0.025
-"""Between the points of an outline, in piece sizes."""
 
 MARGIN = 0.2
 """How far around a piece its distance field reaches."""
@@ -37,33 +31,26 @@ def rings_of(piece: Outlined, size: float) -> list[Points]:
     return [piece.outline / size, *(hole[::-1] / size for hole in piece.holes)]
 
 
-class Outlines:
-    """Pieces are numbered by their place in the list, and points through all the pieces.
+class Outlines(Rings):
+    """Pieces are numbered by their place in the list.
 
     Each outline is grown by half the `gap` that the cut left, so that mates coincide.
     """
 
     def __init__(self, shapes: Sequence[Sequence[Points]], gap: float) -> None:
         self.gap = gap
-        grown = [[_grown(ring, gap / 2) for ring in shape] for shape in shapes]
-        rings = [ring for shape in grown for ring in shape]
-        self.points: Points = np.concatenate(rings).astype(np.complex64)
-        self.counts = np.array([sum(map(len, shape)) for shape in grown])
+        super().__init__([_grown(ring, gap / 2) for shape in shapes for ring in shape])
+        owner = np.repeat(np.arange(len(shapes)), [len(shape) for shape in shapes])
+        self.piece = np.repeat(owner, self.lengths)
+        self.counts = np.bincount(self.piece)
         self.starts = np.cumsum(self.counts) - self.counts
-        self.piece = np.repeat(np.arange(len(grown)), self.counts)
         self.radii: Floats = np.maximum.reduceat(np.abs(self.points), self.starts)
         self.large = self.radii > LARGE
-        lengths = self._lengths = np.array([len(ring) for ring in rings], np.int32)
-        self.ring_start = np.repeat(np.cumsum(lengths) - lengths, lengths)
-        self.ring_length = np.repeat(lengths, lengths)
-        self.normals: Points = np.concatenate(list(map(outward_normals, rings)), dtype=np.complex64)
-        steps = self.points[self.along(np.arange(len(self.points)), 1)] - self.points
-        turns = np.angle(steps * steps[self.along(np.arange(len(steps)), -1)].conj())
-        self.curvatures = self.blurred(turns / STEP, 0.8 * STEP)
-        """Positive where the piece is convex."""
         self.bends = self.blurred(self.curvatures, 2 * STEP)
         """The curvature without the scan's noise."""
-        corners, distances, nearest = zip(*map(_field, grown), strict=True)
+        corners, distances, nearest = zip(
+            *map(_field, map(self.rings, range(len(shapes)))), strict=True
+        )
         self._corners = np.array(corners, np.complex64)
         self._heights, self._widths = np.array([each.shape for each in distances], np.int32).T
         areas = self._heights.astype(int) * self._widths
@@ -71,24 +58,12 @@ class Outlines:
         self._distances = np.concatenate(distances, axis=None)
         self._nearest = np.concatenate(nearest, axis=None)
 
-    def along(self, points: Ints, steps: Ints | int) -> Ints:
-        """Return the points that lie `steps` farther round the same rings."""
-        start = self.ring_start[points]
-        return start + (points - start + steps) % self.ring_length[points]
+    def owner(self, points: Ints) -> Ints:
+        return self.piece[points]
 
-    def at(self, points: Ints, steps: Floats) -> Points:
-        """As `along`, for steps that need not be whole. It returns the places."""
-        whole = np.floor(steps).astype(int)
-        before, after = (self.points[self.along(points, whole + ahead)] for ahead in (0, 1))
-        return before + (after - before) * (steps - whole)
-
-    def blurred(self, values: Floats, sigma: float) -> Floats:
-        """Return a value for each point, smoothed along the rings by a Gaussian."""
-        reach, lengths = math.ceil(3 * sigma / STEP), self._lengths
-        steps, ring = ranges(np.full(len(lengths), -reach), lengths + 2 * reach)
-        padded = values[(np.cumsum(lengths) - lengths)[ring] + steps % lengths[ring]]
-        smooth = gaussian_filter1d(padded.astype(np.float32), sigma / STEP, radius=reach)
-        return np.asarray(smooth[(steps >= 0) & (steps < lengths[ring])])
+    def rings(self, piece: int) -> list[Points]:
+        own = slice(self.starts[piece], self.starts[piece] + self.counts[piece])
+        return np.split(self.points[own], np.flatnonzero(np.diff(self.ring_start[own])) + 1)
 
     def points_of(self, pieces: Ints, stride: int = 1) -> tuple[Ints, Ints]:
         """Return every `stride`th point of these pieces, and the place in `pieces` of each."""
@@ -120,8 +95,7 @@ class Outlines:
 
 
 def _grown(ring: Points, by: float) -> Points:
-    ring = ring + by * outward_normals(smooth_closed(ring, 1.0))
-    return resample_closed(ring, max(12, round(np.abs(edges_of(ring)).sum() / STEP)))
+    return ring + by * outward_normals(smooth_closed(ring, 1.0)) if by else ring
 
 
 def _field(rings: Sequence[Points]) -> tuple[complex, Ints, Ints]:

@@ -39,9 +39,9 @@ def assemble_freeform(
     size, ids = typical_size(pieces), [piece.id for piece in pieces]
     place, groups = {id: n for n, id in enumerate(ids)}, np.array([p.is_group for p in pieces])
     progress("Measuring the cut", 0, 1)
-    learnt = calibrate([rings_of(piece, size) for piece in pieces], ~groups)
+    judge = Judge(*calibrate([rings_of(piece, size) for piece in pieces], ~groups))
     progress("Measuring the cut", 1, 1)
-    search = Search(Judge(learnt.outlines, learnt.noise), len(pieces), progress)
+    search = Search(judge, len(pieces), progress)
     starts = [
         Cluster({place[n]: pose for n, pose in start.poses.items() if n not in start.mirrored}, [])
         for start in starts

@@ -1,40 +1,58 @@
-"""Tell whether what the search for a grid left over is of another cut, or just has no place."""
+"""Tell whether pieces that form no grid are of another cut, or just have no place."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from puzzle_nodes.matching.freeform.calibration import calibrate
 from puzzle_nodes.matching.freeform.outlines import rings_of
-from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.solving.freeform.seams import Judge
+from puzzle_nodes.solving.freeform.search import Search
 
-_MEET = 0.07
+_MEET = 0.05
 """In a grid, the corners of mates are this near to each other, in piece sizes."""
 
-_FEWEST, _MANY = 3, 0.2
-"""It takes this many seams whose corners miss, and this many for each piece that was tried.
-Fewer come about by chance, or by damage."""
+_FEWEST, _MANY = 3, 0.3
+"""It takes this many seams whose corners miss, and this share. Damage accounts for fewer."""
 
 
-def has_other_cut(pieces: Sequence[Piece], grids: Sequence[Cluster]) -> bool:
-    """Return whether pieces outside the largest of `grids` surely fit where no corners meet."""
-    if 2 * sum(piece.sides is not None for piece in pieces) < len(pieces):
-        return True
-    largest = max((set(cluster.poses) for cluster in grids), key=len, default=set[int]())
-    size, rest = typical_size(pieces), [piece for piece in pieces if piece.id not in largest]
-    if len(rest) < _FEWEST:
+class CutDetector:
+    """It answers once, and keeps to that answer."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._pieces = pieces
+        self._answer: bool | None = None
+
+    def has_other_cut(self, in_grid: Collection[int] = ()) -> bool:
+        """Return whether the pieces, but for those `in_grid`, join where no corners meet."""
+        if self._answer is None:
+            pieces = self._pieces
+            few_corners = 2 * sum(piece.sides is not None for piece in pieces) < len(pieces)
+            rest = [piece for piece in pieces if piece.id not in in_grid]
+            self._answer = few_corners or _corners_miss(rest, typical_size(pieces))
+        return self._answer
+
+
+def _corners_miss(pieces: Sequence[Piece], size: float) -> bool:
+    """Join a few of the pieces by their outlines alone, and look at the seams."""
+    if len(pieces) < _FEWEST:
         return False
-    every = np.ones(len(rest), bool)
-    learnt = calibrate([rings_of(piece, size) for piece in rest], every, quick=True)
-    laid, walls = learnt.sure.laid, learnt.sure.walls.tolist()
-    missing = {
-        frozenset((piece, wall))
-        for piece, wall, pose in zip(laid.piece.tolist(), walls, laid.poses(), strict=True)
-        if not _corners_meet(rest[piece], rest[wall], pose, size)
-    }
-    return len(missing) >= max(_FEWEST, _MANY * learnt.tried)
+    shapes = [rings_of(piece, size) for piece in pieces]
+    judge = Judge(*calibrate(shapes, np.ones(len(pieces), bool), quick=True))
+    missed = [
+        not _corners_meet(
+            pieces[match.piece],
+            pieces[match.other],
+            cluster.poses[match.other].inverse() @ cluster.poses[match.piece],
+            size,
+        )
+        for cluster in Search(judge, len(pieces), no_progress).sample()
+        for match in cluster.matches
+    ]
+    return sum(missed) >= max(_FEWEST, _MANY * len(missed))
 
 
 def _corners_meet(piece: Piece, wall: Piece, wall_from_piece: Pose, size: float) -> bool:

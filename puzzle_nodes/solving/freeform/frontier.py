@@ -1,58 +1,88 @@
 """Propose pieces for what is open of an island's outlines."""
 
+import math
+
 import numpy as np
 from scipy.spatial import KDTree
 
-from puzzle_nodes.matching.freeform.index import PAIR_SPAN, WindowIndex
-from puzzle_nodes.matching.freeform.keypoints import Keypoints
+from puzzle_nodes.matching.freeform.curve_search import Proposals
+from puzzle_nodes.matching.freeform.index import PAIR_SPAN, IndexCache, WindowIndex
+from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.freeform.rings import Rings
 from puzzle_nodes.model.geometry import Flags, Ints, Points, to_xy
 from puzzle_nodes.solving.freeform.island import Island
+from puzzle_nodes.solving.freeform.silhouette import Silhouette
 
-_MATES, _PAIR_MATES, _A_KEYPOINT = 6, 6, 8
-"""How many are proposed for a window, for a pair, and for all the pairs of one keypoint."""
-
-_STALE = 0.7
-"""The index is built again once only this share of its pieces is still loose."""
+_MATES, _PAIR_MATES, _A_KEYPOINT, _A_PIECE = 3, 3, 3, 24
+"""How many are proposed for a window, for a pair, for all the pairs of a keypoint, and of a piece."""
 
 _ALONG = np.array([-4, 0, 4])
 """A keypoint is open if the points so many steps from it are. Those of corners never all are."""
 
 
 class Frontier:
-    def __init__(self, island: Island, keypoints: Keypoints, available: Flags) -> None:
-        self._island, self._keypoints, self._available = island, keypoints, available
-        self._around = island.judge.outlines.along(keypoints.point[:, None], _ALONG)
-        self._indexed: Flags = np.zeros(len(available), bool)
-        self._index: WindowIndex | None = None
+    def __init__(self, island: Island, indexes: IndexCache, available: Flags) -> None:
+        self._island, self._indexes, self._available = island, indexes, available
+        self._keypoints = indexes.keypoints
 
-    def open_keypoints(self, pieces: Flags) -> Ints:
-        found = np.flatnonzero(pieces[self._keypoints.piece])
-        return found[~self._island.covered[self._around[found]].any(axis=1)]
+    def open_keypoints(self, pieces: Flags, among: Flags | bool = True) -> Ints:
+        found = np.flatnonzero(pieces[self._keypoints.piece] & among)
+        around = self._island.judge.outlines.along(self._keypoints.point[found, None], _ALONG)
+        return found[~self._island.covered[around].any(axis=1)]
 
-    def against_one(self, keypoints: Ints) -> Posed:
-        """Return loose pieces that would meet one of these keypoints."""
-        return self._loose(self._fresh().mates(self._windows(keypoints), _MATES).laid)
+    def open_share(self) -> float:
+        """Return the share of all the outlines that is still open, the rim included."""
+        count = self._available[self._keypoints.piece].sum()
+        return len(self.open_keypoints(self._available)) / max(1, count)
 
-    def against_two(self, keypoints: Ints) -> Posed:
-        """Return loose pieces that would meet one of these keypoints and another open one."""
-        others, length = self.open_keypoints(self._island.placed), self._keypoints.length
+    def log_choices(self) -> float:
+        return math.log(self._keypoints.seams(len(self.open_keypoints(self._available))))
+
+    def against_gaps(self) -> Posed:
+        """Return loose pieces that would meet the island's outline, across its seams too.
+
+        That finds the pieces whose own seams are too short or too straight to hold a window.
+        """
+        island, outlines = self._island, self._island.judge.outlines
+        if len(island.seams) < 2 or not (self._available & ~island.placed).any():
+            return island.poses[:0]
+        laid, length = island.poses[island.placed], self._keypoints.length
+        shapes = [
+            [pose.apply(ring) for ring in outlines.rings(piece)]
+            for piece, pose in zip(laid.piece.tolist(), laid.poses(), strict=True)
+        ]
+        found = find_keypoints(Rings(Silhouette(shapes).rings(length)), length)
+        return self._loose(self._fresh().mates(found.windows[found.curvature < 0], _MATES))
+
+    def against_one(self, keypoints: Ints, count: int) -> Posed:
+        """Return up to `count` loose pieces that would meet each of these keypoints."""
+        if not len(keypoints):
+            return self._island.poses[:0]
+        return self._loose(self._fresh().mates(self._windows(keypoints), count))
+
+    def against_two(self, walls: Flags) -> Posed:
+        """Return loose pieces that would meet one of these walls at two keypoints, or two walls."""
+        island, length, near = self._island, self._keypoints.length, walls.copy()
+        near[island.walls_near(island.poses[walls], margin=length / 2)[1].piece] = True
+        others = self.open_keypoints(near)
         windows = self._windows(others)
-        centres, asked = windows.mean(axis=1), np.isin(others, keypoints)
+        centres, asked = windows.mean(axis=1), walls[self._keypoints.piece[others]]
         pairs = KDTree(to_xy(centres)).query_pairs(PAIR_SPAN[1] * length, output_type="ndarray")
         pairs = pairs[asked[pairs].any(axis=1)]
         pairs = pairs[np.abs(np.diff(centres[pairs])[:, 0]) > PAIR_SPAN[0] * length]
         # Two windows of one wall say little more than one. A built part is many walls.
-        walls = self._keypoints.piece[others[pairs]]
-        pairs = pairs[(walls[:, 0] != walls[:, 1]) | self._island.judge.outlines.large[walls[:, 0]]]
+        ends = self._keypoints.piece[others[pairs]]
+        pairs = pairs[(ends[:, 0] != ends[:, 1]) | island.judge.outlines.large[ends[:, 0]]]
         pairs = np.concatenate([pairs, pairs[:, ::-1]])
         found = self._fresh().mates_of_pairs(
             windows[pairs[:, 0]], windows[pairs[:, 1]], _PAIR_MATES
         )
         order = np.argsort(found.distance, kind="stable")
-        order = order[~self._island.placed[found.laid.piece[order]]]
-        ranks = [_ranks(ends) for ends in pairs[found.query[order]].T]
-        return found.laid[order[np.maximum(*ranks) < _A_KEYPOINT // 2]]
+        order = order[(self._available & ~island.placed)[found.laid.piece[order]]]
+        ranks = [_ranks(each) for each in pairs[found.query[order]].T]
+        laid = found.laid[order[np.maximum(*ranks) < _A_KEYPOINT]]
+        return laid[_ranks(laid.piece) < _A_PIECE]
 
     def suggested(self) -> Posed:
         """Return the loose pieces that a hint puts beside the island's."""
@@ -70,16 +100,14 @@ class Frontier:
             self._keypoints.windows[keypoints] * walls.rotation[:, None] + walls.position[:, None]
         )
 
-    def _loose(self, laid: Posed) -> Posed:
-        return laid[~self._island.placed[laid.piece]]
+    def _loose(self, found: Proposals) -> Posed:
+        """Return the best proposals of loose pieces. When those are few, most would be hopeless."""
+        laid = found.laid[np.argsort(found.distance, kind="stable")]
+        loose = (self._available & ~self._island.placed)[laid.piece]
+        return laid[loose & (_ranks(laid.piece) < _A_PIECE)]
 
     def _fresh(self) -> WindowIndex:
-        loose = self._available & ~self._island.placed
-        stale = loose.sum() < _STALE * self._indexed.sum() or (loose & ~self._indexed).any()
-        if self._index is None or stale:
-            keys, self._indexed = np.flatnonzero(loose[self._keypoints.piece]), loose
-            self._index = WindowIndex(self._island.judge.outlines, self._keypoints, keys)
-        return self._index
+        return self._indexes.holding(self._available & ~self._island.placed)
 
 
 def _ranks(labels: Ints) -> Ints:

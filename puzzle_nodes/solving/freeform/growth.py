@@ -1,14 +1,12 @@
 """Grow one island greedily, by the placements that most walls support, and prune the mistakes."""
 
 import math
-from collections import deque
 from collections.abc import Callable
 
 import numpy as np
 from scipy.special import expit
 
-from puzzle_nodes.matching.freeform.calibration import choices_among
-from puzzle_nodes.matching.freeform.keypoints import Keypoints
+from puzzle_nodes.matching.freeform.index import IndexCache
 from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.layout import Joint
@@ -17,48 +15,80 @@ from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.placements import Placement, leads_of, poses_of, try_placements
 from puzzle_nodes.solving.odds import LEAD, LEAST_DOUBT, MOST_DOUBT, SURE
 
-_GUESSES = 3
-"""Rounds of guesses between prunings. It takes two to start a loop beside a lone piece."""
+_LIKELY, _LONG_SHOT = 4.0, -2.0
+"""The odds at which a piece is tried, and the lowest when there is nothing better."""
 
-_LONG_SHOT = -3.0
-"""The lowest odds at which a guess is made."""
+_RECENT = 5
+"""For this many rounds a piece may wait for its neighbours to bear it out. It also still moves,
+which keeps drift from closing the holes."""
 
-_RECENT = 6
-"""The pieces of this many rounds still move, which keeps drift from closing the holes."""
+_EFFORTS = ((3, 3, _LIKELY), (0, 3, 1.5), (0, 16, _LONG_SHOT))
+"""A wall that no pocket has covered after so many rounds is tried by itself, with so many mates,
+down to these odds. Each effort is made only if the one before placed nothing."""
 
-_TRIES = 2
+_NECK = 2.3
+"""A group needs this many times what one piece does, as its seams are not independent."""
+
+_TRIES = 4
 """A piece that was pruned this often stays out."""
+
+_SAME_SPOT = 24
+"""In points along a wall."""
 
 
 class Growth:
     def __init__(
-        self, island: Island, keypoints: Keypoints, available: Flags, report: Callable[[int], None]
+        self,
+        island: Island,
+        indexes: IndexCache,
+        available: Flags,
+        last: bool,
+        shunned: set[frozenset[int]],
+        report: Callable[[int], None],
     ) -> None:
-        """`available` are the pieces that it may take. `report` is told how many it has."""
-        self._island, self._keypoints, self._report = island, keypoints, report
-        self._available = available | island.placed
-        self._frontier = Frontier(island, keypoints, self._available)
+        """`available` are the pieces that it may take. `report` is told how many it has.
+
+        Only the `last` growth may hang pieces on one seam, or count on having few to choose from.
+        Until then, such pieces may yet find a better place. `shunned` are the pairs of pieces
+        that once made a neck. They are not guessed at again, and it adds to them.
+        """
+        self._last, self._available, self._shunned = last, available, shunned
+        self._keypoints = indexes.keypoints
+        self._island, self._report = island, report
+        self._frontier = Frontier(island, indexes, available | island.placed)
         self._pool: list[Placement] = []
-        self._recent: deque[Ints] = deque(maxlen=_RECENT)
-        self._asked: Flags = np.zeros(len(keypoints.point), bool)
         self._guessed: set[tuple[int, int]] = set()
-        self._pruned = np.zeros(len(available), int)
+        self._asked = np.zeros(len(indexes.keypoints.point), np.int8)
+        """How many mates each keypoint has had proposed."""
+        self._pruned, self._placed_in = np.zeros((2, len(available)), int)
+        self.rounds = 0
+        self.choices = self._frontier.log_choices()
+        """The negative log prior of a placement: it picks one of the seams that are still open."""
 
-    def choices(self) -> float:
-        """Return the negative log prior of a placement: it picks one of the seams still open."""
-        return math.log(choices_among(len(self._frontier.open_keypoints(self._available))))
-
-    def unmated(self) -> float:
-        """Return the share of the outlines that is still open, the rim included."""
-        count = self._available[self._keypoints.piece].sum()
-        return len(self._frontier.open_keypoints(self._available)) / max(1, count)
+    def run(self, most_rounds: float = math.inf) -> None:
+        island = self._island
+        self._placed_in -= _RECENT
+        weak = island.prune(*self._needed(), self._since(0))
+        self._try(Posed.joined([island.poses[weak], self._frontier.against_gaps()]))
+        self._changed(np.flatnonzero(island.placed))
+        while self.rounds < most_rounds:
+            self.rounds += 1
+            placed = any(self._advance(*effort) for effort in _EFFORTS)
+            if placed and self.rounds % _RECENT:
+                continue
+            if not self._prune(self._since(_RECENT * placed)) and not placed:
+                break
+        walls = self._keypoints.piece[self._frontier.open_keypoints(island.placed)]
+        necks = island.part_at_necks(np.unique(walls), _NECK * self._needed()[0])
+        self._shunned.update(frozenset((seam.piece, seam.other)) for seam in necks)
+        island.prune(*self._needed(), self._since(0))
 
     def doubts(self) -> list[Joint]:
-        """Return the likely placements that are left, each as its piece and its best wall."""
+        """Return the likely placements that were not kept, each as its piece and its best wall."""
         if not self._pool:
             return []
         llrs = np.array([each.llr for each in self._pool])
-        chances = expit(llrs - np.logaddexp(self.choices(), llrs - leads_of(self._pool)))
+        chances = expit(llrs - np.logaddexp(self.choices, llrs - leads_of(self._pool)))
         walls = self._island.judge.outlines.piece
         return [
             Joint(each.piece, int(walls[each.middle]), min(chance, MOST_DOUBT))
@@ -66,48 +96,52 @@ class Growth:
             if chance >= LEAST_DOUBT
         ]
 
-    def run(self) -> None:
-        # What only seemed sure among fewer rivals has to win its place again.
-        everything = choices_among(len(self._keypoints.point))
-        self._island.prune(math.log(everything) + SURE + LEAD)
-        self._changed(np.flatnonzero(self._island.placed))
-        while True:
-            self._while_sure()
-            guesses = 0
-            while guesses < _GUESSES and self._guess():
-                self._while_sure()
-                guesses += 1
-            if not self._prune() and not guesses:
-                return
+    def unmated(self) -> float:
+        return self._frontier.open_share()
 
-    def _while_sure(self) -> None:
-        while self._pool:
-            llrs, leads = np.array([each.llr for each in self._pool]), leads_of(self._pool)
-            fresh = self._pruned[[each.piece for each in self._pool]] < _TRIES
-            if not self._place(fresh & (llrs > self.choices() + SURE) & (leads > LEAD), llrs):
-                return
+    def _needed(self) -> tuple[float, float]:
+        """Return the LLR that a graph cut needs, and that which lets one seam be the whole cut."""
+        among_all = math.log(self._keypoints.seams(len(self._asked))) + SURE
+        if not self._last:
+            return among_all, math.inf
+        # Each loose piece is one more chance for an accident.
+        alone = self.choices + SURE + math.log1p((self._available & ~self._island.placed).sum())
+        return min(among_all, alone), alone
 
-    def _guess(self) -> bool:
-        """Make the likeliest placements that are not sure. The pieces beside them will tell."""
-        keypoints = self._frontier.open_keypoints(self._island.placed)
-        keypoints = keypoints[~self._asked[keypoints]]
-        self._asked[keypoints] = True
-        self._try(Posed.joined([self._frontier.suggested(), self._frontier.against_one(keypoints)]))
+    def _since(self, rounds: int) -> Flags:
+        return self._island.placed & (self._placed_in > self.rounds - rounds)
+
+    def _advance(self, wait: int, mates: int, least: float) -> bool:
+        """Make the likely placements, or if there are none, the better of those over `least`."""
+        frontier = self._frontier
+        keypoints = frontier.open_keypoints(
+            self._island.placed & ~self._since(wait), self._asked < mates
+        )
+        self._asked[keypoints] = mates
+        self._try(Posed.joined([frontier.suggested(), frontier.against_one(keypoints, mates)]))
         if not self._pool:
             return False
-        llrs = np.array([each.llr for each in self._pool])
-        odds = np.minimum(llrs - self.choices(), 2 * leads_of(self._pool) - LEAD)
-        guesses = [(each.piece, each.middle // 16) for each in self._pool]
-        odds[[guess in self._guessed for guess in guesses]] = -np.inf
-        odds[self._pruned[[each.piece for each in self._pool]] >= 3 * _TRIES] = -np.inf
-        chosen = self._place((odds > _LONG_SHOT) & (odds > min(odds.max() - 1, LEAD)), odds)
+        llrs, leads = np.array([each.llr for each in self._pool]), leads_of(self._pool)
+        odds = np.minimum(llrs - self.choices, 2 * leads - LEAD)
+        guesses = [(each.piece, each.middle // _SAME_SPOT) for each in self._pool]
+        walls = self._island.judge.outlines.piece[[each.middle for each in self._pool]].tolist()
+        stale = [
+            guess in self._guessed or frozenset((guess[0], wall)) in self._shunned
+            for guess, wall in zip(guesses, walls, strict=True)
+        ]
+        odds[np.array(stale) & (odds < SURE)] = -np.inf
+        odds[self._pruned[[piece for piece, _ in guesses]] >= _TRIES] = -np.inf
+        wanted, possible = odds > _LIKELY, odds > least
+        if not wanted.any() and possible.any():
+            wanted = odds >= np.quantile(odds[possible], 0.6)
+        chosen = self._place(wanted, odds)
         self._guessed.update(guesses[n] for n in chosen)
         return bool(chosen)
 
-    def _place(self, wanted: Flags, ranks: Floats) -> list[int]:
+    def _place(self, wanted: Flags, odds: Floats) -> list[int]:
         """Make the wanted placements that are out of each other's reach. Return their places."""
         island, order = self._island, np.flatnonzero(wanted)
-        order, chosen = order[np.argsort(-ranks[order], kind="stable")], []
+        order, chosen = order[np.argsort(-odds[order], kind="stable")], []
         laid = poses_of([self._pool[n] for n in order])
         radii, free = island.judge.outlines.radii[laid.piece], np.ones(len(order), bool)
         for n in range(len(order)):
@@ -116,38 +150,39 @@ class Growth:
                 free &= np.abs(laid.position - laid.position[n]) > radii + radii[n]
                 free &= laid.piece != laid.piece[n]
         if chosen:
-            island.add(
-                laid[chosen], [s for n in chosen for s in self._pool[order[n]].seams(island)]
-            )
-            self._recent.append(laid.piece[chosen])
-            island.optimise(np.concatenate(self._recent), 2)
-            self._changed(laid.piece[chosen])
+            laid, placements = laid[chosen], [self._pool[order[n]] for n in chosen]
+            island.add(laid, [seam for each in placements for seam in each.seams()])
+            self._placed_in[laid.piece] = self.rounds
+            island.optimise(np.flatnonzero(self._since(_RECENT)), 2)
+            self._changed(laid.piece)
             self._report(len(island.seams))
         return list(order[chosen])
 
-    def _prune(self) -> bool:
-        island = self._island
-        gone = island.prune(self.choices() + SURE)
+    def _prune(self, spared: Flags) -> bool:
+        island, self.choices = self._island, self._frontier.log_choices()
+        gone = island.prune(*self._needed(), spared)
         if len(gone):
             self._pruned[gone] += 1
             beside = island.walls_near(island.poses[gone])[1].piece
-            self._changed(np.union1d(gone, beside))
+            self._changed(np.union1d(gone, beside), island.poses[gone])
         return bool(len(gone))
 
-    def _changed(self, pieces: Ints) -> None:
+    def _changed(self, pieces: Ints, *more: Posed) -> None:
         """Try the placements near these pieces again, and new ones against their open stretches."""
         island, pool = self._island, [p for p in self._pool if not self._island.placed[p.piece]]
         laid, moved = poses_of(pool), np.zeros(len(island.placed), bool)
         stale, moved[pieces] = np.zeros(len(pool), bool), True
         stale[island.walls_near(laid, pieces)[0]] = True
         self._pool = [each for each, old in zip(pool, stale, strict=True) if not old]
-        keypoints = self._frontier.open_keypoints(moved & island.placed)
-        self._try(Posed.joined([laid[stale], self._frontier.against_two(keypoints)]))
+        pockets = self._frontier.against_two(moved & island.placed)
+        self._try(Posed.joined([*more, laid[stale], pockets]))
 
     def _try(self, laid: Posed) -> None:
+        if not len(laid):
+            return
         known = poses_of(self._pool)
         laid = laid[Posed.joined([known, laid]).distinct()[len(known) :]]
-        found = try_placements(self._island, laid, max(1.0, self.choices() + 2 * _LONG_SHOT))
+        found = try_placements(self._island, laid, max(1.0, self.choices + _LONG_SHOT))
         # ICP may have brought two together, and a placement must not be its own rival.
         pool = sorted([*self._pool, *found], key=lambda each: -each.llr)
         self._pool = [p for p, first in zip(pool, poses_of(pool).distinct(), strict=True) if first]

@@ -7,24 +7,17 @@ import numpy as np
 
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import (
-    SUBPIXEL_BITS,
     Image,
     Ints,
-    fixed_point,
-    from_xy,
     resample_closed,
     signed_area,
-    smooth_closed,
 )
 from puzzle_nodes.model.layout import Hole
 from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.solving.freeform.silhouette import PIXEL, Silhouette
 
-_PIXEL = 0.02
-_SEAM = 0.1
-"""A gap that is narrower than this, in piece sizes, is only a seam."""
-
-_LEAST_AREA = 0.05
+_NARROWEST, _LEAST_AREA = 0.1, 0.05
+"""A lesser gap is wear or damage, and no missing piece."""
 
 _PLAIN_RIM = 0.5
 """A rim is plain if it runs along this share of its convex hull. Others may have any shape."""
@@ -40,13 +33,10 @@ def holes_in(island: Cluster, number: int, pieces: Mapping[int, Piece], size: fl
         [pose.apply(ring[::3] / size) for ring in (pieces[n].outline, *pieces[n].holes)]
         for n, pose in island.poses.items()
     ]
-    box = Box.around(np.concatenate([shape[0] for shape in shapes])).grown(2 * _SEAM)
-    card = np.zeros((round(box.size.imag / _PIXEL), round(box.size.real / _PIXEL)), np.uint8)
-    for shape in shapes:
-        rings = [fixed_point((ring - box.low) / _PIXEL) for ring in shape]
-        cv2.fillPoly(card, rings, (1,), shift=SUBPIXEL_BITS)
+    silhouette = Silhouette(shapes)
+    card = silhouette.card
     rim = np.concatenate(cv2.findContours(card, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
-    hull, disc = cv2.convexHull(rim), np.ones((round(_SEAM / _PIXEL),) * 2, np.uint8)
+    hull, disc = cv2.convexHull(rim), np.ones((round(_NARROWEST / PIXEL),) * 2, np.uint8)
     within, edge = np.zeros_like(card), np.zeros_like(card)
     cv2.fillPoly(within, [hull], (1,))
     cv2.polylines(edge, [hull], True, (1,))
@@ -55,15 +45,15 @@ def holes_in(island: Cluster, number: int, pieces: Mapping[int, Piece], size: fl
     outer, holes = cv2.dilate(edge, disc), []
     contours, tree = cv2.findContours(gaps, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     for place, contour in enumerate(np.asarray(each, np.int32) for each in contours):
-        if tree[0, place, 3] < 0 and cv2.contourArea(contour) * _PIXEL**2 > _LEAST_AREA:
-            outline = smooth_closed(from_xy(contour[:, 0]), 1.0) * _PIXEL + box.low
+        if tree[0, place, 3] < 0 and cv2.contourArea(contour) * PIXEL**2 > _LEAST_AREA:
+            outline = silhouette.curve(contour)
             outline = resample_closed(outline, len(outline) // 2)
             outline = outline if signed_area(outline) > 0 else outline[::-1]
             enclosed = not outer[contour[:, 0, 1], contour[:, 0, 0]].any()
             centre, radius = _widest(gaps, contour)
             knobbly = cv2.contourArea(contour) < _KNOBBLY * cv2.contourArea(cv2.convexHull(contour))
-            if enclosed or (plain and knobbly and radius * _PIXEL > _ROOMY):
-                centre = centre * _PIXEL + box.low
+            if enclosed or (plain and knobbly and radius * PIXEL > _ROOMY):
+                centre = silhouette.place(centre)
                 holes.append(
                     Hole(None, centre * size, tuple((outline * size).tolist()), None, number)
                 )

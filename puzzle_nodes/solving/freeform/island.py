@@ -11,15 +11,19 @@ from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
+from puzzle_nodes.solving.freeform.necks import behind_necks
 from puzzle_nodes.solving.freeform.seams import SHORTEST, Judge, Seam
 from puzzle_nodes.solving.pose_graph import optimise
+
+_ONE_SEAM = 0.75
+"""Of what a cut needs. Dies repeat their tabs, so a stranger may fit one wall perfectly."""
 
 _BATCH = 4000
 
 
 class Island:
     def __init__(self, judge: Judge, start: Cluster) -> None:
-        """The seams are measured afresh from the poses of `start`."""
+        """The seams of `start` are measured afresh, unless this `judge` measured them."""
         self.judge, outlines = judge, judge.outlines
         self.poses = Posed.unmoved(np.arange(len(outlines.counts)))
         self.placed: Flags = np.zeros(len(outlines.counts), bool)
@@ -28,7 +32,15 @@ class Island:
         self.seams: dict[int, dict[int, Seam]] = {}
         """By either of their pieces, and then by the other."""
         laid = Posed.of(start.poses, start.poses.values())
-        self.add(laid, [])
+        known = [m for m in start.matches if isinstance(m, Seam) and m.judge is judge]
+        if len(known) == len(start.matches) > 0:
+            self.add(laid, known)
+        else:
+            self.add(laid, [])
+            self._measure(laid)
+
+    def _measure(self, laid: Posed) -> None:
+        judge, outlines = self.judge, self.judge.outlines
         owner, walls = self.walls_near(laid)
         rank = outlines.counts * len(self.placed) + self.poses.piece
         once = np.flatnonzero(rank[laid.piece[owner]] < rank[walls.piece])
@@ -36,7 +48,7 @@ class Island:
             pairs, against = laid[owner[some]].seen_from(walls[some]), walls.piece[some]
             found = judge.seams(pairs, against, probes_of(outlines, pairs, against, 2))
             touching = np.flatnonzero(found.contacts.length >= SHORTEST)
-            self.add(laid[:0], [found.seam(pair, outlines) for pair in touching])
+            self.add(laid[:0], [found.seam(pair) for pair in touching])
 
     def add(self, laid: Posed, seams: Iterable[Seam]) -> None:
         self.poses.rotation[laid.piece] = laid.rotation
@@ -44,8 +56,7 @@ class Island:
         self.placed[laid.piece] = True
         self.seams |= {piece: {} for piece in laid.piece.tolist()}
         for seam in seams:
-            one, other = seam.match.piece, seam.match.other
-            self.seams[one][other] = self.seams[other][one] = seam
+            self.seams[seam.piece][seam.other] = self.seams[seam.other][seam.piece] = seam
             self.covered[seam.points] += 1
 
     def remove(self, pieces: Ints) -> None:
@@ -55,12 +66,14 @@ class Island:
                 del self.seams[other][piece]
                 self.covered[seam.points] -= 1
 
-    def walls_near(self, laid: Posed, among: Ints | None = None) -> tuple[Ints, Posed]:
+    def walls_near(
+        self, laid: Posed, among: Ints | None = None, margin: float = 0
+    ) -> tuple[Ints, Posed]:
         """Return each placed piece that is within reach of one of `laid`, and the place of that."""
         radii = self.judge.outlines.radii
         walls = self.poses[np.flatnonzero(self.placed) if among is None else among]
         owner, wall = within_reach(
-            laid.position, radii[laid.piece], walls.position, radii[walls.piece]
+            laid.position, radii[laid.piece] + margin, walls.position, radii[walls.piece]
         )
         return owner, walls[wall]
 
@@ -69,7 +82,7 @@ class Island:
 
     def optimise(self, pieces: Ints, steps: int) -> None:
         """Move these pieces to close their seams. The others stay."""
-        matches = [s.match for s in self.seams_of(pieces.tolist()) if s.match.llr > 0]
+        matches = [seam for seam in self.seams_of(pieces.tolist()) if seam.llr > 0]
         if matches:
             ends, edges = np.unique([(m.piece, m.other) for m in matches], return_inverse=True)
             stretches = np.array([(match.stretch, match.other_stretch) for match in matches])
@@ -78,18 +91,38 @@ class Island:
                 now.rotation, now.position, edges.reshape(-1, 2), stretches, steps, pinned
             )
 
-    def prune(self, needed: float) -> Ints:
-        """Keep the largest part in which no graph cut is weaker than this. Return the rest."""
-        matches, count = [seam.match for seam in self.seams_of(self.seams)], len(self.placed)
+    def prune(self, needed: float, alone: float, spared: Flags) -> Ints:
+        """Keep the largest part in which no graph cut is weaker than `needed`. Return the rest.
+
+        One seam is not enough, unless its LLR reaches `alone`.
+        `spared` pieces stay for as long as they hang on that part.
+        """
+        matches, count = self.seams_of(self.seams), len(self.placed)
         edges = np.array([(match.piece, match.other) for match in matches], int).reshape(-1, 2)
         llrs, late = np.array([match.llr for match in matches]), np.zeros(len(edges), int)
+        llrs = np.where(llrs < alone, np.minimum(llrs, _ONE_SEAM * needed), llrs)
         kept = cut_weak_groups(1 - self.placed, edges, llrs, late, needed).kept
         labels = components(count, edges[kept])
         largest = np.bincount(labels, self.placed * self.judge.outlines.counts).argmax()
+        if spared.any():
+            staying, anchor = spared | (labels == largest), (labels == largest).argmax()
+            labels = components(count, edges[staying[edges].all(axis=1) & (kept | (llrs > 0))])
+            largest = labels[anchor]
         self.remove(gone := np.flatnonzero(self.placed & (labels != largest)))
         return gone
 
+    def part_at_necks(self, suspects: Ints, needed: float) -> list[Seam]:
+        """Take off the groups that less than `needed` holds. Return the seams that held them."""
+        seams, outlines = self.seams_of(self.seams), self.judge.outlines
+        if not seams:
+            return []
+        edges = np.array([(seam.piece, seam.other) for seam in seams])
+        llrs = np.array([seam.llr for seam in seams])
+        gone = behind_necks(edges, llrs, self.placed * outlines.counts, suspects, needed)
+        self.remove(np.flatnonzero(gone))
+        return [seam for seam in seams if gone[seam.piece] != gone[seam.other]]
+
     def cluster(self) -> Cluster:
         laid = self.poses[self.placed]
-        matches = [seam.match for seam in self.seams_of(self.seams)]
+        matches = self.seams_of(self.seams)
         return Cluster(dict(zip(laid.piece.tolist(), laid.poses(), strict=True)), matches)

@@ -15,6 +15,8 @@ from puzzle_nodes.solving.freeform.seams import SHORTEST, Seam, Seams
 _DEEP, _MOST_DEEP = 0.08, 4
 """A placement is not tried if more than this many probes start so far inside its walls."""
 
+_ONE_WAY = 0.93
+
 _BATCH = 1000
 
 
@@ -32,8 +34,8 @@ class Placement:
     _seams: Seams
     _pairs: Ints
 
-    def seams(self, island: Island) -> list[Seam]:
-        return [self._seams.seam(pair, island.judge.outlines) for pair in self._pairs]
+    def seams(self) -> list[Seam]:
+        return [self._seams.seam(pair) for pair in self._pairs]
 
 
 def poses_of(placements: Sequence[Placement]) -> Posed:
@@ -60,9 +62,13 @@ def _tried(island: Island, laid: Posed, least: float) -> list[Placement]:
     laid, _ = register(outlines, laid, walls, owner, probes, COARSE_TO_FINE)
     seams = island.judge.seams(laid[owner].seen_from(walls), walls.piece, probes)
     contacts, totals = seams.contacts, np.bincount(owner, seams.llr, len(laid))
+    # A piece whose seams all face one way could lie anywhere along them.
+    whose, normals = owner[contacts.pair], outlines.normals[contacts.point]
+    sums = [np.bincount(whose, each, len(laid)) for each in (normals.real, normals.imag, None)]
+    held = np.hypot(sums[0], sums[1]) < _ONE_WAY * sums[2]
     pairs = np.searchsorted(owner, np.arange(len(laid) + 1))
     points, found = np.searchsorted(contacts.pair, np.arange(len(owner) + 1)), []
-    for n in np.flatnonzero(totals >= least).tolist():
+    for n in np.flatnonzero(held & (totals >= least)).tolist():
         own = pairs[n] + np.flatnonzero(contacts.length[pairs[n] : pairs[n + 1]] >= SHORTEST)
         if len(own):
             best = own[seams.llr[own].argmax()]

@@ -1,14 +1,15 @@
 """Weigh each seam between pieces that are laid side by side."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from puzzle_nodes.matching.freeform.evidence import Contacts, NoiseModel, measure
-from puzzle_nodes.matching.freeform.outlines import STEP, Outlines
+from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import HELD, Probes, register
+from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.model.match import Match
 from puzzle_nodes.model.observation import SIDE_POINTS
@@ -26,9 +27,9 @@ _BREAK = 8
 """A seam runs on across this many points that are not in contact."""
 
 
-@dataclass(frozen=True, eq=False)
-class Seam:
-    match: Match
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Seam(Match):
+    judge: "Judge"
     points: Ints
     """Those of both pieces that it covers."""
     errors: Floats
@@ -39,13 +40,14 @@ class Seam:
 class Seams:
     """Pieces, each laid as it best fits one wall, in that wall's frame."""
 
+    judge: "Judge"
     laid: Posed
     walls: Ints
     contacts: Contacts
     llr: Floats
 
-    def seam(self, pair: int, outlines: Outlines) -> Seam:
-        contacts, laid = self.contacts, self.laid
+    def seam(self, pair: int) -> Seam:
+        contacts, laid, outlines = self.contacts, self.laid, self.judge.outlines
         own = slice(*np.searchsorted(contacts.pair, [pair, pair + 1]))
         points, wall = contacts.point[own], self.walls[pair : pair + 1]
         first, length = _longest_run(points, outlines)
@@ -54,9 +56,10 @@ class Seams:
         distances, _, normals = outlines.distances(wall, places)
         facing = places - normals * np.clip(distances, -2 * STEP, 2 * STEP)
         return Seam(
-            Match(int(laid.piece[pair]), int(wall[0]), stretch, facing, float(self.llr[pair])),
-            np.concatenate([points, contacts.wall_point[own]]),
-            np.stack([contacts.distance[own], contacts.angle[own]]),
+            *(int(laid.piece[pair]), int(wall[0]), stretch, facing, float(self.llr[pair])),
+            judge=self.judge,
+            points=np.concatenate([points, contacts.wall_point[own]]),
+            errors=np.stack([contacts.distance[own], contacts.angle[own]]),
         )
 
 
@@ -85,10 +88,7 @@ class Judge:
             touching = np.flatnonzero((contacts.length >= SHORTEST) & (llr > 0))
             pairs = np.sort([laid.piece[touching], walls[touching]], axis=0).T.tolist()
             llr[touching] += [self.known.get((one, other), 0.0) for one, other in pairs]
-        return Seams(snug, walls, contacts, llr)
-
-    def with_noise(self, noise: NoiseModel) -> "Judge":
-        return replace(self, noise=noise)
+        return Seams(self, snug, walls, contacts, llr)
 
 
 def _longest_run(points: Ints, outlines: Outlines) -> tuple[Ints, int]:

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW, choices_among, fitted
-from puzzle_nodes.matching.freeform.index import WindowIndex
-from puzzle_nodes.matching.freeform.keypoints import Keypoints, find_keypoints
+from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW, fitted
+from puzzle_nodes.matching.freeform.index import IndexCache
+from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.pairs import best_of_each, fit_pairs
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Ints
@@ -20,14 +20,21 @@ from puzzle_nodes.solving.freeform.growth import Growth
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import Judge
 
-_WINDOWS = (WINDOW, WINDOW, 0.6 * WINDOW, 0.35 * WINDOW)
+_SHORT = WINDOW / 2
 """Small pieces have short seams. Short windows have many look-alikes, so they come last."""
 
-_SEEDS, _MATES = 60, 3
+_PROGRESS = 0.85
+"""A pass is repeated while it leaves less than this share of the loose pieces and islands."""
+
+_SEEDS, _MATES = 30, 2
 _PATIENCE = 8
 """Seeding ends when this many in a row have come to nothing."""
 
-_FEWEST_SEAMS = 12
+_SAMPLE_ROUNDS = (20, 10)
+"""In all, and for one island."""
+
+_FEWEST_SEAMS, _CHANGED = 12, 0.15
+"""The noise is learnt again from this many seams, if they differ from the model by this share."""
 
 
 @dataclass(eq=False)
@@ -41,6 +48,10 @@ class Search:
     unmated: float = 0.0
     _doubts: dict[int, list[Joint]] = field(default_factory=dict)
     """By the wall's piece."""
+    _shunned: set[frozenset[int]] = field(default_factory=set)
+    _last: bool = True
+    _rounds_left: float = math.inf
+    _most_rounds: float = math.inf
 
     def doubts(self, clusters: Sequence[Cluster]) -> list[Joint]:
         """Return the best guess for each loose piece that has one, best first."""
@@ -52,18 +63,24 @@ class Search:
     def run(self, starts: Sequence[Cluster]) -> list[Cluster]:
         """Return the islands that grow from these clusters, and from the pieces in none."""
         clusters = list(starts)
-        for length in _WINDOWS:
-            keypoints = find_keypoints(self.judge.outlines, length)
-            while True:
-                before = self._parts(clusters)
-                if before == 1 and not any(cluster in starts for cluster in clusters):
+        long, short = self._indexes(WINDOW), self._indexes(_SHORT)
+        for self._last, indexes in ((False, long), (True, long), (True, short)):
+            before = math.inf
+            while (parts := self._parts(clusters)) < _PROGRESS * before:
+                clusters, before = self._regrown(clusters, indexes), parts
+                if indexes is long:
+                    clusters += self._seeded(clusters, indexes)
+                if self._parts(clusters) == 1:
                     return clusters
-                clusters = self._regrown(clusters, keypoints)
-                if length == WINDOW:
-                    clusters += self._seeded(clusters, keypoints)
-                if self._parts(clusters) >= before:
-                    break
         return clusters
+
+    def sample(self) -> list[Cluster]:
+        """Return the few small islands that a short search finds."""
+        self._rounds_left, self._most_rounds = _SAMPLE_ROUNDS
+        return self._seeded([], self._indexes(WINDOW))
+
+    def _indexes(self, length: float) -> IndexCache:
+        return IndexCache(self.judge.outlines, find_keypoints(self.judge.outlines, length))
 
     def _parts(self, clusters: Sequence[Cluster]) -> int:
         return self.count - sum(len(cluster.poses) - 1 for cluster in clusters)
@@ -73,12 +90,12 @@ class Search:
         loose[[piece for cluster in clusters for piece in cluster.poses]] = False
         return loose
 
-    def _regrown(self, clusters: list[Cluster], keypoints: Keypoints) -> list[Cluster]:
+    def _regrown(self, clusters: list[Cluster], indexes: IndexCache) -> list[Cluster]:
         """Let each cluster take loose pieces, and those of smaller clusters."""
         counts, done = self.judge.outlines.counts, list[Cluster]()
         waiting = sorted(clusters, key=lambda cluster: counts[list(cluster.poses)].sum())
         while waiting:
-            grown = self._grown(waiting.pop(), keypoints, self._loose(done), done)
+            grown = self._grown(waiting.pop(), indexes, self._loose(done), done)
             rest = []
             for other in waiting:
                 # Pieces that are sure in two places go where they are held better.
@@ -89,55 +106,60 @@ class Search:
                     rest.append(other.only(other.poses.keys() - taken) if taken else other)
             waiting = rest
             done.append(grown)
-        return [c for c in done if len(c.poses) > 1 or self.judge.outlines.large[min(c.poses)]]
+        return [c for c in done if len(c.poses) > 1 or self.judge.outlines.large[[*c.poses]].any()]
 
-    def _seeded(self, clusters: list[Cluster], keypoints: Keypoints) -> list[Cluster]:
+    def _seeded(self, clusters: list[Cluster], indexes: IndexCache) -> list[Cluster]:
         """Return the clusters that grow from the loose pieces that fit another best."""
         found: list[Cluster] = []
         loose, failures = self._loose(clusters), 0
         untried = loose.copy()
-        while failures < _PATIENCE and (untried & loose).sum() > 1:
+        while failures < _PATIENCE and self._rounds_left > 0 and (untried & loose).sum() > 1:
             sample = np.flatnonzero(untried & loose)[:_SEEDS]
             untried[sample], failures = False, failures + 1
-            for seed in self._promising(sample, loose, keypoints):
-                if loose[seed] and failures < _PATIENCE:
-                    grown = self._grown(Cluster({seed: Pose()}, []), keypoints, loose, found)
+            for seed in self._promising(sample, loose, indexes):
+                if loose[seed] and failures < _PATIENCE and self._rounds_left > 0:
+                    grown = self._grown(Cluster({seed: Pose()}, []), indexes, loose, found)
                     failures = 0 if len(grown.poses) > 1 else failures + 1
                     found += [grown] * (not failures)
                     loose = self._loose([*clusters, *found])
         return found
 
-    def _promising(self, sample: Ints, loose: Flags, keypoints: Keypoints) -> list[int]:
-        outlines, keys = self.judge.outlines, np.flatnonzero(loose[keypoints.piece])
+    def _promising(self, sample: Ints, loose: Flags, indexes: IndexCache) -> list[int]:
+        """Return those of a sample that fit some loose piece better than chance, the best first."""
+        outlines, keypoints = self.judge.outlines, indexes.keypoints
         queries = np.flatnonzero(np.isin(keypoints.piece, sample))
-        index = WindowIndex(outlines, keypoints, keys)
+        index, keys = indexes.holding(loose), int(loose[keypoints.piece].sum())
         pairs = fit_pairs(outlines, keypoints, index, queries, _MATES, SNUG)
         llrs = pairs.llr(outlines, self.judge.noise)
         best = best_of_each(pairs.walls, llrs)
-        return list(pairs.walls[best[llrs[best] > math.log(choices_among(len(keys)))]].tolist())
+        return list(pairs.walls[best[llrs[best] > math.log(keypoints.seams(keys))]].tolist())
 
     def _grown(
-        self, start: Cluster, keypoints: Keypoints, available: Flags, others: Sequence[Cluster]
+        self, start: Cluster, indexes: IndexCache, available: Flags, others: Sequence[Cluster]
     ) -> Cluster:
         island, done = Island(self.judge, start), sum(len(other.poses) for other in others)
         growth = Growth(
             island,
-            keypoints,
+            indexes,
             available,
+            self._last,
+            self._shunned,
             lambda placed: self.progress("Joining pieces", done + placed, self.count),
         )
-        growth.run()
-        if keypoints.length == WINDOW:
+        growth.run(self._most_rounds)
+        self._rounds_left -= growth.rounds
+        if indexes.keypoints.length == WINDOW:
             self._doubts |= {piece: [] for piece in island.seams}
             for doubt in growth.doubts():
                 self._doubts.setdefault(doubt.other, []).append(doubt)
             if not others:
-                self.choices, self.unmated = growth.choices(), growth.unmated()
+                self.choices, self.unmated = growth.choices, growth.unmated()
         island.optimise(np.flatnonzero(island.placed), 3)
         seams = island.seams_of(island.seams)
         if not others and len(seams) >= _FEWEST_SEAMS:
-            errors = np.hstack([seam.errors for seam in seams])
-            self.judge = self.judge.with_noise(fitted(self.judge.noise, *errors))
+            noise = fitted(self.judge.noise, *np.hstack([seam.errors for seam in seams]))
+            if abs(math.log(noise.distance / self.judge.noise.distance)) > _CHANGED:
+                self.judge = replace(self.judge, noise=noise)
         return island.cluster()
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,11 +55,13 @@ def assemble(
     method: str,
     index: SideIndex | None,
     stages: Stage,
+    give_up: Callable[[set[int]], bool] | None = None,
 ) -> Assembly:
+    """`give_up` is told the pieces that loops join, if they are few. It may end the search."""
     sides, colours = sides_of(pieces), colours_of(pieces)
     colour = colours and ColourEvidence(*colours)
     growth = BY_NAME[method](
-        Problem(pieces, sides, index or Index(sides), colour, progress, stages)
+        Problem(pieces, sides, index or Index(sides), colour, progress, stages, give_up)
     )
     told_apart, refused = choose_twins(growth), take_hints(growth, hints)
     progress("Joining pieces", len(pieces), len(pieces))
@@ -74,7 +76,7 @@ def assemble(
     return Assembly(
         _clusters(board, evidence, ids),
         Priors(log_choices(board, evidence) + absence, -math.expm1(-absence), shared),
-        find_doubts(growth),
+        find_doubts(growth) if growth.stages else [],
         list(map(tuple, twins.values())),
         refused,
         dict(zip(ids.tolist(), evidence.sides.reshape(len(ids), 4, -1), strict=True)),

@@ -1,7 +1,8 @@
 """The order of each method's stages."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.total import Evidence
@@ -26,6 +27,9 @@ from puzzle_nodes.solving.odds import SURE
 _DIE_SOLVED = 0.3
 """If shape joins less of a printed puzzle's die than this share, colour is the better start."""
 
+_PLAINLY_GRID = 0.3
+"""If the first loops join this share of the pieces, the search is worth its time."""
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -35,6 +39,7 @@ class Problem:
     colour: ColourEvidence | None
     progress: Progress
     stages: Stage
+    give_up: Callable[[set[int]], bool] | None
 
     def growth(self, board: Board, evidence: Evidence, twins: Twins | None) -> Growth:
         twins = twins or Twins.none(len(board.cluster))
@@ -48,6 +53,10 @@ def by_loops(problem: Problem) -> Growth:
         if problem.colour and not growth:
             twins = None  # the tabs are alike, and no die was repeated
     growth = growth or _from_loops(problem, twins)
+    if problem.give_up and (~growth.board.free()).mean() < _PLAINLY_GRID:
+        joined = {piece.id for piece in compress(problem.pieces, ~growth.board.free())}
+        if problem.give_up(joined):
+            return replace(growth, stages=Stage(0))
     growth.run()
     return whole_rectangle(growth) if Stage.RECTANGLE in problem.stages else growth
 
