@@ -43,7 +43,7 @@ class WindowIndex:
 
     def mates(self, windows: Points, count: int) -> Proposals:
         """Return the `count` likeliest ways to lay a piece against each window."""
-        return self._singles.nearest(windows[:, None, ::-1], count, _AMONG, np.inf)
+        return self._singles.nearest(windows[:, None, ::-1], count, min(_AMONG, 24 * count), np.inf)
 
     def mates_of_pairs(self, first: Points, second: Points, count: int) -> Proposals:
         """As `mates`, for a piece whose outline meets `first` and then `second`."""

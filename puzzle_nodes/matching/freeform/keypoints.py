@@ -20,7 +20,7 @@ _LEAST_TURN = 0.35
 """In radians for each window's length. A straighter window fits almost anywhere."""
 
 _A_SEAM = 3.3
-"""The keypoints of a seam, times the length of their windows. A tab has one, as each shoulder has."""
+"""The keypoints of a seam, times the length of their windows. A tab and shoulders have three."""
 
 
 @dataclass(frozen=True, eq=False)

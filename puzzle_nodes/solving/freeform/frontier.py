@@ -15,7 +15,7 @@ from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.silhouette import Silhouette
 
 _MATES, _PAIR_MATES, _A_KEYPOINT, _A_PIECE = 3, 3, 3, 24
-"""How many are proposed for a window, for a pair, for all the pairs of a keypoint, and of a piece."""
+"""The most proposals for a window, for a pair, for all the pairs of a keypoint, and of a piece."""
 
 _ALONG = np.array([-4, 0, 4])
 """A keypoint is open if the points so many steps from it are. Those of corners never all are."""

@@ -68,7 +68,8 @@ class Growth:
     def run(self, most_rounds: float = math.inf) -> None:
         island = self._island
         self._placed_in -= _RECENT
-        weak = island.prune(*self._needed(), self._since(0))
+        # A piece that few walls hold has to win its place again, against all that are now open.
+        weak = island.loosen(_NECK * self._needed()[0])
         self._try(Posed.joined([island.poses[weak], self._frontier.against_gaps()]))
         self._changed(np.flatnonzero(island.placed))
         while self.rounds < most_rounds:
@@ -112,7 +113,7 @@ class Growth:
         return self._island.placed & (self._placed_in > self.rounds - rounds)
 
     def _advance(self, wait: int, mates: int, least: float) -> bool:
-        """Make the likely placements, or if there are none, the better of those over `least`."""
+        """Make the placements whose odds are over `least`. Return whether there were any."""
         frontier = self._frontier
         keypoints = frontier.open_keypoints(
             self._island.placed & ~self._since(wait), self._asked < mates
@@ -131,10 +132,7 @@ class Growth:
         ]
         odds[np.array(stale) & (odds < SURE)] = -np.inf
         odds[self._pruned[[piece for piece, _ in guesses]] >= _TRIES] = -np.inf
-        wanted, possible = odds > _LIKELY, odds > least
-        if not wanted.any() and possible.any():
-            wanted = odds >= np.quantile(odds[possible], 0.6)
-        chosen = self._place(wanted, odds)
+        chosen = self._place(odds > least, odds)
         self._guessed.update(guesses[n] for n in chosen)
         return bool(chosen)
 
@@ -153,7 +151,8 @@ class Growth:
             laid, placements = laid[chosen], [self._pool[order[n]] for n in chosen]
             island.add(laid, [seam for each in placements for seam in each.seams()])
             self._placed_in[laid.piece] = self.rounds
-            island.optimise(np.flatnonzero(self._since(_RECENT)), 2)
+            if self.rounds % 2:
+                island.optimise(np.flatnonzero(self._since(_RECENT)), 2)
             self._changed(laid.piece)
             self._report(len(island.seams))
         return list(order[chosen])

@@ -111,6 +111,14 @@ class Island:
         self.remove(gone := np.flatnonzero(self.placed & (labels != largest)))
         return gone
 
+    def loosen(self, needed: float) -> Ints:
+        """Take off the pieces whose own seams sum to less than `needed`, but for the best held."""
+        held = {p: sum(seam.llr for seam in seams.values()) for p, seams in self.seams.items()}
+        large = self.judge.outlines.large
+        best = max(held, key=lambda piece: (large[piece], held[piece]))
+        self.remove(weak := np.array([p for p in held if held[p] < needed and p != best], int))
+        return weak
+
     def part_at_necks(self, suspects: Ints, needed: float) -> list[Seam]:
         """Take off the groups that less than `needed` holds. Return the seams that held them."""
         seams, outlines = self.seams_of(self.seams), self.judge.outlines

@@ -49,6 +49,8 @@ class Search:
     _doubts: dict[int, list[Joint]] = field(default_factory=dict)
     """By the wall's piece."""
     _shunned: set[frozenset[int]] = field(default_factory=set)
+    _unseeded: dict[bool, Flags] = field(default_factory=dict)
+    """The pieces that have not been tried as seeds, before the last passes and in them."""
     _last: bool = True
     _rounds_left: float = math.inf
     _most_rounds: float = math.inf
@@ -112,7 +114,7 @@ class Search:
         """Return the clusters that grow from the loose pieces that fit another best."""
         found: list[Cluster] = []
         loose, failures = self._loose(clusters), 0
-        untried = loose.copy()
+        untried = self._unseeded.setdefault(self._last, loose.copy())
         while failures < _PATIENCE and self._rounds_left > 0 and (untried & loose).sum() > 1:
             sample = np.flatnonzero(untried & loose)[:_SEEDS]
             untried[sample], failures = False, failures + 1
