@@ -48,45 +48,59 @@ _MOST_BONUS = 7.0
 _KEYPOINTS_A_PIECE = 14
 
 
-def calibrate(
-    shapes: Sequence[Sequence[Points]], movable: Flags, quick: bool = False
-) -> tuple[Outlines, NoiseModel]:
-    """Return the pieces' outlines, with the decoys' after them, and the model of their errors.
+class Calibration:
+    """`outlines` are the pieces', with the decoys' after them. `noise` is a first estimate."""
 
-    `movable` are the pieces that may be laid against others. A `quick` sample is smaller.
-    """
-    count, rng = len(shapes), np.random.default_rng(0)
-    sample = np.argsort(rng.random(count) + movable)[: _QUICK if quick else _SAMPLE]
-    shapes = [*shapes, *([mirrored(ring) for ring in shapes[n]] for n in sample)]
-    noise, gap = NoiseModel(), 0.0
-    for rounds_left in reversed(range(2 if quick else 4)):
-        outlines = Outlines(shapes, gap)
-        keypoints = find_keypoints(outlines, WINDOW)
-        keys = np.flatnonzero(np.isin(keypoints.piece, np.flatnonzero(movable)))
-        index, queries = WindowIndex(outlines, keypoints, keys), _queries(keypoints, sample)
-        pairs = fit_pairs(outlines, keypoints, index, queries, 2, _WIDENING)
-        best = best_of_each(pairs.laid.piece, pairs.llr(outlines, noise))
-        pairs = pairs[best[: 1 + min(len(sample), movable.sum()) // 2]]
-        wider = float(np.median(pairs.gaps)) if len(pairs.gaps) else 0.0
-        if abs(wider) < _SETTLED or not rounds_left:
-            break
-        gap += wider
-    contacts = pairs.contacts(outlines, noise)
-    noise = fitted(noise, _SELECTED * contacts.distance, _SELECTED * contacts.angle)
+    def __init__(
+        self, shapes: Sequence[Sequence[Points]], movable: Flags, quick: bool = False
+    ) -> None:
+        """`movable` are the pieces that may be laid against others. A `quick` sample is smaller."""
+        count, rng = len(shapes), np.random.default_rng(0)
+        sample = np.argsort(rng.random(count) + movable)[: _QUICK if quick else _SAMPLE]
+        shapes = [*shapes, *([mirrored(ring) for ring in shapes[n]] for n in sample)]
+        gap, surest = 0.0, 1 + min(len(sample), movable.sum()) // 2
+        for rounds_left in reversed(range(2 if quick else 4)):
+            outlines = Outlines(shapes, gap)
+            keypoints = find_keypoints(outlines, WINDOW)
+            keys = np.flatnonzero(np.isin(keypoints.piece, np.flatnonzero(movable)))
+            index, queries = WindowIndex(outlines, keypoints, keys), _queries(keypoints, sample)
+            pairs = fit_pairs(outlines, keypoints, index, queries, 2, _WIDENING)
+            pairs = pairs[
+                best_of_each(pairs.laid.piece, pairs.llr(outlines, NoiseModel()))[:surest]
+            ]
+            wider = float(np.median(pairs.gaps)) if len(pairs.gaps) else 0.0
+            if abs(wider) < _SETTLED or not rounds_left:
+                break
+            gap += wider
+        queries = np.append(queries, _queries(keypoints, np.arange(count, len(shapes))))
+        self._tried = fit_pairs(outlines, keypoints, index, queries, _MATES // (1 + quick), SNUG)
+        self.outlines, self._count, self._placements = (
+            outlines,
+            count,
+            4 * keypoints.seams(len(keys)),
+        )
+        best = pairs.contacts(outlines, NoiseModel())
+        self.noise = self.noise_for(_SELECTED * best.distance, _SELECTED * best.angle)
 
-    queries = np.append(queries, _queries(keypoints, np.arange(count, len(shapes))))
-    pairs = fit_pairs(outlines, keypoints, index, queries, _MATES // (1 + quick), SNUG)
-    contacts, real = pairs.contacts(outlines, noise), pairs.walls < count
-    # A built part gives as many chances as its keypoints would make pieces.
-    parts = pairs.query // _KEYPOINTS_A_PIECE * outlines.large[pairs.walls]
-    trial = pairs.walls * len(keypoints.point) + parts
-    # A die that repeats a lopsided tab fits strangers better than it does mirror images.
-    scores, winner = noise.llr(contacts) / noise.weight, np.zeros(len(keypoints.point), int)
-    best = best_of_each(pairs.query, scores)
-    winner[pairs.query[best]] = pairs.laid.piece[best]
-    nulls = [~real, real & (pairs.laid.piece != winner[pairs.query])]
-    placements = 4 * keypoints.seams(len(keys))
-    return outlines, _against_strangers(noise, scores, contacts.extent, trial, nulls, placements)
+    def noise_for(self, distances: Floats, angles: Floats) -> NoiseModel:
+        """Return the model that suits these errors of true contacts."""
+        noise, pairs = NoiseModel(), self._tried
+        if len(distances):
+            distance, angle = (1.48 * float(np.median(np.abs(e))) for e in (distances, angles))
+            noise = NoiseModel(max(distance, _LEAST.distance), max(angle, _LEAST.angle))
+        contacts, real = pairs.contacts(self.outlines, noise), pairs.walls < self._count
+        # A built part gives as many chances as its keypoints would make pieces.
+        parts = pairs.query // _KEYPOINTS_A_PIECE * self.outlines.large[pairs.walls]
+        trial = parts * len(self.outlines.counts) + pairs.walls
+        # A die that repeats a lopsided tab fits strangers better than it does mirror images.
+        scores = noise.llr(contacts) / noise.weight
+        best, winner = (
+            best_of_each(pairs.query, scores),
+            np.zeros(pairs.query.max(initial=0) + 1, int),
+        )
+        winner[pairs.query[best]] = pairs.laid.piece[best]
+        nulls = [~real, real & (pairs.laid.piece != winner[pairs.query])]
+        return _against_strangers(noise, scores, contacts.extent, trial, nulls, self._placements)
 
 
 def _against_strangers(
@@ -117,14 +131,6 @@ def _against_strangers(
     ]
     bonus = float(np.clip(min(bonuses), 0, _MOST_BONUS))
     return replace(noise, weight=weight, rough_weight=slope, rough_bonus=bonus)
-
-
-def fitted(noise: NoiseModel, distances: Floats, angles: Floats) -> NoiseModel:
-    """Return the model that suits these errors of true contacts."""
-    if not len(distances):
-        return noise
-    distance, angle = (1.48 * float(np.median(np.abs(each))) for each in (distances, angles))
-    return replace(noise, distance=max(distance, _LEAST.distance), angle=max(angle, _LEAST.angle))
 
 
 def _queries(keypoints: Keypoints, pieces: Ints) -> Ints:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.calibration import calibrate
+from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.hints import Hint
@@ -14,7 +14,6 @@ from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.freeform.hints import take_hints
-from puzzle_nodes.solving.freeform.seams import Judge
 from puzzle_nodes.solving.freeform.search import Search
 from puzzle_nodes.solving.verification import Priors
 
@@ -39,9 +38,9 @@ def assemble_freeform(
     size, ids = typical_size(pieces), [piece.id for piece in pieces]
     place, groups = {id: n for n, id in enumerate(ids)}, np.array([p.is_group for p in pieces])
     progress("Measuring the cut", 0, 1)
-    judge = Judge(*calibrate([rings_of(piece, size) for piece in pieces], ~groups))
+    calibration = Calibration([rings_of(piece, size) for piece in pieces], ~groups)
     progress("Measuring the cut", 1, 1)
-    search = Search(judge, len(pieces), progress)
+    search = Search(calibration, len(pieces), progress)
     starts = [
         Cluster({place[n]: pose for n, pose in start.poses.items() if n not in start.mirrored}, [])
         for start in starts

@@ -4,12 +4,11 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.calibration import calibrate
+from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.solving.freeform.seams import Judge
 from puzzle_nodes.solving.freeform.search import Search
 
 _MEET = 0.05
@@ -41,7 +40,7 @@ def _corners_miss(pieces: Sequence[Piece], size: float) -> bool:
     if len(pieces) < _FEWEST:
         return False
     shapes = [rings_of(piece, size) for piece in pieces]
-    judge = Judge(*calibrate(shapes, np.ones(len(pieces), bool), quick=True))
+    calibration = Calibration(shapes, np.ones(len(pieces), bool), quick=True)
     missed = [
         not _corners_meet(
             pieces[match.piece],
@@ -49,7 +48,7 @@ def _corners_miss(pieces: Sequence[Piece], size: float) -> bool:
             cluster.poses[match.other].inverse() @ cluster.poses[match.piece],
             size,
         )
-        for cluster in Search(judge, len(pieces), no_progress).sample()
+        for cluster in Search(calibration, len(pieces), no_progress).sample()
         for match in cluster.matches
     ]
     return sum(missed) >= max(_FEWEST, _MANY * len(missed))

@@ -61,6 +61,12 @@ class Frontier:
             return self._island.poses[:0]
         return self._loose(self._fresh().mates(self._windows(keypoints), count))
 
+    def anywhere(self, pieces: Flags) -> Posed:
+        """Return the likeliest places for pieces that have just come loose."""
+        keys = np.flatnonzero(pieces[self._keypoints.piece])
+        index = WindowIndex(self._island.judge.outlines, self._keypoints, keys)
+        return self._loose(index.mates(self._windows(self.open_keypoints(self._island.placed)), 1))
+
     def against_two(self, walls: Flags) -> Posed:
         """Return loose pieces that would meet one of these walls at two keypoints, or two walls."""
         island, length, near = self._island, self._keypoints.length, walls.copy()

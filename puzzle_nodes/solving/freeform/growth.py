@@ -15,16 +15,18 @@ from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.placements import Placement, leads_of, poses_of, try_placements
 from puzzle_nodes.solving.odds import LEAD, LEAST_DOUBT, MOST_DOUBT, SURE
 
-_LIKELY, _LONG_SHOT = 4.0, -2.0
-"""The odds at which a piece is tried, and the lowest when there is nothing better."""
+_LONG_SHOT = -2.0
 
-_RECENT = 5
-"""For this many rounds a piece may wait for its neighbours to bear it out. It also still moves,
-which keeps drift from closing the holes."""
-
-_EFFORTS = ((3, 3, _LIKELY), (0, 3, 1.5), (0, 16, _LONG_SHOT))
+_EFFORTS = ((3, 3, 1.5), (0, 3, 1.5), (0, 12, _LONG_SHOT))
 """A wall that no pocket has covered after so many rounds is tried by itself, with so many mates,
 down to these odds. Each effort is made only if the one before placed nothing."""
+
+_MOVING = 5
+"""The pieces of this many rounds still move, which keeps drift from closing the holes."""
+
+_GRACE, _PATCH = 6, 6
+"""While an island grows, pruning comes this many rounds apart. It takes only patches of this many
+older pieces, for most guesses are right, and a false one that bears nothing does little harm."""
 
 _NECK = 2.3
 """A group needs this many times what one piece does, as its seams are not independent."""
@@ -57,7 +59,7 @@ class Growth:
         self._island, self._report = island, report
         self._frontier = Frontier(island, indexes, available | island.placed)
         self._pool: list[Placement] = []
-        self._guessed: set[tuple[int, int]] = set()
+        self._guessed: dict[tuple[int, int], float] = {}
         self._asked = np.zeros(len(indexes.keypoints.point), np.int8)
         """How many mates each keypoint has had proposed."""
         self._pruned, self._placed_in = np.zeros((2, len(available)), int)
@@ -67,22 +69,22 @@ class Growth:
 
     def run(self, most_rounds: float = math.inf) -> None:
         island = self._island
-        self._placed_in -= _RECENT
+        self._placed_in -= _GRACE + _MOVING
         # A piece that few walls hold has to win its place again, against all that are now open.
         weak = island.loosen(_NECK * self._needed()[0])
         self._try(Posed.joined([island.poses[weak], self._frontier.against_gaps()]))
         self._changed(np.flatnonzero(island.placed))
         while self.rounds < most_rounds:
             self.rounds += 1
-            placed = any(self._advance(*effort) for effort in _EFFORTS)
-            if placed and self.rounds % _RECENT:
-                continue
-            if not self._prune(self._since(_RECENT * placed)) and not placed:
-                break
+            if not any(self._advance(*effort) for effort in _EFFORTS):
+                if not self._take_off(self._weak()):
+                    break
+            elif not self.rounds % _GRACE:
+                self._take_off(island.patches(self._weak(), ~self._since(_GRACE), _PATCH))
         walls = self._keypoints.piece[self._frontier.open_keypoints(island.placed)]
         necks = island.part_at_necks(np.unique(walls), _NECK * self._needed()[0])
-        self._shunned.update(frozenset((seam.piece, seam.other)) for seam in necks)
-        island.prune(*self._needed(), self._since(0))
+        self._shunned.update(map(frozenset, necks.tolist()))
+        island.remove(np.flatnonzero(self._weak()))
 
     def doubts(self) -> list[Joint]:
         """Return the likely placements that were not kept, each as its piece and its best wall."""
@@ -96,6 +98,10 @@ class Growth:
             for each, chance in zip(self._pool, chances.tolist(), strict=True)
             if chance >= LEAST_DOUBT
         ]
+
+    def tried(self) -> Flags:
+        """Return the pieces that it has held at some time."""
+        return self._island.placed | (self._pruned > 0)
 
     def unmated(self) -> float:
         return self._frontier.open_share()
@@ -126,14 +132,15 @@ class Growth:
         odds = np.minimum(llrs - self.choices, 2 * leads - LEAD)
         guesses = [(each.piece, each.middle // _SAME_SPOT) for each in self._pool]
         walls = self._island.judge.outlines.piece[[each.middle for each in self._pool]].tolist()
-        stale = [
-            guess in self._guessed or frozenset((guess[0], wall)) in self._shunned
-            for guess, wall in zip(guesses, walls, strict=True)
+        # What was pruned is tried in the same spot again only on better evidence.
+        odds[llrs < np.array([self._guessed.get(guess, 0) for guess in guesses])] = -np.inf
+        shunned = [
+            frozenset((g[0], w)) in self._shunned for g, w in zip(guesses, walls, strict=True)
         ]
-        odds[np.array(stale) & (odds < SURE)] = -np.inf
+        odds[np.array(shunned) & (odds < SURE)] = -np.inf
         odds[self._pruned[[piece for piece, _ in guesses]] >= _TRIES] = -np.inf
         chosen = self._place(odds > least, odds)
-        self._guessed.update(guesses[n] for n in chosen)
+        self._guessed |= {guesses[n]: llrs[n] + LEAD for n in chosen}
         return bool(chosen)
 
     def _place(self, wanted: Flags, odds: Floats) -> list[int]:
@@ -152,18 +159,24 @@ class Growth:
             island.add(laid, [seam for each in placements for seam in each.seams()])
             self._placed_in[laid.piece] = self.rounds
             if self.rounds % 2:
-                island.optimise(np.flatnonzero(self._since(_RECENT)), 2)
+                island.optimise(np.flatnonzero(self._since(_MOVING)), 2)
             self._changed(laid.piece)
             self._report(len(island.seams))
         return list(order[chosen])
 
-    def _prune(self, spared: Flags) -> bool:
-        island, self.choices = self._island, self._frontier.log_choices()
-        gone = island.prune(*self._needed(), spared)
+    def _weak(self) -> Flags:
+        self.choices = self._frontier.log_choices()
+        return self._island.weakly_held(*self._needed())
+
+    def _take_off(self, pieces: Flags) -> bool:
+        island, gone = self._island, np.flatnonzero(pieces)
         if len(gone):
+            island.remove(gone)
             self._pruned[gone] += 1
             beside = island.walls_near(island.poses[gone])[1].piece
-            self._changed(np.union1d(gone, beside), island.poses[gone])
+            self._changed(
+                np.union1d(gone, beside), island.poses[gone], self._frontier.anywhere(pieces)
+            )
         return bool(len(gone))
 
     def _changed(self, pieces: Ints, *more: Posed) -> None:

@@ -6,13 +6,14 @@ import numpy as np
 
 from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import probes_of
-from puzzle_nodes.matching.graphs import components
+from puzzle_nodes.matching.graphs import components, in_short_loops
 from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags, Ints
+from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.freeform.necks import behind_necks
 from puzzle_nodes.solving.freeform.seams import SHORTEST, Judge, Seam
+from puzzle_nodes.solving.odds import LEAD
 from puzzle_nodes.solving.pose_graph import optimise
 
 _ONE_SEAM = 0.75
@@ -91,25 +92,26 @@ class Island:
                 now.rotation, now.position, edges.reshape(-1, 2), stretches, steps, pinned
             )
 
-    def prune(self, needed: float, alone: float, spared: Flags) -> Ints:
-        """Keep the largest part in which no graph cut is weaker than `needed`. Return the rest.
+    def weakly_held(self, needed: float, alone: float) -> Flags:
+        """Return the pieces outside the largest part in which no graph cut is under `needed`.
 
         One seam is not enough, unless its LLR reaches `alone`.
-        `spared` pieces stay for as long as they hang on that part.
         """
-        matches, count = self.seams_of(self.seams), len(self.placed)
-        edges = np.array([(match.piece, match.other) for match in matches], int).reshape(-1, 2)
-        llrs, late = np.array([match.llr for match in matches]), np.zeros(len(edges), int)
+        (edges, llrs), count = self._graph(), len(self.placed)
+        # Crossing these last makes sure that a seam in no loop is seen as a cut.
+        late = np.ones(len(edges), int)
+        late[llrs > LEAD] -= in_short_loops(count, edges[llrs > LEAD])
         llrs = np.where(llrs < alone, np.minimum(llrs, _ONE_SEAM * needed), llrs)
         kept = cut_weak_groups(1 - self.placed, edges, llrs, late, needed).kept
         labels = components(count, edges[kept])
         largest = np.bincount(labels, self.placed * self.judge.outlines.counts).argmax()
-        if spared.any():
-            staying, anchor = spared | (labels == largest), (labels == largest).argmax()
-            labels = components(count, edges[staying[edges].all(axis=1) & (kept | (llrs > 0))])
-            largest = labels[anchor]
-        self.remove(gone := np.flatnonzero(self.placed & (labels != largest)))
-        return gone
+        return np.asarray(self.placed & (labels != largest))
+
+    def patches(self, pieces: Flags, counted: Flags, least: int) -> Flags:
+        """Return those of `pieces` that hang together with `least` of them that are `counted`."""
+        edges, _ = self._graph()
+        labels = components(len(pieces), edges[pieces[edges].all(axis=1)])
+        return np.asarray(pieces & (np.bincount(labels, pieces & counted) >= least)[labels])
 
     def loosen(self, needed: float) -> Ints:
         """Take off the pieces whose own seams sum to less than `needed`, but for the best held."""
@@ -119,16 +121,17 @@ class Island:
         self.remove(weak := np.array([p for p in held if held[p] < needed and p != best], int))
         return weak
 
-    def part_at_necks(self, suspects: Ints, needed: float) -> list[Seam]:
-        """Take off the groups that less than `needed` holds. Return the seams that held them."""
-        seams, outlines = self.seams_of(self.seams), self.judge.outlines
-        if not seams:
-            return []
-        edges = np.array([(seam.piece, seam.other) for seam in seams])
-        llrs = np.array([seam.llr for seam in seams])
-        gone = behind_necks(edges, llrs, self.placed * outlines.counts, suspects, needed)
+    def part_at_necks(self, suspects: Ints, needed: float) -> Ints:
+        """Take off the groups that less than `needed` holds. Return the pairs that held them."""
+        (edges, llrs), weights = self._graph(), self.placed * self.judge.outlines.counts
+        gone = behind_necks(edges, llrs, weights, suspects, needed)
         self.remove(np.flatnonzero(gone))
-        return [seam for seam in seams if gone[seam.piece] != gone[seam.other]]
+        return edges[gone[edges].sum(axis=1) == 1]
+
+    def _graph(self) -> tuple[Ints, Floats]:
+        seams = self.seams_of(self.seams)
+        edges = np.array([(seam.piece, seam.other) for seam in seams], int).reshape(-1, 2)
+        return edges, np.array([seam.llr for seam in seams])
 
     def cluster(self) -> Cluster:
         laid = self.poses[self.placed]

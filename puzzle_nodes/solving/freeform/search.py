@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW, fitted
+from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW, Calibration
 from puzzle_nodes.matching.freeform.index import IndexCache
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.pairs import best_of_each, fit_pairs
@@ -33,27 +33,24 @@ _PATIENCE = 8
 _SAMPLE_ROUNDS = (20, 10)
 """In all, and for one island."""
 
-_FEWEST_SEAMS, _CHANGED = 12, 0.15
+_FEWEST_SEAMS, _CHANGED = 12, 0.1
 """The noise is learnt again from this many seams, if they differ from the model by this share."""
 
 
-@dataclass(eq=False)
 class Search:
-    judge: Judge
-    count: int
-    """Of the pieces. The outlines may go on with others."""
-    progress: Progress
-    choices: float = 0.0
-    """The negative log prior of a seam, as the largest island last saw it."""
-    unmated: float = 0.0
-    _doubts: dict[int, list[Joint]] = field(default_factory=dict)
-    """By the wall's piece."""
-    _shunned: set[frozenset[int]] = field(default_factory=set)
-    _unseeded: dict[bool, Flags] = field(default_factory=dict)
-    """The pieces that have not been tried as seeds, before the last passes and in them."""
-    _last: bool = True
-    _rounds_left: float = math.inf
-    _most_rounds: float = math.inf
+    def __init__(self, calibration: Calibration, count: int, progress: Progress) -> None:
+        """There are `count` pieces."""
+        self._calibration, self.count, self.progress = calibration, count, progress
+        self.judge = Judge(calibration.outlines, calibration.noise)
+        self.choices, self.unmated = 0.0, 0.0
+        """The negative log prior of a seam and the open share, as the largest island left them."""
+        self._doubts: dict[int, list[Joint]] = {}
+        """By the wall's piece."""
+        self._shunned: set[frozenset[int]] = set()
+        self._unseeded: dict[bool, Flags] = {}
+        """The pieces that have not been tried as seeds, before the last passes and in them."""
+        self._last = True
+        self._rounds_left = self._most_rounds = math.inf
 
     def doubts(self, clusters: Sequence[Cluster]) -> list[Joint]:
         """Return the best guess for each loose piece that has one, best first."""
@@ -66,6 +63,9 @@ class Search:
         """Return the islands that grow from these clusters, and from the pieces in none."""
         clusters = list(starts)
         long, short = self._indexes(WINDOW), self._indexes(_SHORT)
+        if not clusters:
+            self._sampled(long)  # its seams tell the noise better than single contacts do
+        self._unseeded = {}
         for self._last, indexes in ((False, long), (True, long), (True, short)):
             before = math.inf
             while (parts := self._parts(clusters)) < _PROGRESS * before:
@@ -78,8 +78,13 @@ class Search:
 
     def sample(self) -> list[Cluster]:
         """Return the few small islands that a short search finds."""
+        return self._sampled(self._indexes(WINDOW))
+
+    def _sampled(self, indexes: IndexCache) -> list[Cluster]:
         self._rounds_left, self._most_rounds = _SAMPLE_ROUNDS
-        return self._seeded([], self._indexes(WINDOW))
+        found = self._seeded([], indexes)
+        self._rounds_left = self._most_rounds = math.inf
+        return found
 
     def _indexes(self, length: float) -> IndexCache:
         return IndexCache(self.judge.outlines, find_keypoints(self.judge.outlines, length))
@@ -97,7 +102,7 @@ class Search:
         counts, done = self.judge.outlines.counts, list[Cluster]()
         waiting = sorted(clusters, key=lambda cluster: counts[list(cluster.poses)].sum())
         while waiting:
-            grown = self._grown(waiting.pop(), indexes, self._loose(done), done)
+            grown, _ = self._grown(waiting.pop(), indexes, self._loose(done), done)
             rest = []
             for other in waiting:
                 # Pieces that are sure in two places go where they are held better.
@@ -115,15 +120,24 @@ class Search:
         found: list[Cluster] = []
         loose, failures = self._loose(clusters), 0
         untried = self._unseeded.setdefault(self._last, loose.copy())
-        while failures < _PATIENCE and self._rounds_left > 0 and (untried & loose).sum() > 1:
-            sample = np.flatnonzero(untried & loose)[:_SEEDS]
-            untried[sample], failures = False, failures + 1
+        while (untried & loose).sum() > 1 and failures < _PATIENCE:
+            sample, failures = np.flatnonzero(untried & loose)[:_SEEDS], failures + 1
             for seed in self._promising(sample, loose, indexes):
-                if loose[seed] and failures < _PATIENCE and self._rounds_left > 0:
-                    grown = self._grown(Cluster({seed: Pose()}, []), indexes, loose, found)
-                    failures = 0 if len(grown.poses) > 1 else failures + 1
-                    found += [grown] * (not failures)
-                    loose = self._loose([*clusters, *found])
+                if not untried[seed]:
+                    continue
+                grown, tried = self._grown(Cluster({seed: Pose()}, []), indexes, loose, found)
+                untried[[*grown.poses]], failures = False, (failures + 1) * (len(grown.poses) < 2)
+                untried &= ~tried | (len(grown.poses) > _SEEDS)
+                found += [grown] * (not failures)
+                loose = self._loose([*clusters, *found])
+                # An island of most of the pieces will more likely take the rest than lack them.
+                if (
+                    len(grown.poses) > loose.sum()
+                    or failures >= _PATIENCE
+                    or self._rounds_left <= 0
+                ):
+                    return found
+            untried[sample] = False
         return found
 
     def _promising(self, sample: Ints, loose: Flags, indexes: IndexCache) -> list[int]:
@@ -138,7 +152,8 @@ class Search:
 
     def _grown(
         self, start: Cluster, indexes: IndexCache, available: Flags, others: Sequence[Cluster]
-    ) -> Cluster:
+    ) -> tuple[Cluster, Flags]:
+        """Return the cluster, and the pieces that were in it at some time."""
         island, done = Island(self.judge, start), sum(len(other.poses) for other in others)
         growth = Growth(
             island,
@@ -159,10 +174,11 @@ class Search:
         island.optimise(np.flatnonzero(island.placed), 3)
         seams = island.seams_of(island.seams)
         if not others and len(seams) >= _FEWEST_SEAMS:
-            noise = fitted(self.judge.noise, *np.hstack([seam.errors for seam in seams]))
+            distances, angles = np.hstack([seam.errors for seam in seams])
+            noise = self._calibration.noise_for(distances, angles)
             if abs(math.log(noise.distance / self.judge.noise.distance)) > _CHANGED:
                 self.judge = replace(self.judge, noise=noise)
-        return island.cluster()
+        return island.cluster(), growth.tried()
 
 
 def _hold(cluster: Cluster, pieces: set[int]) -> float:
