@@ -30,7 +30,8 @@ def _hint(puzzle: Puzzle, layout: Layout, fates: Counter[str]) -> None:
     """Tell the truth about each loose piece, and then put it beside another hole."""
     at = {(cell.row, cell.col): number for number, cell in layout.cells.items()}
     steps = ((0, 1), (1, 0), (0, -1), (-1, 0))
-    beside = [(hole.cell.row + r, hole.cell.col + c) for hole in layout.holes for r, c in steps]
+    holes = [hole.cell for hole in layout.holes if hole.cell]
+    beside = [(cell.row + r, cell.col + c) for cell in holes for r, c in steps]
     walls = [at[cell] for cell in beside if cell in at]
     for piece in layout.left_out.keys() - {hole.piece for hole in layout.holes}:
         for true in (True, False):

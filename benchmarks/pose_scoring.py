@@ -60,7 +60,7 @@ def score_poses(layout: Layout, truth: Sequence[TruePose]) -> PoseScore:
     islands: dict[int, list[int]] = {}
     for piece in layout.poses:
         islands.setdefault(layout.island_of(piece), []).append(piece)
-    unit_mm = float(np.median([true.unit_mm for true in truth if not true.is_group] or [1]))
+    unit_mm = _unit_mm(truth)
     wrong = [
         piece
         for ids in islands.values()
@@ -75,13 +75,18 @@ def read_solution(solution: Path, answer: Path) -> tuple[Layout, list[TruePose]]
     """Return what is needed to score a `solution.json` against a `poses.csv`."""
     entries = json.loads(solution.read_text())["pieces"]
     placed = {n: entry for n, entry in enumerate(entries) if entry["island"] is not None}
-    poses = {
-        n: Pose(complex(*entry["position_px"]).conjugate(), math.radians(entry["turn_deg"]))
-        for n, entry in placed.items()
-    }
     seen = [(Path(e["image"]).name, e["centre_px"], e.get("group", False)) for e in entries]
-    layout = Layout(poses, islands={n: entry["island"] for n, entry in placed.items()})
-    return layout, read_poses(answer, seen)
+    truth = read_poses(answer, seen)
+    scale = truth[0].unit_mm / _unit_mm(truth)  # positions are in the first image's pixels
+    poses = {
+        n: Pose(complex(*e["position_px"]).conjugate() * scale, math.radians(e["turn_deg"]))
+        for n, e in placed.items()
+    }
+    return Layout(poses, islands={n: entry["island"] for n, entry in placed.items()}), truth
+
+
+def _unit_mm(truth: Sequence[TruePose]) -> float:
+    return float(np.median([true.unit_mm for true in truth if not true.is_group] or [1]))
 
 
 def _right(ids: list[int], layout: Layout, truth: Sequence[TruePose], unit_mm: float) -> Flags:

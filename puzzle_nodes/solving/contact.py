@@ -14,6 +14,9 @@ from puzzle_nodes.model.piece import Piece
 _SPACING = 0.09
 """Between the samples of an outline, in piece sizes. A small piece's lie closer."""
 
+_SHALLOW = 0.02
+"""Outlines that cross by less only touch. Along a long seam that would add up to an overlap."""
+
 _FEWEST_SAMPLES, _SEAM_SAMPLES = 48, 12
 
 
@@ -66,7 +69,7 @@ def measure_contact(
     facing = np.flatnonzero(outlines.may_hold(points, other[pair]))
     samples, pair = samples[facing], pair[facing]
     depths = min(cut, 0) - outlines.outside(points[facing], other[pair])
-    overlaps = np.bincount(pair, depths.clip(0) * outlines.steps[samples], len(own))
+    overlaps = np.bincount(pair, depths * (depths > _SHALLOW) * outlines.steps[samples], len(own))
     # Two outlines that coincide hardly cross each other, but one holds the other's centroid.
     depths = -outlines.outside(np.zeros(len(ids), complex), np.arange(len(ids)))[own]
     stacked = (depths > _SPACING) & outlines.may_hold(apart, other)

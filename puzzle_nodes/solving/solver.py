@@ -36,23 +36,24 @@ def solve(
         raise BadInput("there are no pieces to solve")
     if method not in METHODS:
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    loose = [piece for piece in pieces if not piece.is_group]
-    built, grids, detector = len(loose) < len(pieces), [], CutDetector(loose)
-    if loose:
-        only_grids = method != METHODS[0] or stages != ALL_STAGES
-        give_up = None if only_grids else detector.has_other_cut
-        found = assemble(loose, progress, hints, method, None if built else index, stages, give_up)
-        verified = verify(loose, found.clusters, found.priors)
-        grids = verified.clusters
-        largest = max((set(cluster.poses) for cluster in grids), key=len, default=set[int]())
-        if not built and (only_grids or not detector.has_other_cut(largest)):
-            return grid_layout(pieces, found, verified)
-    free = assemble_freeform(pieces, grids, progress, hints)
-    proven = verify(pieces, free.clusters, free.priors)
-    # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
-    if not built and _joined(proven.clusters) <= _joined(grids):
-        return grid_layout(pieces, found, verified)
-    return freeform_layout(pieces, free, proven)
+    if any(piece.is_group for piece in pieces):
+        free = assemble_freeform(pieces, [], progress, hints)
+        return freeform_layout(pieces, free, verify(pieces, free.clusters, free.priors))
+
+    any_cut, detector = method == METHODS[0] and stages == ALL_STAGES, CutDetector(pieces)
+    give_up = detector.has_other_cut if any_cut else None
+    grid = assemble(pieces, progress, hints, method, index, stages, give_up)
+    by_sides = verify(pieces, grid.clusters, grid.priors)
+    largest = max(
+        (set(cluster.poses) for cluster in by_sides.clusters), key=len, default=set[int]()
+    )
+    if any_cut and detector.has_other_cut(largest):
+        free = assemble_freeform(pieces, by_sides.clusters, progress, hints)
+        by_outline = verify(pieces, free.clusters, free.priors)
+        # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
+        if not largest or _joined(by_outline.clusters) > _joined(by_sides.clusters):
+            return freeform_layout(pieces, free, by_outline)
+    return grid_layout(pieces, grid, by_sides)
 
 
 def _joined(clusters: Sequence[Cluster]) -> int:

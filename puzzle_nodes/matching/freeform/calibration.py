@@ -77,7 +77,7 @@ class Calibration:
         self.outlines, self._count, self._placements = (
             outlines,
             count,
-            4 * keypoints.seams(len(keys)),
+            4 * keypoints.seams(keys),
         )
         best = pairs.contacts(outlines, NoiseModel())
         self.noise = self.noise_for(_SELECTED * best.distance, _SELECTED * best.angle)

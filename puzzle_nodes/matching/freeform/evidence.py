@@ -27,12 +27,9 @@ _CROSSING = 1.0
 _BENT = 2.0
 """A contact counts in full if it turns by this many radians for each piece size of its length."""
 
-_STRAIGHT, _LONG = 3.5, 0.6
+_STRAIGHT, _LONG = 4.5, 0.6
 """A straight contact suits every other straight edge. That it lies just where the piece's other
 seams put it is worth this LLR, once it is this long."""
-
-_USUAL = 1.0
-"""About the LLR of a point between true mates."""
 
 _WHOLE_SEAM = 1.4
 
@@ -99,9 +96,7 @@ def measure(
     score += np.bincount(pair, np.minimum(llrs, 0), count)
     length = points * STEP
     extent = np.minimum(bent * length / _WHOLE_SEAM, 1)
-    closed = np.clip(
-        np.bincount(pair, llrs, count) / _USUAL / np.maximum(points, _LONG / STEP), 0, 1
-    )
+    closed = np.bincount(pair, np.sign(llrs), count).clip(0) / np.maximum(points, _LONG / STEP)
     return Contacts(
         score, extent, closed * (1 - bent), crossings, length, pair, point, nearest, distance, angle
     )

@@ -19,8 +19,8 @@ _BLUR = 0.125
 _LEAST_TURN = 0.35
 """In radians for each window's length. A straighter window fits almost anywhere."""
 
-_A_SEAM = 3.3
-"""The keypoints of a seam, times the length of their windows. A tab and shoulders have three."""
+_TAB, _A_SEAM = 3.0, 3.8
+"""A keypoint that turns so far in a window counts in full. A seam with a tab has so many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +33,10 @@ class Keypoints:
     """(n, WINDOW_POINTS), each in its piece's frame."""
     curvature: Floats
 
-    def seams(self, count: int) -> float:
-        """Return about how many seams, each seen from one side, so many of these keypoints make."""
-        return max(4.0, count * self.length / _A_SEAM)
+    def seams(self, which: Ints | slice = slice(None)) -> float:
+        """Return about how many seams these keypoints make, counting each from both sides."""
+        bending = np.minimum(np.abs(self.curvature[which]) * self.length / _TAB, 1) ** 2
+        return max(4.0, float(bending.sum()) / _A_SEAM)
 
     @property
     def step(self) -> float:

@@ -37,7 +37,7 @@ class Frontier:
         return len(self.open_keypoints(self._available)) / max(1, count)
 
     def log_choices(self) -> float:
-        return math.log(self._keypoints.seams(len(self.open_keypoints(self._available))))
+        return math.log(self._keypoints.seams(self.open_keypoints(self._available)))
 
     def against_gaps(self) -> Posed:
         """Return loose pieces that would meet the island's outline, across its seams too.

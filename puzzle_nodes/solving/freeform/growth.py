@@ -13,7 +13,7 @@ from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.solving.freeform.frontier import Frontier
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.placements import Placement, leads_of, poses_of, try_placements
-from puzzle_nodes.solving.odds import LEAD, LEAST_DOUBT, MOST_DOUBT, SURE
+from puzzle_nodes.solving.odds import LEAD, LEAST_DOUBT, MOST_DOUBT, SURE, sure_among
 
 _LONG_SHOT = -2.0
 
@@ -108,12 +108,13 @@ class Growth:
 
     def _needed(self) -> tuple[float, float]:
         """Return the LLR that a graph cut needs, and that which lets one seam be the whole cut."""
-        among_all = math.log(self._keypoints.seams(len(self._asked))) + SURE
+        among_all = math.log(self._keypoints.seams()) + SURE
         if not self._last:
             return among_all, math.inf
-        # Each loose piece is one more chance for an accident.
-        alone = self.choices + SURE + math.log1p((self._available & ~self._island.placed).sum())
-        return min(among_all, alone), alone
+        loose = 1 + int((self._available & ~self._island.placed).sum())
+        return min(among_all, self.choices + sure_among(loose)), self.choices + SURE + math.log(
+            loose
+        )
 
     def _since(self, rounds: int) -> Flags:
         return self._island.placed & (self._placed_in > self.rounds - rounds)

@@ -6,6 +6,7 @@ import numpy as np
 
 from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import probes_of
+from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.matching.graphs import components, in_short_loops
 from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.model.cluster import Cluster
@@ -18,6 +19,9 @@ from puzzle_nodes.solving.pose_graph import optimise
 
 _ONE_SEAM = 0.75
 """Of what a cut needs. Dies repeat their tabs, so a stranger may fit one wall perfectly."""
+
+_LONGEST_SEAM = 2.2
+"""A longer contact, as with a built part, counts as several."""
 
 _BATCH = 4000
 
@@ -101,7 +105,9 @@ class Island:
         # Crossing these last makes sure that a seam in no loop is seen as a cut.
         late = np.ones(len(edges), int)
         late[llrs > LEAD] -= in_short_loops(count, edges[llrs > LEAD])
-        llrs = np.where(llrs < alone, np.minimum(llrs, _ONE_SEAM * needed), llrs)
+        lengths = np.array([len(seam.points) * STEP / 2 for seam in self.seams_of(self.seams)])
+        most = _ONE_SEAM * needed * np.maximum(1, lengths / _LONGEST_SEAM)
+        llrs = np.where(llrs < alone, np.minimum(llrs, most), llrs)
         kept = cut_weak_groups(1 - self.placed, edges, llrs, late, needed).kept
         labels = components(count, edges[kept])
         largest = np.bincount(labels, self.placed * self.judge.outlines.counts).argmax()

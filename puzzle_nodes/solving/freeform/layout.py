@@ -42,7 +42,9 @@ def freeform_layout(pieces: Sequence[Piece], found: FreeformAssembly, verified: 
         (len(layout.holes), "hole"),
         (len(left_out), "unplaced piece"),
     )
-    if len(islands) == 1 and len(layout.holes) > len(left_out):
+    if not islands:
+        faults = ["no pieces fit together surely; the set may be incomplete or unclear"]
+    elif len(islands) == 1 and len(layout.holes) > len(left_out):
         faults.append("the set is incomplete")
     elif len(islands) > 1:
         faults.append("the set may be incomplete, mixed or unclear")

@@ -97,7 +97,7 @@ def _longest_run(points: Ints, outlines: Outlines) -> tuple[Ints, int]:
     points = points[rings == rings[len(rings) // 2]]
     around = outlines.ring_length[points[0]]
     gaps = np.diff(points, append=points[0] + around)
-    ends = np.flatnonzero(gaps >= min(_BREAK, gaps.max()))
+    ends = np.flatnonzero((gaps >= _BREAK) | (np.arange(len(gaps)) == gaps.argmax()))
     starts = points[(np.roll(ends, 1) + 1) % len(points)]
     lengths = (points[ends] - starts) % around
     return starts[lengths.argmax(), None], int(lengths.max())

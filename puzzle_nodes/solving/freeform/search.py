@@ -144,7 +144,7 @@ class Search:
         """Return those of a sample that fit some loose piece better than chance, the best first."""
         outlines, keypoints = self.judge.outlines, indexes.keypoints
         queries = np.flatnonzero(np.isin(keypoints.piece, sample))
-        index, keys = indexes.holding(loose), int(loose[keypoints.piece].sum())
+        index, keys = indexes.holding(loose), np.flatnonzero(loose[keypoints.piece])
         pairs = fit_pairs(outlines, keypoints, index, queries, _MATES, SNUG)
         llrs = pairs.llr(outlines, self.judge.noise)
         best = best_of_each(pairs.walls, llrs)

@@ -7,10 +7,7 @@ import numpy as np
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.solving.grid.board import Board
-from puzzle_nodes.solving.odds import SURE
-
-_WHOLE_PUZZLE = 5.0
-"""About 150 to 1 that no placement at all is an accident."""
+from puzzle_nodes.solving.odds import sure_among
 
 AT_HOME = 2.0
 """Where the pieces just fill their rectangle, one with a lower LLR may still be a stranger."""
@@ -22,11 +19,7 @@ def open_sides(board: Board, evidence: Evidence) -> Ints:
 
 
 def sure_odds(board: Board) -> float:
-    """Return the odds that a placement needs to stay.
-
-    Each loose piece and each cluster is one more chance for an accident, so many of them ask more.
-    """
-    return max(SURE, _WHOLE_PUZZLE + math.log(len(board.clusters)))
+    return sure_among(len(board.clusters))
 
 
 def log_choices(board: Board, evidence: Evidence) -> float:
