@@ -41,6 +41,7 @@ def assemble_freeform(
     calibration = Calibration([rings_of(piece, size) for piece in pieces], ~groups)
     progress("Measuring the cut", 1, 1)
     search = Search(calibration, len(pieces), progress)
+    search.sample()
     starts = [
         Cluster({place[n]: pose for n, pose in start.poses.items() if n not in start.mirrored}, [])
         for start in starts

@@ -12,6 +12,7 @@ from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.rings import Rings
 from puzzle_nodes.model.geometry import Flags, Ints, Points, to_xy
 from puzzle_nodes.solving.freeform.island import Island
+from puzzle_nodes.solving.freeform.seams import IN_PLACE
 from puzzle_nodes.solving.freeform.silhouette import Silhouette
 
 _MATES, _PAIR_MATES, _A_KEYPOINT, _A_PIECE = 3, 3, 3, 24
@@ -36,8 +37,10 @@ class Frontier:
         count = self._available[self._keypoints.piece].sum()
         return len(self.open_keypoints(self._available)) / max(1, count)
 
-    def log_choices(self) -> float:
-        return math.log(self._keypoints.seams(self.open_keypoints(self._available)))
+    def log_choices(self, among_all: bool = False) -> float:
+        """Return the negative log prior of a placement: it picks one of the seams still open."""
+        which = slice(None) if among_all else self.open_keypoints(self._available)
+        return math.log(self._keypoints.seams(which)) + IN_PLACE
 
     def against_gaps(self) -> Posed:
         """Return loose pieces that would meet the island's outline, across its seams too.

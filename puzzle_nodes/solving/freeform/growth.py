@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.special import expit
@@ -38,26 +39,34 @@ _SAME_SPOT = 24
 """In points along a wall."""
 
 
+@dataclass(eq=False)
+class Stage:
+    """What the growths of one stage of the search share."""
+
+    last: bool
+    """Only the last may hang pieces on one seam, or count on having few to choose from. Until
+    then, such pieces may yet find a better place."""
+    shunned: set[frozenset[int]]
+    """The pairs of pieces that once made a neck. They are not guessed at again."""
+    retried: set[int] = field(default_factory=set)
+    """The pieces that have had to win their places again."""
+    seeded: set[int] = field(default_factory=set)
+    """Those that need not be tried as seeds again."""
+
+
 class Growth:
     def __init__(
         self,
         island: Island,
         indexes: IndexCache,
         available: Flags,
-        last: bool,
-        shunned: set[frozenset[int]],
+        stage: Stage,
         report: Callable[[int], None],
     ) -> None:
-        """`available` are the pieces that it may take. `report` is told how many it has.
-
-        Only the `last` growth may hang pieces on one seam, or count on having few to choose from.
-        Until then, such pieces may yet find a better place. `shunned` are the pairs of pieces
-        that once made a neck. They are not guessed at again, and it adds to them.
-        """
-        self._last, self._available, self._shunned = last, available, shunned
-        self._keypoints = indexes.keypoints
-        self._island, self._report = island, report
-        self._frontier = Frontier(island, indexes, available | island.placed)
+        """`available` are the pieces that it may take. `report` is told how many it has."""
+        self._island, self._keypoints, self._stage = island, indexes.keypoints, stage
+        self._available, self._report = available | island.placed, report
+        self._frontier = Frontier(island, indexes, self._available)
         self._pool: list[Placement] = []
         self._guessed: dict[tuple[int, int], float] = {}
         self._asked = np.zeros(len(indexes.keypoints.point), np.int8)
@@ -65,13 +74,13 @@ class Growth:
         self._pruned, self._placed_in = np.zeros((2, len(available)), int)
         self.rounds = 0
         self.choices = self._frontier.log_choices()
-        """The negative log prior of a placement: it picks one of the seams that are still open."""
 
     def run(self, most_rounds: float = math.inf) -> None:
         island = self._island
         self._placed_in -= _GRACE + _MOVING
         # A piece that few walls hold has to win its place again, against all that are now open.
-        weak = island.loosen(_NECK * self._needed()[0])
+        weak = island.loosen(_NECK * self._needed()[0], self._stage.retried)
+        self._stage.retried.update(weak.tolist())
         self._try(Posed.joined([island.poses[weak], self._frontier.against_gaps()]))
         self._changed(np.flatnonzero(island.placed))
         while self.rounds < most_rounds:
@@ -83,7 +92,7 @@ class Growth:
                 self._take_off(island.patches(self._weak(), ~self._since(_GRACE), _PATCH))
         walls = self._keypoints.piece[self._frontier.open_keypoints(island.placed)]
         necks = island.part_at_necks(np.unique(walls), _NECK * self._needed()[0])
-        self._shunned.update(map(frozenset, necks.tolist()))
+        self._stage.shunned.update(map(frozenset, necks.tolist()))
         island.remove(np.flatnonzero(self._weak()))
 
     def doubts(self) -> list[Joint]:
@@ -108,8 +117,8 @@ class Growth:
 
     def _needed(self) -> tuple[float, float]:
         """Return the LLR that a graph cut needs, and that which lets one seam be the whole cut."""
-        among_all = math.log(self._keypoints.seams()) + SURE
-        if not self._last:
+        among_all = self._frontier.log_choices(among_all=True) + SURE
+        if not self._stage.last:
             return among_all, math.inf
         loose = 1 + int((self._available & ~self._island.placed).sum())
         return min(among_all, self.choices + sure_among(loose)), self.choices + SURE + math.log(
@@ -136,7 +145,7 @@ class Growth:
         # What was pruned is tried in the same spot again only on better evidence.
         odds[llrs < np.array([self._guessed.get(guess, 0) for guess in guesses])] = -np.inf
         shunned = [
-            frozenset((g[0], w)) in self._shunned for g, w in zip(guesses, walls, strict=True)
+            frozenset((g[0], w)) in self._stage.shunned for g, w in zip(guesses, walls, strict=True)
         ]
         odds[np.array(shunned) & (odds < SURE)] = -np.inf
         odds[self._pruned[[piece for piece, _ in guesses]] >= _TRIES] = -np.inf

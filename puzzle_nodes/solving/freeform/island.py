@@ -119,12 +119,15 @@ class Island:
         labels = components(len(pieces), edges[pieces[edges].all(axis=1)])
         return np.asarray(pieces & (np.bincount(labels, pieces & counted) >= least)[labels])
 
-    def loosen(self, needed: float) -> Ints:
+    def loosen(self, needed: float, spared: set[int]) -> Ints:
         """Take off the pieces whose own seams sum to less than `needed`, but for the best held."""
         held = {p: sum(seam.llr for seam in seams.values()) for p, seams in self.seams.items()}
         large = self.judge.outlines.large
         best = max(held, key=lambda piece: (large[piece], held[piece]))
-        self.remove(weak := np.array([p for p in held if held[p] < needed and p != best], int))
+        weak = np.array(
+            [p for p in held if held[p] < needed and p != best and p not in spared], int
+        )
+        self.remove(weak)
         return weak
 
     def part_at_necks(self, suspects: Ints, needed: float) -> Ints:

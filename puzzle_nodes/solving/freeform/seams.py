@@ -21,6 +21,10 @@ SHORTEST = 0.15
 _DRIFT = 0.015
 """How far a true seam is from closing because of the poses, or the picture's distortion."""
 
+IN_PLACE, _TABBED = 1.5, 1.0
+"""The LLR of a seam this long lying where a piece's other seams put it. Every seam gets it, and
+the prior takes it back for the first."""
+
 _RIDGE = (0.2, 0.2, 0.1, 10.0, HELD)
 
 _BREAK = 8
@@ -82,10 +86,10 @@ class Judge:
         moves = outlines.points[contacts.point] * (snug.rotation - laid.rotation)[contacts.pair]
         moves += (snug.position - laid.position)[contacts.pair]
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
-        llr = self.noise.llr(contacts)
+        llr = self.noise.llr(contacts) + IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
         llr -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
         if self.known:
-            touching = np.flatnonzero((contacts.length >= SHORTEST) & (llr > 0))
+            touching = np.flatnonzero((contacts.length >= SHORTEST) & (llr > IN_PLACE))
             pairs = np.sort([laid.piece[touching], walls[touching]], axis=0).T.tolist()
             llr[touching] += [self.known.get((one, other), 0.0) for one, other in pairs]
         return Seams(self, snug, walls, contacts, llr)
