@@ -5,11 +5,12 @@ tab does. So windows are centred on these peaks, which are found to a fraction o
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from puzzle_nodes.matching.freeform.rings import STEP, Rings
-from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
 
 WINDOW_POINTS = 25
 
@@ -18,6 +19,8 @@ _BLUR = 0.125
 
 _LEAST_TURN = 0.35
 """In radians for each window's length. A straighter window fits almost anywhere."""
+
+_AROUND = np.array([-4, 0, 4])
 
 _TAB, _A_SEAM = 3.0, 3.8
 """A keypoint that turns so far in a window counts in full. A seam with a tab has so many."""
@@ -32,6 +35,13 @@ class Keypoints:
     windows: Points
     """(n, WINDOW_POINTS), each in its piece's frame."""
     curvature: Floats
+    around: Ints
+    """(n, 3) the point itself, and one a little way off on either side."""
+
+    @cached_property
+    def strong(self) -> Flags:
+        """Which turn as much as a tab's head does."""
+        return np.asarray(np.abs(self.curvature) * self.length > _TAB)
 
     def seams(self, which: Ints | slice = slice(None)) -> float:
         """Return about how many seams these keypoints make, counting each from both sides."""
@@ -52,4 +62,5 @@ def find_keypoints(outlines: Rings, length: float) -> Keypoints:
     vertex = (before - after) / (before - 2 * here + after - 1e-12) / 2
     steps = vertex[:, None] + np.linspace(-0.5, 0.5, WINDOW_POINTS) * length / STEP
     windows = outlines.at(peaks[:, None], steps).astype(np.complex64)
-    return Keypoints(length, peaks, outlines.owner(peaks), windows, curvature[peaks])
+    around = outlines.along(peaks[:, None], _AROUND)
+    return Keypoints(length, peaks, outlines.owner(peaks), windows, curvature[peaks], around)

@@ -18,9 +18,6 @@ from puzzle_nodes.solving.freeform.silhouette import Silhouette
 _MATES, _PAIR_MATES, _A_KEYPOINT, _A_PIECE = 3, 3, 3, 24
 """The most proposals for a window, for a pair, for all the pairs of a keypoint, and of a piece."""
 
-_ALONG = np.array([-4, 0, 4])
-"""A keypoint is open if the points so many steps from it are. Those of corners never all are."""
-
 
 class Frontier:
     def __init__(self, island: Island, indexes: IndexCache, available: Flags) -> None:
@@ -28,9 +25,9 @@ class Frontier:
         self._keypoints = indexes.keypoints
 
     def open_keypoints(self, pieces: Flags, among: Flags | bool = True) -> Ints:
+        """Return the keypoints of these pieces that have no seam near them."""
         found = np.flatnonzero(pieces[self._keypoints.piece] & among)
-        around = self._island.judge.outlines.along(self._keypoints.point[found, None], _ALONG)
-        return found[~self._island.covered[around].any(axis=1)]
+        return found[~self._island.covered[self._keypoints.around[found]].any(axis=1)]
 
     def open_share(self) -> float:
         """Return the share of all the outlines that is still open, the rim included."""
@@ -68,7 +65,8 @@ class Frontier:
         """Return the likeliest places for pieces that have just come loose."""
         keys = np.flatnonzero(pieces[self._keypoints.piece])
         index = WindowIndex(self._island.judge.outlines, self._keypoints, keys)
-        return self._loose(index.mates(self._windows(self.open_keypoints(self._island.placed)), 1))
+        walls = self.open_keypoints(self._island.placed, self._keypoints.strong)
+        return self._loose(index.mates(self._windows(walls), 1))
 
     def against_two(self, walls: Flags) -> Posed:
         """Return loose pieces that would meet one of these walls at two keypoints, or two walls."""

@@ -17,8 +17,9 @@ from puzzle_nodes.solving.freeform.placements import Placement, leads_of, poses_
 from puzzle_nodes.solving.odds import LEAD, LEAST_DOUBT, MOST_DOUBT, SURE, sure_among
 
 _LONG_SHOT = -2.0
+"""The lowest odds at which a piece is tried."""
 
-_EFFORTS = ((3, 3, 1.5), (0, 3, 1.5), (0, 12, _LONG_SHOT))
+_EFFORTS = ((3, 3, 4.0), (0, 3, 2.0), (0, 12, _LONG_SHOT))
 """A wall that no pocket has covered after so many rounds is tried by itself, with so many mates,
 down to these odds. Each effort is made only if the one before placed nothing."""
 
@@ -33,7 +34,7 @@ _NECK = 2.3
 """A group needs this many times what one piece does, as its seams are not independent."""
 
 _TRIES = 4
-"""A piece that was pruned this often stays out."""
+"""A piece that was pruned this often is guessed at no more. After twice that, it stays out."""
 
 _SAME_SPOT = 24
 """In points along a wall."""
@@ -72,8 +73,10 @@ class Growth:
         self._asked = np.zeros(len(indexes.keypoints.point), np.int8)
         """How many mates each keypoint has had proposed."""
         self._pruned, self._placed_in = np.zeros((2, len(available)), int)
+        self._settled: Flags = np.zeros(len(available), bool)
         self.rounds = 0
         self.choices = self._frontier.log_choices()
+        self._among_all = self._frontier.log_choices(among_all=True)
 
     def run(self, most_rounds: float = math.inf) -> None:
         island = self._island
@@ -86,14 +89,18 @@ class Growth:
         while self.rounds < most_rounds:
             self.rounds += 1
             if not any(self._advance(*effort) for effort in _EFFORTS):
-                if not self._take_off(self._weak()):
+                if not self._take_off(self._weak(afresh=True)):
                     break
             elif not self.rounds % _GRACE:
-                self._take_off(island.patches(self._weak(), ~self._since(_GRACE), _PATCH))
-        walls = self._keypoints.piece[self._frontier.open_keypoints(island.placed)]
-        necks = island.part_at_necks(np.unique(walls), _NECK * self._needed()[0])
+                self._take_off(
+                    island.patches(self._weak(afresh=False), ~self._since(_GRACE), _PATCH)
+                )
+        tabs = self._frontier.open_keypoints(island.placed, self._keypoints.strong)
+        necks = island.part_at_necks(
+            np.unique(self._keypoints.piece[tabs]), _NECK * self._needed()[0]
+        )
         self._stage.shunned.update(map(frozenset, necks.tolist()))
-        island.remove(np.flatnonzero(self._weak()))
+        island.remove(np.flatnonzero(self._weak(afresh=True)))
 
     def doubts(self) -> list[Joint]:
         """Return the likely placements that were not kept, each as its piece and its best wall."""
@@ -117,7 +124,7 @@ class Growth:
 
     def _needed(self) -> tuple[float, float]:
         """Return the LLR that a graph cut needs, and that which lets one seam be the whole cut."""
-        among_all = self._frontier.log_choices(among_all=True) + SURE
+        among_all = self._among_all + SURE
         if not self._stage.last:
             return among_all, math.inf
         loose = 1 + int((self._available & ~self._island.placed).sum())
@@ -140,18 +147,23 @@ class Growth:
             return False
         llrs, leads = np.array([each.llr for each in self._pool]), leads_of(self._pool)
         odds = np.minimum(llrs - self.choices, 2 * leads - LEAD)
-        guesses = [(each.piece, each.middle // _SAME_SPOT) for each in self._pool]
-        walls = self._island.judge.outlines.piece[[each.middle for each in self._pool]].tolist()
-        # What was pruned is tried in the same spot again only on better evidence.
-        odds[llrs < np.array([self._guessed.get(guess, 0) for guess in guesses])] = -np.inf
-        shunned = [
-            frozenset((g[0], w)) in self._stage.shunned for g, w in zip(guesses, walls, strict=True)
-        ]
-        odds[np.array(shunned) & (odds < SURE)] = -np.inf
-        odds[self._pruned[[piece for piece, _ in guesses]] >= _TRIES] = -np.inf
-        chosen = self._place(odds > least, odds)
-        self._guessed |= {guesses[n]: llrs[n] + LEAD for n in chosen}
+        spots = [(each.piece, each.middle // _SAME_SPOT) for each in self._pool]
+        chosen = self._place((odds > least) & self._allowed(spots), odds)
+        self._guessed |= {spots[n]: llrs[n] + LEAD for n in chosen}
         return bool(chosen)
+
+    def _allowed(self, spots: list[tuple[int, int]]) -> Flags:
+        """A guess, which rests on one seam, is made again in a spot only on better evidence."""
+        walls, shunned = self._island.judge.outlines.piece, self._stage.shunned
+        allowed = [
+            self._pruned[each.piece] < 2 * _TRIES
+            if each.llr - each.best_seam > SURE
+            else self._pruned[each.piece] < _TRIES
+            and each.llr > self._guessed.get(spot, 0)
+            and frozenset((each.piece, walls[each.middle])) not in shunned
+            for each, spot in zip(self._pool, spots, strict=True)
+        ]
+        return np.array(allowed)
 
     def _place(self, wanted: Flags, odds: Floats) -> list[int]:
         """Make the wanted placements that are out of each other's reach. Return their places."""
@@ -174,9 +186,13 @@ class Growth:
             self._report(len(island.seams))
         return list(order[chosen])
 
-    def _weak(self) -> Flags:
+    def _weak(self, afresh: bool) -> Flags:
+        """Unless it starts `afresh`, this does not look again at what was long since held well."""
+        island, self._settled = self._island, self._settled & self._island.placed & (not afresh)
         self.choices = self._frontier.log_choices()
-        return self._island.weakly_held(*self._needed())
+        weak = island.weakly_held(*self._needed(), self._settled)
+        self._settled = island.placed & ~weak & ~self._since(2 * _GRACE)
+        return weak
 
     def _take_off(self, pieces: Flags) -> bool:
         island, gone = self._island, np.flatnonzero(pieces)

@@ -96,26 +96,29 @@ class Island:
                 now.rotation, now.position, edges.reshape(-1, 2), stretches, steps, pinned
             )
 
-    def weakly_held(self, needed: float, alone: float) -> Flags:
-        """Return the pieces outside the largest part in which no graph cut is under `needed`.
+    def weakly_held(self, needed: float, alone: float, settled: Flags) -> Flags:
+        """Return the pieces outside the main part in which no graph cut is under `needed`.
 
-        One seam is not enough, unless its LLR reaches `alone`.
+        One seam is not enough, unless its LLR reaches `alone`. The `settled` pieces are taken as
+        one, which is in the main part, so the work is that of the others only.
         """
-        (edges, llrs), count = self._graph(), len(self.placed)
-        # Crossing these last makes sure that a seam in no loop is seen as a cut.
-        late = np.ones(len(edges), int)
-        late[llrs > LEAD] -= in_short_loops(count, edges[llrs > LEAD])
-        lengths = np.array([len(seam.points) * STEP / 2 for seam in self.seams_of(self.seams)])
+        seams = self.seams_of(np.flatnonzero(self.placed & ~settled).tolist())
+        (edges, llrs), count = _graph(seams), len(self.placed)
+        lengths = np.array([len(seam.points) * STEP / 2 for seam in seams])
         most = _ONE_SEAM * needed * np.maximum(1, lengths / _LONGEST_SEAM)
-        llrs = np.where(llrs < alone, np.minimum(llrs, most), llrs)
+        # Crossing these last makes sure that a seam in no loop is seen as a cut.
+        late, good = 1 + settled[edges].any(axis=1), (llrs > LEAD) & ~settled[edges].any(axis=1)
+        late[good] -= in_short_loops(count, edges[good])
+        node = np.where(settled, settled.argmax(), np.arange(count))
+        edges, llrs = node[edges], np.where(llrs < alone, np.minimum(llrs, most), llrs)
         kept = cut_weak_groups(1 - self.placed, edges, llrs, late, needed).kept
-        labels = components(count, edges[kept])
-        largest = np.bincount(labels, self.placed * self.judge.outlines.counts).argmax()
-        return np.asarray(self.placed & (labels != largest))
+        labels = components(count, edges[kept])[node]
+        weights = settled if settled.any() else self.placed * self.judge.outlines.counts
+        return np.asarray(self.placed & (labels != np.bincount(labels, weights).argmax()))
 
     def patches(self, pieces: Flags, counted: Flags, least: int) -> Flags:
         """Return those of `pieces` that hang together with `least` of them that are `counted`."""
-        edges, _ = self._graph()
+        edges, _ = _graph(self.seams_of(np.flatnonzero(pieces).tolist()))
         labels = components(len(pieces), edges[pieces[edges].all(axis=1)])
         return np.asarray(pieces & (np.bincount(labels, pieces & counted) >= least)[labels])
 
@@ -132,17 +135,20 @@ class Island:
 
     def part_at_necks(self, suspects: Ints, needed: float) -> Ints:
         """Take off the groups that less than `needed` holds. Return the pairs that held them."""
-        (edges, llrs), weights = self._graph(), self.placed * self.judge.outlines.counts
+        (edges, llrs), weights = (
+            _graph(self.seams_of(self.seams)),
+            self.placed * self.judge.outlines.counts,
+        )
         gone = behind_necks(edges, llrs, weights, suspects, needed)
         self.remove(np.flatnonzero(gone))
         return edges[gone[edges].sum(axis=1) == 1]
-
-    def _graph(self) -> tuple[Ints, Floats]:
-        seams = self.seams_of(self.seams)
-        edges = np.array([(seam.piece, seam.other) for seam in seams], int).reshape(-1, 2)
-        return edges, np.array([seam.llr for seam in seams])
 
     def cluster(self) -> Cluster:
         laid = self.poses[self.placed]
         matches = self.seams_of(self.seams)
         return Cluster(dict(zip(laid.piece.tolist(), laid.poses(), strict=True)), matches)
+
+
+def _graph(seams: list[Seam]) -> tuple[Ints, Floats]:
+    edges = np.array([(seam.piece, seam.other) for seam in seams], int).reshape(-1, 2)
+    return edges, np.array([seam.llr for seam in seams])

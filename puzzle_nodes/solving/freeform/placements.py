@@ -27,6 +27,7 @@ class Placement:
     position: complex
     llr: float
     """The sum over all its walls."""
+    best_seam: float
     wall_points: Ints
     """Those that it would cover."""
     middle: int
@@ -79,6 +80,7 @@ def _tried(island: Island, laid: Posed, least: float) -> list[Placement]:
                     laid.rotation[n],
                     laid.position[n],
                     totals[n],
+                    seams.llr[best],
                     contacts.wall_point[points[pairs[n]] : points[pairs[n + 1]]],
                     along[np.abs(outlines.bends[along]).argmax()],
                     seams,
