@@ -7,6 +7,7 @@ BENCHMARKS = (
     "real",
     "speed",
     "everyday",
+    "cuts",
     "colour",
     "guide",
     "generator",

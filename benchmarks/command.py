@@ -7,7 +7,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,15 @@ from puzzle_nodes.model.pose import Pose
 
 
 @dataclass(frozen=True)
-class Run:
+class Cost:
     wall_s: float
     cpu_s: float
     peak_gib: float
     """The largest sum over the command and its workers. Zero where there is no /proc."""
+
+
+@dataclass(frozen=True)
+class Run(Cost):
     score: Score
     summary: str
 
@@ -33,7 +38,9 @@ def run_quietly(*words: object) -> None:
     subprocess.run(command, capture_output=True, check=False)
 
 
-def solve_command(images: Path, *options: str) -> Run:
+@contextmanager
+def solved_files(images: Path, *options: str) -> Iterator[tuple[Path, Cost]]:
+    """Yield the `solution.json` that the command writes, and what it cost."""
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "puzzle_nodes", "solve", str(images), "--out", out]
         before, start, peak = os.times(), time.perf_counter(), 0
@@ -44,11 +51,16 @@ def solve_command(images: Path, *options: str) -> Run:
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(0.05)
         wall_s, cpu_s = time.perf_counter() - start, sum(os.times()[2:4]) - sum(before[2:4])
-        solution = json.loads((Path(out) / "solution.json").read_text())
+        yield Path(out) / "solution.json", Cost(wall_s, cpu_s, peak / 2**20)
+
+
+def solve_command(images: Path, *options: str) -> Run:
+    with solved_files(images, *options) as (path, cost):
+        solution = json.loads(path.read_text())
     pieces = solution["pieces"]
     seen = [(piece["image"], piece["centre_px"]) for piece in pieces]
     result = score(layout_of(pieces), read_truth(images.parent / "truth.csv", seen)[0])
-    return Run(wall_s, cpu_s, peak / 2**20, result, solution["summary"])
+    return Run(cost.wall_s, cost.cpu_s, cost.peak_gib, result, solution["summary"])
 
 
 def layout_of(entries: list[dict[str, Any]]) -> Layout:

@@ -7,6 +7,8 @@ import sys
 
 import pytest
 
+from benchmarks.built import BuiltScore, built_files, score_built
+from benchmarks.pose_scoring import read_solution
 from puzzle_nodes.cli.main import main
 
 from support import DATA, needs_data
@@ -33,6 +35,22 @@ def passes(scorer, result, images, *options):
 def test_every_joint_is_right(images, tmp_path):
     assert main(["solve", str(DATA / images), "--out", str(tmp_path)]) == 0
     assert passes("score.py", tmp_path / "solution.json", images)
+
+
+@pytest.mark.parametrize("name", ["nonagon-69", "random-100"])
+def test_cuts_that_are_no_grid_are_whole(name, tmp_path):
+    masks, scorer = DATA / "any-cut" / name, DATA.parent / "tools/score_tiling.py"
+    assert main(["solve", str(masks), "--out", str(tmp_path)]) == 0
+    subprocess.run([sys.executable, "-B", scorer, tmp_path / "solution.json", masks], check=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["white-1000", "outlines-1026"])
+def test_fifty_loose_pieces_go_into_a_built_part_and_strangers_do_not(name, tmp_path):
+    with built_files(name, loose=50, strangers=10) as images:
+        assert main(["solve", str(images), "--out", str(tmp_path)]) == 3
+        result = read_solution(tmp_path / "solution.json", images.parent / "poses.csv")
+    assert score_built(*result) == BuiltScore(right=50, wrong=0, left_out=0, strangers_placed=0)
 
 
 QUICK = ("blue-card", "tray-markers", "white-lid-300dpi", "tiny-144", "white-on-white")

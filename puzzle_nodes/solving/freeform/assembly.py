@@ -14,11 +14,15 @@ from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.freeform.hints import take_hints
+from puzzle_nodes.solving.freeform.seams import pair_of
 from puzzle_nodes.solving.freeform.search import Search
 from puzzle_nodes.solving.verification import Priors
 
 _FEWEST = 6
 """A smaller cluster of four-cornered pieces is no better a start than a seed."""
+
+_UNSHARED = 0.5
+"""The share of a grid's evidence for a seam, from its corners and print, that outlines lack."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +38,7 @@ class FreeformAssembly:
 def assemble_freeform(
     pieces: Sequence[Piece], starts: Sequence[Cluster], progress: Progress, hints: Sequence[Hint]
 ) -> FreeformAssembly:
-    """`starts` are clusters that were found some other way. Only their poses are used."""
+    """`starts` are clusters that were found some other way."""
     size, ids = typical_size(pieces), [piece.id for piece in pieces]
     place, groups = {id: n for n, id in enumerate(ids)}, np.array([p.is_group for p in pieces])
     progress("Measuring the cut", 0, 1)
@@ -42,6 +46,9 @@ def assemble_freeform(
     progress("Measuring the cut", 1, 1)
     search = Search(calibration, len(pieces), progress)
     search.sample()
+    matches = (match for start in starts for match in start.matches if match.is_seam)
+    known = {pair_of(place[m.piece], place[m.other]): _UNSHARED * max(0, m.llr) for m in matches}
+    search.judge = replace(search.judge, known=known)
     starts = [
         Cluster({place[n]: pose for n, pose in start.poses.items() if n not in start.mirrored}, [])
         for start in starts

@@ -17,6 +17,9 @@ _MEET = 0.05
 _FEWEST, _MANY = 3, 0.3
 """It takes this many seams whose corners miss, and this share. Damage accounts for fewer."""
 
+_FEW, _ODD = 0.2, 1.03
+"""Of a few pieces left over, one is odd if its size is beyond the grid's range by this factor."""
+
 
 class CutDetector:
     """It answers once, and keeps to that answer."""
@@ -31,8 +34,16 @@ class CutDetector:
             pieces = self._pieces
             few_corners = 2 * sum(piece.sides is not None for piece in pieces) < len(pieces)
             rest = [piece for piece in pieces if piece.id not in in_grid]
-            self._answer = few_corners or _corners_miss(rest, typical_size(pieces))
+            sizes = [piece.size for piece in pieces if piece.id in in_grid]
+            # A few pieces may have no loop of their own, but a figure leaves odd ones around it.
+            figure = len(rest) < _FEW * len(sizes) and _odd_sizes(rest, sizes) > 1
+            self._answer = few_corners or figure or _corners_miss(rest, typical_size(pieces))
         return self._answer
+
+
+def _odd_sizes(pieces: Sequence[Piece], usual: Sequence[float]) -> int:
+    least, most = min(usual) / _ODD, max(usual) * _ODD
+    return sum(not least < piece.size < most for piece in pieces)
 
 
 def _corners_miss(pieces: Sequence[Piece], size: float) -> bool:

@@ -13,10 +13,14 @@ from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.match import Match
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.solving.freeform.seams import pair_of
 from puzzle_nodes.solving.freeform.search import Search
 from puzzle_nodes.solving.odds import BEYOND_DOUBT
 
 _MATES = 12
+
+_WORD = {"join": 3 * BEYOND_DOUBT, "apart": -10 * BEYOND_DOUBT}
+"""The LLR of a hint. One joint that a person has tried holds a whole group."""
 
 
 def take_hints(
@@ -34,21 +38,24 @@ def take_hints(
         elif hint.first == hint.second:
             refused[number] = "it must name two different pieces"
         else:
-            one, other = sorted((place[hint.first], place[hint.second]))
-            pair, word = (one, other), BEYOND_DOUBT * (1 if hint.kind == "join" else -10)
+            pair, word = pair_of(place[hint.first], place[hint.second]), _WORD[hint.kind]
             if known.get(pair, word) != word:
                 refused[number] = "an earlier hint says otherwise"
             elif word < 0 and pair in matches and _support(pair, matches) > BEYOND_DOUBT:
                 refused[number] = "they surely join, as their other neighbours bear out"
+            elif word > 0 and pair not in matches and _settled(pair, clusters, matches):
+                refused[number] = "both surely belong elsewhere in one cluster"
             else:
                 known[pair] = word
                 joins |= {number: pair} if word > 0 else {}
     if known:
         tried = _fitted(search, [pair for pair in joins.values() if pair not in matches])
-        search.judge = replace(search.judge, known=known, suggested=tried)
+        search.judge = replace(search.judge, known={**search.judge.known, **known}, suggested=tried)
         loose = {piece for pair in joins.values() for piece in pair}
         loose -= {piece for cluster in clusters for piece in cluster.poses}
-        clusters = search.run([*clusters, *(Cluster({n: Pose()}, []) for n in sorted(loose))])
+        clusters = search.run(
+            [*clusters, *(Cluster({n: Pose()}, []) for n in sorted(loose))], again=True
+        )
         matches = _by_pair(clusters)
     for number, pair in joins.items():
         if pair not in matches:
@@ -58,7 +65,14 @@ def take_hints(
 
 def _by_pair(clusters: Sequence[Cluster]) -> dict[tuple[int, int], Match]:
     matches = [match for cluster in clusters for match in cluster.matches]
-    return {(min(m.piece, m.other), max(m.piece, m.other)): m for m in matches}
+    return {pair_of(m.piece, m.other): m for m in matches}
+
+
+def _settled(
+    pair: tuple[int, int], clusters: Sequence[Cluster], matches: Mapping[tuple[int, int], Match]
+) -> bool:
+    together = any(cluster.poses.keys() >= set(pair) for cluster in clusters)
+    return together and _support(pair, matches) > BEYOND_DOUBT
 
 
 def _support(pair: tuple[int, int], matches: Mapping[tuple[int, int], Match]) -> float:

@@ -107,7 +107,8 @@ class Island:
         lengths = np.array([len(seam.points) * STEP / 2 for seam in seams])
         most = _ONE_SEAM * needed * np.maximum(1, lengths / _LONGEST_SEAM)
         # Crossing these last makes sure that a seam in no loop is seen as a cut.
-        late, good = 1 + settled[edges].any(axis=1), (llrs > LEAD) & ~settled[edges].any(axis=1)
+        late = np.where(settled[edges].any(axis=1), 2, 1)
+        good = (llrs > LEAD) & (late == 1)
         late[good] -= in_short_loops(count, edges[good])
         node = np.where(settled, settled.argmax(), np.arange(count))
         edges, llrs = node[edges], np.where(llrs < alone, np.minimum(llrs, most), llrs)

@@ -17,9 +17,7 @@ _UNITS = 8
 """A flow is in whole numbers, with this many to the nat."""
 
 
-def behind_necks(
-    edges: Ints, llrs: Floats, weights: Floats, suspects: Ints, needed: float
-) -> Flags:
+def behind_necks(edges: Ints, llrs: Floats, weights: Ints, suspects: Ints, needed: float) -> Flags:
     """Return the pieces of the groups about `suspects` whose cut is weaker than `needed`.
 
     The side of a cut that has the lower sum of `weights` is the one behind it.

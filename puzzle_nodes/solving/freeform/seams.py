@@ -95,6 +95,10 @@ class Judge:
         return Seams(self, snug, walls, contacts, llr)
 
 
+def pair_of(one: int, other: int) -> tuple[int, int]:
+    return min(one, other), max(one, other)
+
+
 def _longest_run(points: Ints, outlines: Outlines) -> tuple[Ints, int]:
     """Return the first point and the steps of the longest stretch that ascending points cover."""
     rings = outlines.ring_start[points]

@@ -54,11 +54,14 @@ class Search:
         """Return the few small islands that a short search finds. They also teach it the noise."""
         return self._seeded([], Stage(last=True, shunned=set()), brief=True)
 
-    def run(self, starts: Sequence[Cluster]) -> list[Cluster]:
-        """Return the islands that grow from these clusters, and from the pieces in none."""
+    def run(self, starts: Sequence[Cluster], again: bool = False) -> list[Cluster]:
+        """Return the islands that grow from these clusters, and from the pieces in none.
+
+        If it runs `again`, on its own result, it makes only the passes of the last stage.
+        """
         clusters, strict = list(starts), Stage(last=False, shunned=set())
         last = Stage(last=True, shunned=strict.shunned)
-        for stage, length in ((strict, WINDOW), (last, WINDOW), (last, _SHORT)):
+        for stage, length in ((strict, WINDOW), (last, WINDOW), (last, _SHORT))[again:]:
             indexes, before = self._long if length == WINDOW else self._indexes(length), math.inf
             while (parts := self._parts(clusters)) < _PROGRESS * before:
                 clusters, before = self._regrown(clusters, indexes, stage), parts

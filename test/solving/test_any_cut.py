@@ -1,0 +1,193 @@
+"""The search without corners, on generated outlines of every cut."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+import shapely
+
+from benchmarks.built import score_built
+from benchmarks.pose_scoring import score_poses
+from benchmarks.tilings import Tiling, TruePose, outlined_tiling
+from puzzle_nodes.api import Hint, solve
+from puzzle_nodes.matching.freeform.group_scale import with_groups_to_scale
+from puzzle_nodes.model.geometry import centroid, outward_normals, resample_closed
+from puzzle_nodes.model.observation import OUTLINE_POINTS
+from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.shapes import outline_of, shape_of
+from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
+from puzzle_nodes.solving.freeform.necks import behind_necks
+from puzzle_nodes.vision.contours.corners import find_corners
+from puzzle_nodes.vision.pieces import piece_of
+
+
+@cache
+def solved(count, cut, *options, seed=0):
+    tiling = outlined_tiling(count, seed, cut, *options)
+    layout = solve(tiling.pieces)
+    return tiling, layout, score_poses(layout, tiling.truth)
+
+
+@pytest.mark.parametrize(("count", "cut"), [(60, "offset"), (60, "random"), (15, "round")])
+def test_each_cut_is_solved_with_no_flag(count, cut):
+    tiling, layout, score = solved(count, cut)
+    assert (score.largest, score.wrong) == (len(tiling.pieces), 0)
+    assert layout.summary() == f"Solved: all {len(tiling.pieces)} pieces."
+    assert not layout.cells
+    assert min(layout.confidence.values()) > 0.99
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cut", ["offset", "random", "round"])
+def test_a_thousand_pieces_make_one_island(cut):
+    _, _, score = solved(1000, cut)
+    assert score.wrong == 0
+    assert score.largest >= 0.995 * score.pieces
+
+
+def test_missing_pieces_leave_holes_and_no_mistake():
+    _, layout, score = solved(120, "offset", "--missing", 0.1)
+    assert score.wrong == 0
+    assert score.largest >= 0.85 * score.pieces
+    assert len(layout.holes) >= 4
+    assert "incomplete" in layout.shortfall
+
+
+def test_one_missing_piece_is_one_hole_of_its_size_on_the_rim_or_within():
+    tiling, whole, _ = solved(60, "offset")
+    places = np.array([true.pose_mm.position for true in tiling.truth])
+    for lost in (np.abs(places - places.mean() - way).argmin() for way in (0, 1000j)):
+        layout = solve([piece for n, piece in enumerate(tiling.pieces) if n != lost])
+        (hole,) = layout.holes
+        area = shape_of(np.array(hole.outline)).area
+        assert area == pytest.approx(tiling.pieces[lost].size ** 2, rel=0.15)
+        assert layout.shortfall == "1 hole, the set is incomplete"
+    assert not whole.holes
+
+
+def test_strangers_and_face_down_pieces_are_left_out_with_a_reason():
+    tiling, layout, score = solved(80, "random", "--strangers", 6, "--face-down", 0.03)
+    odd = {number for number, true in enumerate(tiling.truth) if true.flaw}
+    assert score.wrong == 0
+    assert len(odd) == 8
+    assert all(layout.left_out[number] for number in odd)
+    assert score.largest >= 72
+
+
+def test_pieces_of_many_boxes_are_not_joined():
+    boxes = [outlined_tiling(12, seed, "offset").pieces[0] for seed in range(20)]
+    layout = solve(boxes)
+    assert not layout.poses
+    assert "no pieces fit together surely" in layout.shortfall
+
+
+@pytest.mark.parametrize("inset_mm", [-0.2, 0.35])
+def test_the_width_of_the_cut_is_learnt(inset_mm):
+    tiling = outlined_tiling(40, 1, "offset")
+    outlines = (p.outline - inset_mm * outward_normals(p.outline) for p in tiling.pieces)
+    pieces = [
+        replace(piece, outline=resample_closed(outline, OUTLINE_POINTS), sides=None)
+        for piece, outline in zip(tiling.pieces, outlines, strict=True)
+    ]
+    score = score_poses(solve(pieces), tiling.truth)
+    assert (score.largest, score.wrong) == (len(pieces), 0)
+
+
+def grid_with_a_figure(count):
+    """Return a grid, out of whose middle one more piece is cut in the shape of a flower."""
+    rng, cut = np.random.default_rng(0), [piece.cut for piece in deal_puzzle(count, 0)]
+    turn = np.exp(2j * np.pi * np.arange(300) / 300)
+    petals = 15 + 3 * (turn**5).real + 2 * (turn**2).imag + (turn**9).real
+    figure = shape_of(np.mean([piece.centre_mm for piece in cut]) + petals * turn)
+    shapes = [shape_of(piece.outline_mm + piece.centre_mm) - figure.buffer(0.1) for piece in cut]
+    pieces, truth = [], []
+    for shape in (s for s in shapely.get_parts([*shapes, figure]) if s.area > 100):
+        angle = rng.uniform(-3, 3)
+        outline = roughened(outline_of(shape), NOISE_MM, rng) * np.exp(1j * angle)
+        outline = resample_closed(outline, OUTLINE_POINTS)
+        pieces.append(piece_of(outline, find_corners(outline), "sheet", centroid(outline)))
+        truth.append(TruePose(0, Pose(0j, -angle) @ Pose(centroid(outline)), 1.0))
+    return Tiling(pieces, truth, len(pieces))
+
+
+def test_a_figure_within_a_grid_is_placed_too():
+    tiling = grid_with_a_figure(150)
+    score = score_poses(solve(tiling.pieces), tiling.truth)
+    assert (score.largest, score.wrong) == (len(tiling.pieces), 0)
+
+
+def test_a_grid_and_another_cut_in_one_box_are_both_solved():
+    grid, other = outlined_tiling(150, 0, "grid"), outlined_tiling(30, 0, "round")
+    layout = solve(grid.pieces + other.pieces)
+    truth = grid.truth + [replace(true, puzzle=1) for true in other.truth]
+    assert list(map(len, layout.members())) == [len(grid.pieces), len(other.pieces)]
+    assert score_poses(layout, truth).wrong == 0
+
+
+def test_an_incomplete_grid_keeps_its_rows_and_columns():
+    _, layout, score = solved(200, "grid", "--missing", 0.2, "--strangers", 10, "--damaged", 0.05)
+    assert score.wrong == 0
+    assert layout.cells.keys() == layout.poses.keys() != set()
+
+
+@pytest.mark.parametrize("cut", ["grid", "random"])
+def test_loose_pieces_go_into_a_built_part_of_another_scale(cut):
+    tiling = outlined_tiling(100, 0, cut, "--built", 0.85, "--strangers", 3)
+    *loose, built = tiling.pieces
+    far = replace(built.resized(0.4), pitch=built.pitch * 0.4 * 1.2)
+    pieces = [track[0] for track in with_groups_to_scale([(seen,) for seen in (*loose, far)])]
+    assert pieces[-1].scale == pytest.approx(1, abs=0.005)
+    score = score_built(solve(pieces), tiling.truth)
+    assert (score.wrong, score.left_out, score.strangers_placed) == (0, 0, 0)
+
+
+def test_a_built_part_alone_or_with_strangers_has_its_holes_listed():
+    built = outlined_tiling(100, 0, "grid", "--built", 0.9).pieces[-1]
+    for strangers in ([], outlined_tiling(12, 0, "random").pieces[:1]):
+        layout = solve([built, *strangers])
+        assert layout.poses.keys() == {0}
+        assert len(layout.holes) >= len(built.holes) > 0
+
+
+def test_hints_that_cannot_hold_are_refused_and_change_nothing():
+    tiling, layout, _ = solved(60, "offset")
+    joint = max(layout.joints, key=lambda joint: joint.confidence)
+    far = max(layout.poses, key=lambda n: abs(layout.poses[n].position - layout.poses[0].position))
+    hints = [
+        Hint("apart", joint.piece, joint.other),
+        Hint("join", 0, far),
+        Hint("join", 0, 999),
+        Hint("grid", 6, 10),
+        Hint("join", joint.piece, joint.other),
+    ]
+    hinted = solve(tiling.pieces, hints=hints)
+    assert [line.partition(" cannot hold")[0] for line in hinted.refused] == [*map(str, hints[:4])]
+    score = score_poses(hinted, tiling.truth)
+    assert (score.largest, score.wrong) == (60, 0)
+
+
+def test_a_true_hint_settles_a_doubt_and_a_denied_one_is_dropped():
+    tiling, layout, _ = solved(40, "offset", "--missing", 0.3)
+    doubt = layout.doubts[0]
+    hinted = solve(tiling.pieces, hints=[Hint("join", doubt.piece, doubt.other)])
+    assert doubt.piece not in layout.poses
+    assert not hinted.refused
+    assert hinted.island_of(doubt.piece) == hinted.island_of(doubt.other)
+    assert doubt.piece in hinted.poses
+    assert score_poses(hinted, tiling.truth).wrong == 0
+    denied = solve(tiling.pieces, hints=[Hint("apart", doubt.piece, doubt.other)])
+    pairs = [{joint.piece, joint.other} for joint in (*denied.doubts, *denied.joints)]
+    assert {doubt.piece, doubt.other} not in pairs
+
+
+@pytest.mark.parametrize(("seams", "cut_off"), [(2, 16), (4, 0)])
+def test_a_patch_on_a_narrow_neck_is_found_though_its_seams_are_as_good_as_any(seams, cut_off):
+    def lattice(ids):
+        return [np.stack([each[:-1].ravel(), each[1:].ravel()], axis=1) for each in (ids, ids.T)]
+
+    main, patch = np.arange(64).reshape(8, 8), 64 + np.arange(16).reshape(4, 4)
+    neck = np.stack([main[-1, 2 : 2 + seams], patch[0, :seams]], axis=1)
+    edges = np.concatenate([*lattice(main), *lattice(patch), neck])
+    behind = behind_necks(edges, np.full(len(edges), 10.0), np.ones(80), np.arange(80), 29)
+    assert behind.sum() == behind[64:].sum() == cut_off
