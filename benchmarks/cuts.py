@@ -2,7 +2,6 @@
 
 import json
 import math
-import statistics
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -35,13 +34,12 @@ def run() -> None:
 
 
 def generated_cuts() -> None:
-    for cut in _CUTS:
-        ratios = []
-        for seed in range(_SEEDS):
-            grid, (score, cost) = _grid(1000, seed), _command(1000, seed, cut)
-            ratios.append(cost.wall_s / grid.wall_s)
-            print(f"{cut}, seed {seed}: {score}, {cost.wall_s:.1f} s", flush=True)
-        print(f"{cut}: {statistics.median(ratios):.1f} times a grid, at worst {max(ratios):.1f}")
+    for seed in range(_SEEDS):
+        grid = _grid(1000, seed)
+        for cut in _CUTS:
+            score, cost = _command(1000, seed, cut)
+            taken = f"{cost.wall_s:.1f} s, {cost.wall_s / grid.wall_s:.1f} times a grid"
+            print(f"{cut}, seed {seed}: {score}, {taken}", flush=True)
 
 
 def large_cuts() -> None:
