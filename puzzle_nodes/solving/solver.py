@@ -49,7 +49,7 @@ def solve(
     )
     if any_cut and detector.has_other_cut(largest):
         free = assemble_freeform(pieces, by_sides.clusters, progress, hints)
-        by_outline = verify(pieces, free.clusters, free.priors)
+        by_outline = verify(pieces, free.clusters, free.priors).no_worse_than(by_sides)
         # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
         if not largest or _joined(by_outline.clusters) > _joined(by_sides.clusters):
             return freeform_layout(pieces, free, by_outline)

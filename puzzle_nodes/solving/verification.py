@@ -52,6 +52,25 @@ class Verified:
     rejected: dict[int, str]
     """Why each piece that failed did."""
 
+    def no_worse_than(self, start: "Verified") -> "Verified":
+        """Return it with each cluster of `start` as it was, if that kept most and gained none."""
+        own = [set(cluster.poses) for cluster in self.clusters]
+        faces = (each.only(each.poses.keys() - each.mirrored) for each in start.clusters)
+        same = [
+            Cluster(each.poses, each.matches)
+            for each in faces
+            if all(pieces <= each.poses.keys() or pieces.isdisjoint(each.poses) for pieces in own)
+            and any(2 * len(pieces & each.poses.keys()) > len(each.poses) for pieces in own)
+        ]
+        kept = {piece for each in same for piece in each.poses}
+        return Verified(
+            same + [each for each in self.clusters if kept.isdisjoint(each.poses)],
+            self.confidence | {piece: start.confidence[piece] for piece in kept},
+            [joint for joint in start.joints if joint.piece in kept]
+            + [joint for joint in self.joints if joint.piece not in kept],
+            {piece: why for piece, why in self.rejected.items() if piece not in kept},
+        )
+
 
 def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors) -> Verified:
     """Return what holds of the clusters, at their final poses."""
