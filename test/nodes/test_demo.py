@@ -56,6 +56,7 @@ def test_a_whole_job_runs_on_the_graph(tmp_path):
     assert (first[right] > 150).any() < (last[right] > 150).any()
 
 
+@pytest.mark.slow
 def test_a_picture_puzzle_is_solved_by_colour_and_assembled_on_the_graph(tmp_path):
     words = "pieces:=12", "picture:=made-up", "identical_tabs:=true", "method:=colour-bins"
     result = demo(*words, f"out:={tmp_path}")

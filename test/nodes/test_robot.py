@@ -28,8 +28,8 @@ def stack():
     ("dialect", "upset"),
     [
         ("grblhal", "job"),
-        ("fluidnc", "unplug"),
-        ("marlin", "reset"),
+        pytest.param("fluidnc", "unplug", marks=pytest.mark.slow),
+        pytest.param("marlin", "reset", marks=pytest.mark.slow),
         pytest.param("klipper", "reset", marks=pytest.mark.slow),
     ],
 )

@@ -167,6 +167,7 @@ def test_hints_that_cannot_hold_are_refused_and_change_nothing():
     assert (score.largest, score.wrong) == (60, 0)
 
 
+@pytest.mark.slow
 def test_a_true_hint_settles_a_doubt_and_a_denied_one_is_dropped():
     tiling, layout, _ = solved(40, "offset", "--missing", 0.3)
     doubt = layout.doubts[0]

@@ -122,6 +122,7 @@ def test_the_hashing_index_serves_the_solver():
     assert_all_right(solver.solve(as_pieces(puzzle.pieces), index=index), puzzle)
 
 
+@pytest.mark.slow
 @needs_data
 @pytest.mark.parametrize("seed", range(2))
 def test_a_seam_that_repeats_is_not_laid_shifted(seed):

@@ -76,10 +76,15 @@ def test_a_full_rectangle_that_lacks_a_row_is_not_called_solved():
 
 
 def test_noise_loses_joints_but_makes_no_wrong_one():
-    noisy, hopeless = (scanned(200, noise_mm=noise) for noise in (1.3 * NOISE_MM, 0.3))
-    right, wrong = count_joints(solve(noisy[0]), noisy[1])
+    pieces, truth = scanned(200, noise_mm=1.3 * NOISE_MM)
+    right, wrong = count_joints(solve(pieces), truth)
     assert (right > 350, wrong) == (True, 0)
-    assert count_joints(solve(hopeless[0]), hopeless[1])[1] == 0
+
+
+@pytest.mark.slow
+def test_hopeless_noise_makes_no_wrong_joint():
+    pieces, truth = scanned(200, noise_mm=0.3)
+    assert count_joints(solve(pieces), truth)[1] == 0
 
 
 def test_part_of_a_puzzle_is_not_forced_into_a_smaller_rectangle():
@@ -99,7 +104,9 @@ def test_two_parts_with_a_hole_and_no_piece_to_spare_are_both_solved(hole):
     assert (sorted(map(sorted, layout.grids())), len(layout.holes)) == ([[4, 10], [5, 10]], 1)
 
 
-@pytest.mark.parametrize("count", [24, 48, 100])
+@pytest.mark.parametrize(
+    "count", [24, *(pytest.param(count, marks=pytest.mark.slow) for count in (48, 100))]
+)
 def test_the_gap_of_a_missing_row_or_column_is_not_closed(count):
     whole = troubled(count, "--noise", 1)
     for gap in range(1, 5):
