@@ -45,9 +45,9 @@ def test_cuts_that_are_no_grid_are_whole(name, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["white-1000", "outlines-1026"])
-def test_fifty_loose_pieces_go_into_a_built_part_and_strangers_do_not(name, tmp_path):
-    with built_files(name, loose=50, strangers=10) as images:
+@pytest.mark.parametrize(("name", "seed"), [("white-1000", 4), ("outlines-1026", 0)])
+def test_fifty_loose_pieces_go_into_a_built_part_and_strangers_do_not(name, seed, tmp_path):
+    with built_files(name, loose=50, seed=seed, strangers=20) as images:
         assert main(["solve", str(images), "--out", str(tmp_path)]) == 3
         result = read_solution(tmp_path / "solution.json", images.parent / "poses.csv")
     assert score_built(*result) == BuiltScore(right=50, wrong=0, left_out=0, strangers_placed=0)

@@ -8,6 +8,7 @@ import numpy as np
 from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
 from puzzle_nodes.model.cluster import Cluster
+from puzzle_nodes.model.geometry import Flags
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.piece import Piece, typical_size
@@ -16,6 +17,7 @@ from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.freeform.hints import take_hints
 from puzzle_nodes.solving.freeform.seams import pair_of
 from puzzle_nodes.solving.freeform.search import Search
+from puzzle_nodes.solving.odds import MOST_DOUBT
 from puzzle_nodes.solving.verification import Priors
 
 _FEWEST = 6
@@ -57,12 +59,23 @@ def assemble_freeform(
     starts += [Cluster({n: Pose()}, []) for n in np.flatnonzero(groups).tolist()]
     clusters, refused = take_hints(search, search.run(starts), hints, place)
     progress("Joining pieces", len(pieces), len(pieces))
+    unproven = [cluster for cluster in clusters if _unproven(cluster, groups)]
+    likely = [Joint(m.piece, m.other, MOST_DOUBT) for each in unproven for m in each.matches]
     named = [
         Cluster(
             {ids[n]: pose for n, pose in cluster.poses.items()},
             [replace(m, piece=ids[m.piece], other=ids[m.other]) for m in cluster.matches],
         )
         for cluster in clusters
+        if cluster not in unproven
     ]
-    doubts = [Joint(ids[j.piece], ids[j.other], j.confidence) for j in search.doubts(clusters)]
+    likely += search.doubts(clusters)
+    doubts = [Joint(ids[j.piece], ids[j.other], j.confidence) for j in likely]
     return FreeformAssembly(named, Priors(search.choices, search.unmated, {}), doubts, refused)
+
+
+def _unproven(cluster: Cluster, groups: Flags) -> bool:
+    """Return whether it is a stray few that close no loop, as strangers may be by chance."""
+    stray = len(cluster.poses) < len(groups) and not groups[list(cluster.poses)].any()
+    tree = len(cluster.matches) < len(cluster.poses)
+    return stray and tree and not any(match.confirmed for match in cluster.matches)
