@@ -60,7 +60,17 @@ def take_hints(
     for number, pair in joins.items():
         if pair not in matches:
             refused[number] = "their shapes do not fit, or other pieces are in the way"
+    clusters = [_confirmed(cluster, set(joins.values())) for cluster in clusters]
     return clusters, [f"{hints[n]} cannot hold: {why}" for n, why in sorted(refused.items())]
+
+
+def _confirmed(cluster: Cluster, pairs: set[tuple[int, int]]) -> Cluster:
+    """Return it with the seams that a person has tried marked as such."""
+    matches = [
+        replace(match, confirmed=True) if pair_of(match.piece, match.other) in pairs else match
+        for match in cluster.matches
+    ]
+    return replace(cluster, matches=matches)
 
 
 def _by_pair(clusters: Sequence[Cluster]) -> dict[tuple[int, int], Match]:
