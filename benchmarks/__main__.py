@@ -7,6 +7,7 @@ BENCHMARKS = (
     "real",
     "speed",
     "everyday",
+    "photos",
     "cuts",
     "colour",
     "guide",
