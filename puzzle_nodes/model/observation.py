@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image, Points, resample_open, signed_area
+from puzzle_nodes.model.geometry import Floats, Image, Points, resample_open, signed_area
 
 OUTLINE_POINTS = 384
 """Keeps the chords within about 0.01 mm of the curve on a 19 mm piece."""
@@ -94,6 +94,9 @@ class Observation:
     them. Its outline then has as many points as its length needs."""
     holes: tuple[Points, ...] = ()
     """The outlines of a built part's holes. They too run counter-clockwise."""
+    sigmas: Floats | None = None
+    """How unsure each point of the outline is: its standard deviation across the outline, in
+    shares of the piece's size. None if a threshold traced it, which leaves no such doubt."""
 
     @property
     def is_group(self) -> bool:

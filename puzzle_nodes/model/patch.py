@@ -17,7 +17,7 @@ from puzzle_nodes.model.pose import Box
 class Patch:
     """Its rows run along the x axis of some frame with y up."""
 
-    image: Image
+    image: NDArray[Any]
     first_pixel: complex
     """The centre of its top left pixel."""
     step: float

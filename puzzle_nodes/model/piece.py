@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.model.geometry import Floats, Image, Points
 from puzzle_nodes.model.observation import DUST, SMALLEST_SHARE, Cutout, Observation, of_a_grid
 from puzzle_nodes.model.tabs import count_tabs
 
@@ -30,6 +30,10 @@ class Piece:
     @property
     def outline(self) -> Points:
         return self.seen.outline
+
+    @property
+    def sigmas(self) -> Floats | None:
+        return self.seen.sigmas
 
     @property
     def holes(self) -> tuple[Points, ...]:

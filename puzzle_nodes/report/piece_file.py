@@ -49,6 +49,8 @@ def write_pieces(pieces: Sequence[Observation], folder: Path) -> None:
             digests=[piece.digest for piece in pieces],
             centres_px=[piece.centre_px for piece in pieces],
             scales=[piece.scale for piece in pieces],
+            unsure=np.flatnonzero([piece.sigmas is not None for piece in pieces]),
+            sigmas=np.array([p.sigmas for p in pieces if p.sigmas is not None], np.float32),
             **print_arrays(pieces),
             **_spot_arrays(pieces),
             **_group_arrays(pieces),
@@ -111,6 +113,10 @@ def _pieces(arrays: Any) -> list[Observation]:
     ]
     if "groups" in arrays:
         pieces = _with_groups(pieces, arrays)
+    if "unsure" in arrays:
+        rows = arrays["sigmas"].reshape(-1, OUTLINE_POINTS)
+        for number, sigmas in zip(arrays["unsure"].tolist(), rows, strict=True):
+            pieces[number] = replace(pieces[number], sigmas=sigmas)
     scales = arrays["scales"].tolist() if "scales" in arrays else [1.0] * len(pieces)
     return with_prints([replace(p, scale=s) for p, s in zip(pieces, scales, strict=True)], arrays)
 

@@ -3,9 +3,16 @@ import pickle
 import numpy as np
 
 from puzzle_nodes.api import Hint
-from puzzle_nodes.matching.grid.descriptors import describe, shaped_sides, sides_of
+from puzzle_nodes.matching.grid.descriptors import (
+    describe,
+    is_straight,
+    next_side,
+    shaped_sides,
+    sides_of,
+)
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
+from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
 from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.piece import as_pieces
@@ -15,7 +22,7 @@ from puzzle_nodes.solving.grid.growth import ALL_STAGES, Growth
 from puzzle_nodes.solving.grid.hints import take_hints
 from puzzle_nodes.solving.grid.self_training import self_train, untrained
 
-from support import troubled
+from support import scanned, troubled
 
 
 def trained(pieces):
@@ -43,3 +50,23 @@ def test_no_stage_changes_the_evidence_that_it_was_given():
     assert growth.board.mirrored.any()
     assert pickle.dumps(growth.evidence) != before
     assert pickle.dumps(evidence) == before
+
+
+def test_a_border_that_ends_in_a_rounded_corner_counts_little_against_a_joint():
+    sides = sides_of(scanned(35)[0])
+    straight = is_straight(describe(sides))
+    before = np.flatnonzero(~straight & straight[next_side(np.arange(len(sides)))])[:1]
+    after = np.flatnonzero(~straight & straight[next_side(np.arange(len(sides)), -1)])
+    after = after[after // 4 != before // 4]
+    after = after[straight[next_side(after)] == straight[next_side(before, -1)]][:1]
+
+    def llr(bend):
+        bent, side = sides.copy(), next_side(before)[0]
+        bent[side] += 1j * (sides[side, -1] - sides[side, 0]) * bend
+        corners = CornerEvidence.fit(bent, np.zeros((0, 4), int), True, np.zeros(len(sides)))
+        assert not corners.straight[side]
+        return corners.llr(before, after)[0]
+
+    along = np.linspace(0, 1, sides.shape[1])
+    assert llr(0.12 * np.clip(10 * along - 9, 0, 1) ** 2) > -1
+    assert llr(0.08 * np.sin(np.pi * along)) < -9

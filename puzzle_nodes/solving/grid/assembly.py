@@ -11,6 +11,7 @@ from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed, sides_of
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.evidence.total import Evidence
+from puzzle_nodes.matching.grid.evidence.tracing import mistraced
 from puzzle_nodes.matching.grid.index import Index, SideIndex
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Ints, Points
@@ -60,9 +61,8 @@ def assemble(
     """`give_up` is told the pieces that loops join, if they are few. It may end the search."""
     sides, colours = sides_of(pieces), colours_of(pieces)
     colour = colours and ColourEvidence(*colours)
-    growth = BY_NAME[method](
-        Problem(pieces, sides, index or Index(sides), colour, progress, stages, give_up)
-    )
+    known = pieces, sides, index or Index(sides), colour, mistraced(pieces)
+    growth = BY_NAME[method](Problem(*known, progress, stages, give_up))
     told_apart, refused = choose_twins(growth), take_hints(growth, hints)
     progress("Joining pieces", len(pieces), len(pieces))
     board, evidence, ids = growth.board, growth.evidence, np.array([piece.id for piece in pieces])

@@ -4,12 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
+import numpy as np
+
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.index import Index, SideIndex
 from puzzle_nodes.matching.grid.twins import Twins, find_twins
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES
-from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.geometry import Floats, Points
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
@@ -37,6 +39,7 @@ class Problem:
     sides: Points
     index: SideIndex
     colour: ColourEvidence | None
+    mistraced: Floats
     progress: Progress
     stages: Stage
     give_up: Callable[[set[int]], bool] | None
@@ -71,7 +74,10 @@ def by_border(problem: Problem) -> Growth:
 
 def by_bins(problem: Problem) -> Growth:
     board = colour_bins(problem.pieces, problem.sides, problem.progress)
-    known, joints = (problem.sides, problem.index, problem.colour), board.joints()
+    known, joints = (
+        (problem.sides, problem.index, problem.colour, problem.mistraced),
+        board.joints(),
+    )
     evidence, _ = trained_on(joints, *known) if len(joints) >= FEWEST_SAMPLES else untrained(*known)
     growth = problem.growth(board, evidence, None)
     growth.fill()  # fewer loose pieces make every joint surer, so pruning takes back less
@@ -86,7 +92,7 @@ BY_NAME = dict(zip(METHODS, (by_loops, by_border, by_bins), strict=True))
 
 def _from_loops(problem: Problem, twins: Twins | None) -> Growth:
     """Return a start in which the sure loops are joined."""
-    evidence, nearest = untrained(problem.sides, problem.index, problem.colour)
+    evidence, nearest = untrained(problem.sides, problem.index, problem.colour, problem.mistraced)
     if Stage.SELF_TRAINING in problem.stages:
         evidence, nearest = self_train(problem.index, evidence, nearest, problem.progress)
     board = Board(len(problem.sides) // 4)
@@ -97,13 +103,16 @@ def _from_loops(problem: Problem, twins: Twins | None) -> Growth:
 def _from_twins(problem: Problem, twins: Twins) -> Growth | None:
     """Return a start in which every copy of the die is laid, if the die can be solved."""
     shapes, colour = twins.averaged(problem.sides), problem.colour
-    die = _from_loops(replace(problem, sides=shapes, index=Index(shapes), colour=None), None)
+    averaged = replace(problem, sides=shapes, index=Index(shapes), colour=None)
+    die = _from_loops(replace(averaged, mistraced=np.zeros(len(shapes))), None)
     die.settle()
     board = lay_copies(die.board, twins, colour)
     if not len(board.joints()) or (colour and die.board.in_largest().mean() < _DIE_SOLVED):
         return None
     # Each copy must prove itself on its own sides.
-    evidence, _ = trained_on(board.joints(), problem.sides, problem.index, colour, twins=twins)
+    evidence, _ = trained_on(
+        board.joints(), problem.sides, problem.index, colour, problem.mistraced, twins=twins
+    )
     growth = problem.growth(board, evidence, twins)
     if twins.usual_copies > 2:
         chain_copies(growth)

@@ -52,12 +52,15 @@ def whole_rectangle(growth: Growth) -> Growth:
         scores = np.concatenate([totals for _, totals in found])
         joints = ways[scores.argmax()]
         if done < _ROUNDS:
-            evidence, _ = trained_on(joints, evidence.sides, growth.index, evidence.colour)
+            known = evidence.sides, growth.index, evidence.colour, evidence.shape.mistraced
+            evidence, _ = trained_on(joints, *known)
     # Part of a larger puzzle can be forced into a rectangle too. The sure joints hold either way,
     # so none may break, and the new ones alone must place the other clusters around the largest.
     sure, best = board.joints(), scores.max()
     broken, added = _lacking(joints, sure, growth.twins), best - llrs[tuple(sure.T)].sum()
-    if broken.any() or best < _needed(count) or added < _needed(len(board.clusters) - 1):
+    corners = flat.reshape(-1, 4).sum(axis=1) == 2
+    loose = _needed(len(board.clusters) - 1, int((corners & board.free()).sum()))
+    if broken.any() or best < _needed(count, int(corners.sum())) or added < loose:
         return growth
     # A piece that a near rival moves loses all its mates, and its neighbours only one.
     doubtful = _lacking(joints, ways[scores > scores.max() - LEAD], growth.twins) > 1
@@ -70,9 +73,13 @@ def whole_rectangle(growth: Growth) -> Growth:
     return whole if len(whole.board.joints()) > len(board.joints()) else growth
 
 
-def _needed(parts: int) -> float:
-    """Return the LLR at which one arrangement of so many parts is sure."""
-    return _MARGIN * parts * math.log(4 * parts) + SURE
+def _needed(parts: int, corners: int) -> float:
+    """Return the LLR at which one arrangement of so many parts is sure.
+
+    Each has a choice of places and of four turns. Its `corners` can only change places.
+    """
+    corners = min(corners, 4, parts)
+    return _MARGIN * ((parts - corners) * math.log(4 * parts) + math.lgamma(1 + corners)) + SURE
 
 
 def _lacking(joints: Ints, others: Ints, twins: Twins) -> Ints:

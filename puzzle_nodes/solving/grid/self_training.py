@@ -11,7 +11,7 @@ from puzzle_nodes.matching.grid.index import Candidates, SideIndex
 from puzzle_nodes.matching.grid.mahalanobis import euclidean, fit_mahalanobis
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES
-from puzzle_nodes.model.geometry import Ints, Points
+from puzzle_nodes.model.geometry import Floats, Ints, Points
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.grid.board import closed_corners
 from puzzle_nodes.solving.grid.loops import Loops, find_loops
@@ -26,7 +26,10 @@ _LIKELY = 1.0
 
 
 def untrained(
-    shapes: Points, index: SideIndex, colour: ColourEvidence | None = None
+    shapes: Points,
+    index: SideIndex,
+    colour: ColourEvidence | None = None,
+    mistraced: Floats | None = None,
 ) -> tuple[Evidence, Candidates]:
     """Return a first guess at the evidence, and the candidates for all sides that have a shape."""
     descriptors, metric = describe(shapes), euclidean()
@@ -40,7 +43,7 @@ def untrained(
     for _ in range(2 if colour else 1):
         joints = _undisputed(find_loops(len(shapes), candidates, scores))
         shape = ShapeEvidence(
-            shapes, metric, nearest, joints, embedding.costs_of(joints), len(sides)
+            shapes, metric, nearest, joints, embedding.costs_of(joints), len(sides), mistraced
         )
         # These loops are a guess. Corners that were not asked to close say nothing if false.
         evidence = _evidence(shapes, shape, np.zeros((0, 4), int), colour)
@@ -68,7 +71,7 @@ def self_train(
             break
         known = len(joints)
         evidence, nearest = trained_on(
-            joints, evidence.sides, index, evidence.colour, loops.corners
+            joints, evidence.sides, index, evidence.colour, evidence.shape.mistraced, loops.corners
         )
     progress("Matching sides", _ROUNDS, _ROUNDS)
     return evidence, nearest
@@ -79,6 +82,7 @@ def trained_on(
     shapes: Points,
     index: SideIndex,
     colour: ColourEvidence | None,
+    mistraced: Floats,
     corners: Ints | None = None,
     twins: Twins | None = None,
 ) -> tuple[Evidence, Candidates]:
@@ -92,7 +96,7 @@ def trained_on(
     searched, rows = np.unique(twins.original[shaped] if twins else shaped, return_inverse=True)
     distinct = index.candidates(metric, searched, CANDIDATES)
     nearest = Candidates(shaped, distinct.mates[rows], distinct.costs[rows])
-    shape = ShapeEvidence(shapes, metric, nearest, joints, costs, len(searched))
+    shape = ShapeEvidence(shapes, metric, nearest, joints, costs, len(searched), mistraced)
     corners = closed_corners(mate, joints.ravel()) if corners is None else corners
     return _evidence(shapes, shape, corners, colour and colour.trained_on(joints)), nearest
 
@@ -100,7 +104,7 @@ def trained_on(
 def _evidence(
     shapes: Points, shape: ShapeEvidence, loops: Ints, colour: ColourEvidence | None
 ) -> Evidence:
-    corners = CornerEvidence.fit(shapes, loops, printed=colour is not None)
+    corners = CornerEvidence.fit(shapes, loops, colour is not None, shape.mistraced)
     return Evidence(shapes, shape, corners, colour, np.full(len(shapes), -1))
 
 

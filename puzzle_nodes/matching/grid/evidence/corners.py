@@ -9,6 +9,7 @@ from puzzle_nodes.matching.grid.descriptors import (
     corner_excess,
     describe,
     is_straight,
+    is_tabbed,
     next_side,
     overwritten,
 )
@@ -21,6 +22,10 @@ _USUAL_CLOSURE = math.radians(1.5)
 _BROKEN_BORDER = math.log(0.01)
 """A straight side seldom meets a shaped one end to end: only if it is no border after all."""
 
+_ROUNDED, _END = 0.5, 8
+"""A side that is straight but for so many points at its ends has this chance of being a border
+with a rounded corner."""
+
 
 @dataclass(frozen=True, eq=False)
 class CornerEvidence:
@@ -32,16 +37,20 @@ class CornerEvidence:
     """The spread of the sum of four corners' excess, between true neighbours and by chance."""
     border_llr: float
     broken_border_llr: float
+    maybe_straight: Floats
+    """The chance that a side with no tab or blank only seems shaped."""
 
     @staticmethod
-    def fit(shapes: Points, loops: Ints, printed: bool) -> "CornerEvidence":
+    def fit(shapes: Points, loops: Ints, printed: bool, mistraced: Floats) -> "CornerEvidence":
         """`loops` are the (m, 4) sides that are known to end where four pieces meet."""
         straight, excess = is_straight(describe(shapes)), corner_excess(shapes)
         closure = deviation(excess[loops].sum(axis=1), _USUAL_CLOSURE)
         by_chance = max(2 * deviation(excess, _USUAL_CLOSURE), closure)
         # Pieces near each other share their colours, so with print a border must count for more.
         border, broken = -math.log(max(straight.mean(), 0.03)), _BROKEN_BORDER * (1 + printed)
-        return CornerEvidence(straight, excess, closure, by_chance, border, broken)
+        maybe = np.maximum(mistraced * ~is_tabbed(describe(shapes)), _ROUNDED * _level(shapes))
+        maybe *= ~straight
+        return CornerEvidence(straight, excess, closure, by_chance, border, broken, maybe)
 
     def llr(self, sides: Ints, mates: Ints) -> Floats:
         """Return the evidence of the border, where it reaches either end of a joint."""
@@ -50,7 +59,9 @@ class CornerEvidence:
             before = next_side(other, -1)
             leaves, arrives = self.straight[next_side(one)], self.straight[before]
             runs_on = self.border_llr + self._of_turn(self.excess[one] + self.excess[before], 2)
-            total += runs_on * (leaves & arrives) + self.broken_border_llr * (leaves ^ arrives)
+            excuse = self.maybe_straight[next_side(one)] + self.maybe_straight[before]
+            broken = np.log(math.exp(self.broken_border_llr) + excuse)
+            total += runs_on * (leaves & arrives) + broken * (leaves ^ arrives)
         return total
 
     def loop_llr(self, sides: Ints) -> Floats:
@@ -60,8 +71,15 @@ class CornerEvidence:
     def recut(self, sides: Ints, shapes: Points) -> "CornerEvidence":
         straight = overwritten(self.straight, sides, is_straight(describe(shapes)))
         excess = overwritten(self.excess, sides, corner_excess(shapes))
-        return replace(self, straight=straight, excess=excess)
+        maybe = overwritten(self.maybe_straight, sides, 0)
+        return replace(self, straight=straight, excess=excess, maybe_straight=maybe)
 
     def _of_turn(self, error: Floats, corners: int) -> Floats:
         scale = math.sqrt(corners / 4)
         return log_t(error, scale * self.closure) - log_t(error, scale * self.chance_closure)
+
+
+def _level(shapes: Points) -> Flags:
+    """Return which sides are straight between their ends."""
+    middle = np.linspace(_END, shapes.shape[1] - 1 - _END, shapes.shape[1]).round().astype(int)
+    return is_straight(describe(shapes[:, middle]))

@@ -24,6 +24,9 @@ _NO_LEVEL = math.log(0.005)
 _STEEPEST_WEAR, _MOST_WEAR = 1.5, 1.0
 """Roughness foretells a joint's log cost this far. Beyond it lies damage, which need not."""
 
+_TAIL = 0.2
+"""The exponential holds for no more than the nearest so many of all sides, as a share."""
+
 _CHANCE_DENSITY = 0.3
 """Random pairs spread over about three units of log cost."""
 
@@ -33,7 +36,7 @@ _LEAST_REPEATS = 0.007
 _CLEAR = 3.0
 """Beyond what picks one side from all, a second mate this good is a double and no accident."""
 
-_RUINED = math.log(0.001)
+_RUINED = 0.001
 """About this share of true sides is torn beyond knowing, so no cost is worse news than this."""
 
 
@@ -46,12 +49,15 @@ class ShapeEvidence:
         joints: Ints,
         costs: Floats,
         searched: int,
+        mistraced: Floats | None = None,
     ) -> None:
         """Calibrate on (n, 2) `joints` that are taken to be true, with their held-out `costs`.
 
         `candidates` are those of the sides that are not straight, found among `searched` sides.
+        `mistraced` is each side's chance of having been traced wrongly.
         """
         self.metric, self.embedding = metric, metric.embed(describe(shapes))
+        self.mistraced = np.zeros(len(shapes)) if mistraced is None else mistraced
         self.log_choices = math.log(max(4, searched))
         """The evidence that it takes to pick one side out of all."""
         self._training_mate: Ints = np.full(len(shapes), -1)
@@ -60,7 +66,7 @@ class ShapeEvidence:
 
         # A side's radius is the log cost of its k-th nearest neighbour. The number of strangers
         # within a log cost grows exponentially, at a rate that the nearer neighbours show.
-        logs = np.log(_filled(candidates.costs))
+        logs = np.log(_filled(candidates.costs))[:, : max(3, round(_TAIL * searched))]
         self._radius: Floats = np.full(len(shapes), np.median(logs[:, -1]) if len(logs) else 0.0)
         self._radius[candidates.sides] = logs[:, -1]
         rivals = logs[:, -1:] - logs[:, 1:-1]
@@ -95,13 +101,17 @@ class ShapeEvidence:
         # A joint on which the metric was fitted would otherwise vouch for itself.
         trained = (self._training_mate[sides] == mates) & (self._training_mate[mates] == sides)
         costs = np.where(trained, self._held_out[sides], costs.reshape(sides.shape))
-        return np.clip(self._of_cost(costs, sides, mates), _RUINED, self._surest)
+        # Even a side that was traced wrongly still shows whether it is a tab or a blank.
+        opposite = self.embedding.bulge[sides] * self.embedding.bulge[mates] < 0
+        ruined = _RUINED + opposite * np.maximum(self.mistraced[sides], self.mistraced[mates])
+        return np.clip(self._of_cost(costs, sides, mates), np.log(ruined), self._surest)
 
     def recut(self, sides: Ints, shapes: Points, like: Ints) -> "ShapeEvidence":
         new, fresh = copy.copy(self), vars(self.metric.embed(describe(shapes)))
         parts = (overwritten(old, sides, fresh[name]) for name, old in vars(self.embedding).items())
         new.embedding = Embedding(*parts)
         new._radius = overwritten(self._radius, sides, self._radius[like])
+        new.mistraced = overwritten(self.mistraced, sides, self.mistraced[like])
         new._rough = overwritten(self._rough, sides, roughness(shapes))
         new._training_mate = overwritten(self._training_mate, sides, -1)
         new._held_out = overwritten(self._held_out, sides, 1)
