@@ -28,9 +28,9 @@ _MOSTLY = 0.6
 def by_appearance(observations: Sequence[Observation]) -> list[Track]:
     """Return the tracks in several pictures, at one scale. Each begins with its first sighting."""
     names, picture = np.unique([seen.image for seen in observations], return_inverse=True)
-    if len(names) < 2 or (len(names) == len(observations) and not are_printed(observations)):
-        return [(seen,) for seen in observations]
     scaled = to_one_scale(observations)
+    if len(names) < 2 or (len(names) == len(observations) and not are_printed(observations)):
+        return [(seen,) for seen in scaled]
     pairs, turns, same_shape, same_print = look_alikes(scaled, picture)
     centres = np.array([seen.seen_at for seen in observations])
     sizes, links = np.array([seen.size for seen in observations]), [pairs[same_print]]
