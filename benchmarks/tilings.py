@@ -29,7 +29,7 @@ from puzzle_nodes.sim.puzzles.scans import (
     write_poses,
 )
 from puzzle_nodes.vision.contours.corners import find_corners
-from puzzle_nodes.vision.pieces import piece_of
+from puzzle_nodes.vision.observing import piece_of
 
 _SEAM_MM = 0.3
 """Half the widest gap that is a seam of a built part, and no hole."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Flags, Floats, Image, Points
-from puzzle_nodes.vision.segmentation.levels import shrunk
+from puzzle_nodes.vision.scaling import shrunk
 
 _WORKING_PX = (480, 1200)
 """The second is for a cube that is small in its picture."""

@@ -17,8 +17,8 @@ from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.rectification.perspective import Rectification, find_rectification
 from puzzle_nodes.vision.rectification.sheet import find_sheet
+from puzzle_nodes.vision.scaling import shrunk
 from puzzle_nodes.vision.segmentation.background import Foreground, find_foreground
-from puzzle_nodes.vision.segmentation.levels import shrunk
 
 _WORKING_PX = 2000
 _SPECK = 0.15

@@ -12,6 +12,7 @@ from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.piece import Track
 from puzzle_nodes.model.positions import position_of
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.project.fusion import fused
 from puzzle_nodes.vision.advice import CUT_BY_FRAME
 from puzzle_nodes.vision.io.batch import Traced, gather
 from puzzle_nodes.vision.io.files import natural_key
@@ -37,7 +38,7 @@ def associate(
         problems = [line for line in reading.problems if not line.endswith(CUT_BY_FRAME)]
     else:
         tracks, problems = by_appearance(reading.pieces), reading.problems
-    tracks = with_groups_to_scale(tracks)
+    tracks = with_groups_to_scale(list(map(fused, tracks)))
     if not fronts:
         return tracks, problems
 

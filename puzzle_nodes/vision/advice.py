@@ -7,10 +7,9 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import look_like_a_grid, typical_size
 from puzzle_nodes.vision.pieces import Detections
-from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob
 
 CUT_BY_FRAME = "cut by the edge of the image"
-NO_PIECES = "no pieces found; they must lie apart on a plain background of another colour"
+NO_PIECES = "no pieces found: nothing in the picture has the outline of a jigsaw piece"
 
 _LEAST_PX, _GOOD_PX = 32, 60
 """Across a piece. Solving begins to fail under the first."""
@@ -22,6 +21,9 @@ levels, or this share of what it does around the rest of the piece."""
 
 _GUESSED, _MANY = 0.06, 0.3
 """A piece is spoilt by this share of guessed edge, and a picture by that share of such pieces."""
+
+_COLOURED = 50
+"""A ground whose channels differ by so many grey levels is neither white nor dark."""
 
 _HEAP = 1.4
 _CLOSE = 0.03
@@ -70,22 +72,20 @@ def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
     pieces, outlines = _loose(seen)
     if not pieces:
         return []
-    profiles = [_profiles(image, outline, size) for outline in outlines]
-    changes = [np.ptp(each, axis=0).max(axis=1) for each in profiles]
-    guessed = [(each < max(_VANISHES, _FADED * np.median(each))).mean() for each in changes]
-    grid = look_like_a_grid(pieces)
-    odd = [
-        piece.sides is None and (grid or Blob.of_curve(piece.outline).flaws > PIECE_LIKE)
-        for piece in pieces
-    ]
-    spoilt = np.sum((np.array(guessed) > _GUESSED) | odd) + len(seen.scraps_px) / 2
-    if spoilt < _MANY * len(profiles):
+    profiles = np.array([_profiles(image, outline, size) for outline in outlines])
+    changes = np.ptp(profiles, axis=1).max(axis=2)
+    guessed = changes < np.maximum(_VANISHES, _FADED * np.median(changes, axis=1, keepdims=True))
+    if (guessed.mean(axis=1) > _GUESSED).mean() < _MANY:
         return []
-    light = np.median([each[-1] for each in profiles]) > 128
-    shade, cure = ("white", "a dark") if light else ("dark", "a light")
+    ground = np.median(profiles[:, -1][guessed], axis=0)
+    if np.ptp(ground) > _COLOURED:
+        shade, cure = "some", "a sheet of another colour"
+    else:
+        shade, other = ("white", "dark") if ground.mean() > 128 else ("dark", "light")
+        cure = f"a {other} or a strongly coloured sheet"
     return [
         f"the contrast is too low: {shade} print vanishes into the background, so pieces are lost "
-        f"or misshapen; lay them on {cure} or a strongly coloured sheet"
+        f"or misshapen; lay them on {cure}"
     ]
 
 

@@ -15,7 +15,8 @@ from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
-from puzzle_nodes.vision.pieces import coloured, find_pieces, piece_of
+from puzzle_nodes.vision.observing import coloured, piece_of
+from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation.background import find_foreground
 from puzzle_nodes.vision.tracking.dots import is_disc
 from puzzle_nodes.vision.tracking.plan_view import from_above

@@ -1,7 +1,5 @@
 """The public scans, judged by the scorers that come with them."""
 
-import csv
-import json
 import subprocess
 import sys
 
@@ -51,27 +49,6 @@ def test_fifty_loose_pieces_go_into_a_built_part_and_strangers_do_not(name, seed
         assert main(["solve", str(images), "--out", str(tmp_path)]) == 3
         result = read_solution(tmp_path / "solution.json", images.parent / "poses.csv")
     assert score_built(*result) == BuiltScore(right=50, wrong=0, left_out=0, strangers_placed=0)
-
-
-QUICK = ("blue-card", "tray-markers", "white-lid-300dpi", "tiny-144", "white-on-white")
-SLOW = (
-    "paper-shadows", "mat-markers", "pale-on-white", "white-lid-600dpi", "touching-77",
-    "printed-49", "dark-print-48",
-)  # fmt: skip
-
-
-@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(n, marks=pytest.mark.slow) for n in SLOW)])
-def test_everyday_pictures_give_their_counts_and_grids(name, tmp_path):
-    with (DATA / "everyday/expected.csv").open(newline="") as file:
-        (expected,) = (line for line in csv.DictReader(file) if line["folder"] == name)
-    status = main(["solve", str(DATA / "everyday" / name), "--out", str(tmp_path)])
-    solution = json.loads((tmp_path / "solution.json").read_text())
-    if name == "white-on-white":
-        assert "white print vanishes into the background" in solution["problems"][0]
-    else:
-        assert (len(solution["pieces"]), solution["problems"]) == (int(expected["pieces"]), [])
-    grids = ["{rows}x{cols}".format(**island) for island in solution["islands"]]
-    assert status == 3 if expected["grid"] == "part" else (status, grids) == (0, [expected["grid"]])
 
 
 @pytest.mark.slow

@@ -1,12 +1,16 @@
 """Several pictures become one set of pieces."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import Project, combine_pictures
+from puzzle_nodes.api import Project, combine_pictures, solve
 from puzzle_nodes.model.piece import as_pieces, typical_size
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
+from puzzle_nodes.vision.io.batch import Traced, gather
 from puzzle_nodes.vision.pieces import find_pieces
 
 from support import laid_out, scanned, scanned_sheets, troubled
@@ -57,3 +61,33 @@ def test_blank_pieces_that_a_whole_puzzle_has_no_room_for_were_seen_twice():
     assert (project.solve().shortfall, len(project.pieces)) == ("", 100)
     catalogue = scanned(100)[0] + again
     assert all(piece.outline is catalogue[n].outline for n, piece in project.pieces.items())
+
+
+def one_to_a_picture(pieces, scales):
+    return [
+        replace(piece.resized(scale), image=f"{number}.jpg", scale=1.0)
+        for number, (piece, scale) in enumerate(zip(pieces, scales, strict=True))
+    ]
+
+
+@pytest.mark.parametrize(("count", "spread"), [(12, 0.5), (100, 0.05), (100, 0.5)])
+def test_pictures_of_one_piece_each_may_be_taken_from_any_distance(count, spread):
+    pieces = scanned(count)[0]
+    scales = np.exp(np.random.default_rng(0).normal(0, spread, len(pieces)))
+    combined = combine_pictures(one_to_a_picture(pieces, scales))
+    assert np.log([piece.scale for piece in combined] * scales).std() < 0.02
+    assert solve(combined).shortfall == ""
+
+
+@pytest.mark.parametrize("step", [1, 7])
+def test_pictures_of_one_piece_each_at_one_scale_are_left_as_they_are(step):
+    pieces = scanned(100)[0][::step]
+    combined = combine_pictures(one_to_a_picture(pieces, np.ones(len(pieces))))
+    assert {piece.scale for piece in combined} == {1}
+
+
+def test_a_piece_from_far_off_is_no_dust():
+    images = [scanned_sheets(100)[0], resized(scanned_sheets(100)[1][:330, :330], 0.3)]
+    pages = [find_pieces(image, "a").pieces for image in images]
+    files = [Traced(Path(f"{n}.jpg"), [page], []) for n, page in enumerate(pages)]
+    assert (len(pages[1]), len(gather(files).pieces)) == (1, len(pages[0]) + 1)

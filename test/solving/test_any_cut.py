@@ -19,7 +19,7 @@ from puzzle_nodes.model.shapes import outline_of, shape_of
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
 from puzzle_nodes.solving.freeform.necks import behind_necks
 from puzzle_nodes.vision.contours.corners import find_corners
-from puzzle_nodes.vision.pieces import piece_of
+from puzzle_nodes.vision.observing import piece_of
 
 
 @cache

@@ -15,7 +15,8 @@ from puzzle_nodes.solving import solver
 from puzzle_nodes.solving.grid.baselines.colour_bins import BINS, bin_of, cascade
 from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
 from puzzle_nodes.vision.contours.corners import find_corners
-from puzzle_nodes.vision.pieces import find_pieces, piece_of
+from puzzle_nodes.vision.observing import piece_of
+from puzzle_nodes.vision.pieces import find_pieces
 
 from support import laid_out, made_up_picture, scanned, troubled
 

@@ -30,8 +30,8 @@ from puzzle_nodes.vision.built.shadows import without_shadows
 from puzzle_nodes.vision.contours.outline import shave, trace_edge, trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
 from puzzle_nodes.vision.contours.strips import strip_at
+from puzzle_nodes.vision.scaling import enlarged, shrunk
 from puzzle_nodes.vision.segmentation.background import Foreground, on_frame, unlike_the_rim
-from puzzle_nodes.vision.segmentation.levels import enlarged, shrunk
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 
 _SEARCH_PX = 1600

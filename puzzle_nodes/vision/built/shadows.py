@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.vision.segmentation.edges import sharp_edges
 from puzzle_nodes.vision.segmentation.ground import foreignness
-from puzzle_nodes.vision.segmentation.levels import sharp_edges
 
 _LONGEST = 0.1
 """Of a shadow, in piece sizes."""

@@ -17,6 +17,7 @@ from puzzle_nodes.model.geometry import (
     shifted,
     signed_area,
     smooth_closed,
+    to_xy,
 )
 from puzzle_nodes.model.observation import (
     DUST,
@@ -69,7 +70,7 @@ def trace_outlines(
         if not least <= size < largest:
             continue
         touches = x == 0 or y == 0 or x + w == width or y + h == height
-        if touches and not (loose and _only_grazed(contour, size, width, height)):
+        if touches and (not loose or is_cut(from_xy(contour[:, 0]).conj(), size, (height, width))):
             cut.append(size)
         else:
             whole.append((size, y, x, contour))
@@ -86,13 +87,28 @@ def trace_outlines(
     return outlines, sum(size >= DUST * usual for size in cut)
 
 
-def _only_grazed(contour: NDArray[Any], size: float, width: int, height: int) -> bool:
-    """Return whether all that comes near the frame is one small tip."""
-    x, y = contour[:, 0].T
-    inward = np.minimum(np.minimum(x, width - 1 - x), np.minimum(y, height - 1 - y))
-    near, on = (contour[inward <= depth * size, 0] for depth in (_TIP_DEPTH, 0))
-    spans = [math.hypot(*np.ptp(points, axis=0)) / size for points in (near, on)]
-    return spans[0] < _TIP_WIDTH and spans[1] < _GRAZE
+def is_cut(outline: Points, size: float, shape: tuple[int, ...], slack: float = 0) -> bool:
+    """Return whether the frame takes more of a piece than the tips of its tabs or corners.
+
+    A point is on the frame if it is within `slack` pixels of it.
+    """
+    x, y = outline.real, -outline.imag
+    inward = np.minimum(np.minimum(x, shape[1] - 1 - x), np.minimum(y, shape[0] - 1 - y))
+    if inward.min() > slack:
+        return False
+    start = inward.argmax()
+    points, inward = np.roll(outline, -start), np.roll(inward, -start)
+    near = inward <= max(_TIP_DEPTH * size, slack)
+    stretches = np.cumsum(~near)
+    for stretch in np.unique(stretches[inward <= slack]):
+        tip = near & (stretches == stretch)
+        width, on_frame = (
+            math.hypot(*np.ptp(to_xy(points[each]), axis=0)) / size
+            for each in (tip, tip & (inward <= slack))
+        )
+        if width >= _TIP_WIDTH or on_frame >= _GRAZE:
+            return True
+    return False
 
 
 def _parted(mask: Image, blobs: list[SizedContour]) -> list[SizedContour]:

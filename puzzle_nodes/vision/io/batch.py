@@ -112,8 +112,14 @@ def _dusted(page: list[Observation], dust: set[Observation]) -> list[Observation
         return page
     size = typical_size(page)
     sound = {seen for seen in page if seen.sides is not None or count_tabs(seen.outline, size)}
-    far = len(sound) >= _FEWEST_FAR
+    far = len(sound) >= _FEWEST_FAR or all(map(_is_proven, page))
     return [seen for seen in page if seen not in dust or (far and seen in sound)]
+
+
+def _is_proven(seen: Observation) -> bool:
+    """Return whether it is a piece by its own looks, whatever its size."""
+    tabbed = seen.sides is not None and count_tabs(seen.outline, seen.size) > 1
+    return tabbed or seen.sigmas is not None
 
 
 def _cores() -> int:

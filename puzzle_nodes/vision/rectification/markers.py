@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, signed_area, to_xy
 from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.vision.segmentation.levels import enlarged, shrunk
+from puzzle_nodes.vision.scaling import enlarged, shrunk
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 
 _WORKING_PX = 110

@@ -5,7 +5,8 @@ import numpy as np
 
 from puzzle_nodes.model.geometry import Image, Points, from_xy, signed_area, to_xy
 from puzzle_nodes.vision.rectification.perspective import corners_of_quadrilateral
-from puzzle_nodes.vision.segmentation.levels import enlarged, sharp_edges, shrunk
+from puzzle_nodes.vision.scaling import enlarged, shrunk
+from puzzle_nodes.vision.segmentation.edges import sharp_edges
 
 _WORKING_PX = 800
 _LEVELS = (1.5, 2.2, 3.3, 5.0, 7.5)

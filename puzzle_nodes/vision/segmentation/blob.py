@@ -20,7 +20,6 @@ from puzzle_nodes.model.geometry import (
     smooth_closed,
     to_xy,
 )
-from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.contours.corners import WORST, judge_corners
 
 _POINTS = 192
@@ -107,13 +106,6 @@ class Blob:
         if self.convex or not self.compact:
             return 4 * WORST
         return self.corner_cost + self.flaws
-
-    @cached_property
-    def tabbed(self) -> bool:
-        """Whether it is very likely one whole piece, even if it has no four corners."""
-        if self.oddness < PIECE_LIKE:
-            return True
-        return self.well_cut and count_tabs(self.outline, self.size) > 1
 
     @property
     def well_cut(self) -> bool:

@@ -1,0 +1,135 @@
+"""Find each piece in a photo, from what the network says of its pixels.
+
+The network knows pieces of about one size, so it first runs on an image pyramid to find theirs.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from puzzle_nodes.model.geometry import Floats, Image, Points, from_xy, signed_area
+from puzzle_nodes.model.observation import SMALLEST_PIECE_PX, SMALLEST_SHARE
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.vision.segmentation.blob import typical
+from puzzle_nodes.vision.segmentation.network import logits_of
+
+_WORKING_PX = 56
+"""The size of piece that the network knows best."""
+
+_LEAST_PX, _MOST_PX = 20, 90
+"""It was trained on sizes between these."""
+
+_LEVELS_PX = (96, 192, 384, 768, 1536, 3072)
+"""The root of each level's area. The last is slow, and is tried only if the others show nothing."""
+
+_MANY = 6
+"""So many sure pieces settle the size."""
+
+_LIKELY, _SURE = 0.8, 0.88
+"""A region with the first mean probability is a piece. The second is needed to set the scale."""
+
+_CONTACT = -2.5
+"""Pieces are parted wherever the logit of a contact is above this."""
+
+_REACH_PX = 40
+"""No pixel farther than this from a region can be its piece's."""
+
+_STEEPNESS = 4
+"""How fast a logit falls, for each pixel, across the line halfway between two regions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """One piece, in the picture's own pixels, as column - i * row."""
+
+    logits: Patch
+    """Two for each pixel around it: of being on a face, and of that face being this piece's."""
+
+    @cached_property
+    def own(self) -> Floats:
+        """The logits of being on this piece's face."""
+        return np.minimum(self.logits.image[..., 0], self.logits.image[..., 1])
+
+    @cached_property
+    def outline(self) -> Points:
+        """Through the middles of its outermost pixels."""
+        return self.logits.first_pixel + self.logits.step * from_xy(self._contour[:, 0]).conj()
+
+    @cached_property
+    def size(self) -> float:
+        return math.sqrt(max(signed_area(self.outline), 1))
+
+    @cached_property
+    def score(self) -> float:
+        """The mean probability over its face."""
+        inside = cv2.fillPoly(np.zeros(self.own.shape, np.uint8), [self._contour], (1,))
+        return float(0.5 + np.tanh(self.own[inside > 0] / 2).mean() / 2)
+
+    @cached_property
+    def _contour(self) -> NDArray[np.int32]:
+        inside = (self.own > 0).view(np.uint8)
+        contours = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        return np.asarray(max(contours, key=cv2.contourArea), np.int32)
+
+
+def find_instances(image: Image) -> list[Instance]:
+    """Return the pieces from top to bottom, with those that the frame cuts."""
+    size = _piece_size(image)
+    if size is None:
+        return []
+    found = _instances_at(image, _WORKING_PX / size, SMALLEST_SHARE * _WORKING_PX)
+    return [each for each in found if each.score > _LIKELY]
+
+
+def _piece_size(image: Image) -> float | None:
+    """Return the usual size at the level of the pyramid where most is surely a piece."""
+    across, most, size = math.sqrt(image.shape[0] * image.shape[1]), 0.0, None
+    for level in _LEVELS_PX:
+        scale = level / across
+        if scale * SMALLEST_PIECE_PX > _MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
+            break
+        found = _instances_at(image, scale, _LEAST_PX)
+        sure = [each for each in found if each.size * scale < _MOST_PX and each.score > _SURE]
+        if (evidence := sum(each.size**2 * (each.score - _SURE) for each in sure)) > most:
+            most, size = evidence, typical([each.size for each in sure])
+            # Near the least size, the smaller pieces are missed.
+            if len(sure) >= _MANY and size * scale > 1.3 * _LEAST_PX:
+                break
+    return size
+
+
+def _instances_at(image: Image, scale: float, least_px: float) -> list[Instance]:
+    """A piece is a connected component of the face, less the contacts between pieces."""
+    if min(image.shape[:2]) * scale < least_px:
+        return []
+    # Halving is far quicker than any other shrinking.
+    halved = Patch.around(image, np.array([0, complex(image.shape[1], -len(image))]), 0, 1 / scale)
+    rest = scale * halved.step
+    way = cv2.INTER_AREA if rest < 1 else cv2.INTER_CUBIC
+    small = np.asarray(
+        cv2.resize(halved.image, None, fx=rest, fy=rest, interpolation=way), np.uint8
+    )
+    face, contact = logits_of(small)
+    cores = ((face > 0) & (contact < _CONTACT)).view(np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cores, connectivity=4)
+    areas, found = stats[:, cv2.CC_STAT_AREA], []
+    chances = np.bincount(labels.ravel(), 0.5 + np.tanh(face.ravel() / 2) / 2, len(areas))
+    likely = (areas > least_px**2) & (chances > _LIKELY * areas)
+    likely[0] = False
+    for label in np.flatnonzero(likely):
+        x, y, width, height, _ = stats[label]
+        left, top = max(0, x - _REACH_PX), max(0, y - _REACH_PX)
+        box = np.s_[top : y + height + _REACH_PX, left : x + width + _REACH_PX]
+        own = labels[box] == label
+        near, far = (
+            cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+            for region in (own, likely[labels[box]] & ~own)
+        )
+        logits = np.dstack([face[box], _STEEPNESS * (np.minimum(far, _REACH_PX) - near)])
+        first_pixel = (complex(left + 0.5, top + 0.5) / scale - 0.5 - 0.5j).conjugate()
+        found.append(Instance(Patch(logits, first_pixel, 1 / scale)))
+    return found

@@ -1,0 +1,114 @@
+"""Photos that need the network: grained grounds, clutter, close-ups, and no puzzle at all."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+
+from benchmarks.photos import Tally, any_photo, tally
+from puzzle_nodes.matching.grid.descriptors import bulge, describe, sides_of
+from puzzle_nodes.matching.grid.evidence.tracing import mistraced
+from puzzle_nodes.matching.grid.index import Index
+from puzzle_nodes.model.geometry import centroid, to_xy
+from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
+from puzzle_nodes.sim.photos.grounds import any_ground
+from puzzle_nodes.sim.puzzles.die import cut_puzzle
+from puzzle_nodes.solving.grid.self_training import untrained
+from puzzle_nodes.vision.advice import NO_PIECES, faults_of
+from puzzle_nodes.vision.pieces import find_pieces
+from puzzle_nodes.vision.segmentation import network
+
+from support import distances, laid_out, scanned
+
+CUT = cut_puzzle(3, 4, np.random.default_rng(0))
+
+
+def outlines_in(image):
+    return find_pieces(image, "a").outlines_px
+
+
+def test_the_pieces_of_varied_photos_are_found():
+    result = tally((any_photo(seed, 12) for seed in range(100, 120)), outlines_in)
+    assert len(result.errors) > 0.9 * result.pieces
+    assert result.false < 0.08 * result.pieces
+    assert np.median(result.errors) < 0.01
+
+
+def test_the_score_counts_a_missing_a_doubled_and_a_misshapen_piece():
+    _, true = laid_out(CUT)
+    shrunken = centroid(true[1]) + 0.8 * (true[1] - centroid(true[1]))
+    result = Tally()
+    result.add([shrunken, true[2], *true[2:]], true)
+    assert (result.pieces, len(result.errors), result.false) == (12, 10, 2)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_bare_ground_is_said_to_have_no_pieces(seed):
+    image = any_ground(np.random.default_rng(seed), (400, 500), 80).clip(0, 255).astype(np.uint8)
+    assert faults_of(image, find_pieces(image, "a")) == [NO_PIECES]
+
+
+def test_a_card_on_a_coloured_sheet_is_no_piece():
+    image = np.full((400, 500, 3), (60, 170, 20), np.uint8)
+    image[100:300, 120:400] = (40, 150, 70)
+    assert outlines_in(image) == []
+
+
+def cropped(image, outline, margin):
+    low, high = np.percentile(to_xy(outline.conj()), [0, 100], axis=0).round().astype(int)
+    (left, top), (right, bottom) = low - margin, high + margin + 1
+    return image[top:bottom, left:right].copy(), outline - complex(left, -top)
+
+
+@pytest.mark.parametrize("margin", [0, 30])
+def test_a_close_up_gives_its_piece_even_if_the_tabs_reach_the_frame(margin):
+    image, outlines = laid_out(CUT[5:6], px_per_mm=25, across=1)
+    image, outline = cropped(image, outlines[0], margin)
+    (found,) = outlines_in(image)
+    assert distances(found, outline).mean() < 0.01 * 19 * 25
+
+
+def test_printed_pieces_that_the_frame_cuts_are_counted_and_left_out():
+    seen = find_pieces(laid_out(CUT)[0][:, :555], "a")
+    assert (len(seen.pieces), seen.cut_by_frame) == (9, 3)
+
+
+def test_a_stretch_that_fades_into_the_ground_is_unsure_and_stays_so_in_the_file(tmp_path):
+    image, outlines = laid_out(CUT, px_per_mm=6, ground=(240, 240, 240))
+    clean, spot = find_pieces(image, "a").pieces, outlines[5][40]
+    y, x = np.indices(image.shape[:2])
+    glare = np.clip(2 * np.exp(-((np.abs(x - 1j * y - spot) / 18) ** 2)), 0, 1)[..., None]
+    pieces = find_pieces((image + glare * (240.0 - image)).astype(np.uint8), "a").pieces
+    worst = int(np.argmax([piece.sigmas.max() for piece in pieces]))
+    unsure = pieces[worst].seen_at + pieces[worst].outline[pieces[worst].sigmas.argmax()]
+    assert abs(unsure - spot) < 25
+    assert mistraced(pieces).reshape(-1, 4)[worst].max() > mistraced(clean).max()
+    write_pieces([*pieces, *scanned(35)[0][:1]], tmp_path)
+    *again, plain = read_saved_pieces(tmp_path)
+    assert np.array_equal([p.sigmas for p in again], [p.sigmas for p in pieces])
+    assert plain.sigmas is None
+
+
+def test_a_poor_fit_counts_less_against_a_side_that_is_unsure():
+    pieces = [replace(p, sigmas=np.full(len(p.outline), 0.003)) for p in scanned(35)[0]]
+    tabs = np.flatnonzero(bulge(describe(sides := sides_of(pieces))) > 0.05)
+    blanks = np.flatnonzero(bulge(describe(sides)) < -0.05)
+    piece, side = divmod(tabs[0], 4)
+    near = np.abs(pieces[piece].outline[:, None] - pieces[piece].sides[side, 16:-16]).min(1) < 3
+    pieces[piece] = replace(pieces[piece], sigmas=np.where(near, 0.03, 0.003))
+    assert np.flatnonzero(mistraced(pieces)).tolist() == [tabs[0]]
+    shape = untrained(sides, Index(sides), None, mistraced(pieces))[0].shape
+
+    def worst(one, others):
+        return shape.llr(np.full(len(others), one), others).min()
+
+    assert worst(tabs[0], blanks) > -1
+    assert max(worst(tabs[1], blanks), worst(tabs[0], tabs[1:])) < -6
+
+
+def test_tiles_leave_no_seam(monkeypatch):
+    image = cv2.resize(laid_out(CUT)[0], (500, 410))
+    whole = network.logits_of(image)
+    monkeypatch.setattr(network, "_TILE_PX", 192)
+    assert ((network.logits_of(image) > 0) != (whole > 0)).mean() < 1e-3
