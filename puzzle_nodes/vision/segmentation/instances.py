@@ -35,7 +35,7 @@ _LIKELY, _SURE = 0.8, 0.88
 _CONTACT = -2.5
 """Pieces are parted wherever the logit of a contact is above this."""
 
-_REACH_PX = 40
+_REACH_PX = 30
 """No pixel farther than this from a region can be its piece's."""
 
 _STEEPNESS = 4
@@ -97,7 +97,7 @@ def _piece_size(image: Image) -> float | None:
         if (evidence := sum(each.size**2 * (each.score - _SURE) for each in sure)) > most:
             most, size = evidence, typical([each.size for each in sure])
             # Near the least size, the smaller pieces are missed.
-            if len(sure) >= _MANY and size * scale > 1.3 * _LEAST_PX:
+            if len(sure) >= _MANY and size * scale > 1.1 * _LEAST_PX:
                 break
     return size
 
