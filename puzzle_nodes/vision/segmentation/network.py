@@ -11,8 +11,8 @@ from puzzle_nodes.model.geometry import Floats, Image
 _STRIDE = 16
 """The network halves a picture four times."""
 
-_TILE_PX, _CONTEXT_PX = 1536, 96
-"""Large pictures are taken in tiles, which bounds the memory."""
+_TILE_PX, _CONTEXT_PX = 768, 64
+"""Large pictures are taken in tiles, which is quicker and bounds the memory."""
 
 
 def logits_of(image: Image) -> Floats:
