@@ -40,6 +40,9 @@ _MATE_SPREAD, _LEAST_CHANGE = 0.008, 0.008
 _SIDES_TO_TELL, _FEWEST_MATES, _UNLIKE_MATES = 400, 4, 0.025
 """Among so many sides, at least so many mates must differ in size by this much."""
 
+_IN_STEP = 0.7
+"""No more than this share of that may be left once the pieces' own sizes are taken out."""
+
 
 def to_one_scale(pieces: Sequence[Observation]) -> list[Observation]:
     """Return the pieces, with those of any picture that is surely off the usual scale resized."""
@@ -127,7 +130,7 @@ def _of_single_pieces(descriptors: Floats, logs: Floats, picture: Ints, means: F
         return np.zeros(count)
     by_sizes = some.ratios + np.diff(means[some.pictures])[:, 0]
     seen, left = (1.48 * np.median(np.abs(x - np.median(x))) for x in (some.ratios, by_sizes))
-    if seen < _UNLIKE_MATES or left > _PIECE_SPREAD:
+    if seen < _UNLIKE_MATES or left > min(_PIECE_SPREAD, _IN_STEP * seen):
         return np.zeros(count)
     mates = _Mates.clear(descriptors, picture, every, len(every), logs)
     offsets, _ = mates.fitted(means, np.full(count, _PIECE_SPREAD))
