@@ -22,8 +22,8 @@ test-installed:
 	rm -rf .build/installed build
 	$(or $(PYTHON),python3) -m venv .build/installed
 	.build/installed/bin/pip install --quiet --no-compile . pytest
-	mkdir .build/installed/helpers && cp -r benchmarks test/support.py .build/installed/helpers
-	.build/installed/bin/pytest -o pythonpath=.build/installed/helpers -m "not slow" \
+	mkdir .build/installed/helpers && cp -r benchmarks .build/installed/helpers
+	.build/installed/bin/pytest -o pythonpath='test .build/installed/helpers' -m "not slow" \
 		test/cli/test_everyday_pictures.py
 
 lint:

@@ -20,7 +20,7 @@ _STRANGERS = 2_048
 """Sides against which each is ranked."""
 
 _ENOUGH_STRANGERS = 100
-"""Among fewer, not even a true mate can show a small p-value, so colour counts for less."""
+"""Among fewer, not even a true mate can show a small p-value, so a large one counts for less."""
 
 _LOG_P = np.arange(-16, 0.01, 0.25)
 """The log p-values at which the LLR is tabulated."""
@@ -46,7 +46,7 @@ class ColourEvidence:
         self._rank_strangers(np.flatnonzero(known))
         usual = self._costs(*joints.T) if trained else np.exp(self._logs[known, 0])
         self._usual_cost, self._llrs = float(np.median(usual)), _tabulate(self._log_p(*joints.T))
-        self._llrs *= min(1, known.sum() / _ENOUGH_STRANGERS)
+        self._llrs[self._llrs < 0] *= min(1, known.sum() / _ENOUGH_STRANGERS)
 
     def trained_on(self, joints: Ints) -> "ColourEvidence":
         return ColourEvidence(self._colours, self.known, joints)
