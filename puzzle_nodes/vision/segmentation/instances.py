@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, from_xy, signed_area
-from puzzle_nodes.model.observation import SMALLEST_PIECE_PX, SMALLEST_SHARE
+from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.network import logits_of
@@ -21,7 +21,8 @@ _WORKING_PX = 56
 """The size of piece that the network knows best."""
 
 _LEAST_PX, _MOST_PX = 20, 90
-"""It was trained on sizes between these."""
+"""It was trained on sizes between these. A smaller region, such as a tab that print has set apart,
+goes to the piece beside it."""
 
 _LEVELS_PX = (96, 192, 384, 768, 1536, 3072)
 """The root of each level's area. The last is slow, and is tried only if the others show nothing."""
@@ -81,7 +82,7 @@ def find_instances(image: Image) -> list[Instance]:
     size = _piece_size(image)
     if size is None:
         return []
-    found = _instances_at(image, _WORKING_PX / size, SMALLEST_SHARE * _WORKING_PX)
+    found = _instances_at(image, _WORKING_PX / size, _LEAST_PX)
     return [each for each in found if each.score > _LIKELY]
 
 
