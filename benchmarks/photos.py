@@ -59,9 +59,11 @@ class Tally:
 
 
 def run() -> None:
-    for name, seeds, most in (("Photos", HELD_OUT, 500), ("Photos of no puzzle", EMPTY, 0)):
-        photos = (any_photo(seed, most) for seed in seeds)
-        print(f"{name}: {tally(photos, lambda image: find_pieces(image, '').outlines_px)}")
+    def segment(image: Image) -> list[Points]:
+        return find_pieces(image, "").outlines_px
+
+    print(f"Photos: {tally(map(any_photo, HELD_OUT), segment)}")
+    print(f"Photos of no puzzle: {tally((any_photo(n, 0) for n in EMPTY), segment).false} false")
 
 
 def tally(photos: Iterable[RenderedPhoto], segment: Callable[[Image], list[Points]]) -> Tally:
