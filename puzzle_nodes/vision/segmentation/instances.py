@@ -82,7 +82,7 @@ def find_instances(image: Image) -> list[Instance]:
     size = _piece_size(image)
     if size is None:
         return []
-    found = _instances_at(image, _WORKING_PX / size, _LEAST_PX)
+    found = _instances_at(image, _WORKING_PX / size)
     return [each for each in found if each.score > _LIKELY]
 
 
@@ -93,7 +93,7 @@ def _piece_size(image: Image) -> float | None:
         scale = level / across
         if scale * SMALLEST_PIECE_PX > _MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
             break
-        found = _instances_at(image, scale, _LEAST_PX)
+        found = _instances_at(image, scale)
         sure = [each for each in found if each.size * scale < _MOST_PX and each.score > _SURE]
         if (evidence := sum(each.size**2 * (each.score - _SURE) for each in sure)) > most:
             most, size = evidence, typical([each.size for each in sure])
@@ -103,9 +103,9 @@ def _piece_size(image: Image) -> float | None:
     return size
 
 
-def _instances_at(image: Image, scale: float, least_px: float) -> list[Instance]:
+def _instances_at(image: Image, scale: float) -> list[Instance]:
     """A piece is a connected component of the face, less the contacts between pieces."""
-    if min(image.shape[:2]) * scale < least_px:
+    if min(image.shape[:2]) * scale < _LEAST_PX:
         return []
     # Halving is far quicker than any other shrinking.
     halved = Patch.around(image, np.array([0, complex(image.shape[1], -len(image))]), 0, 1 / scale)
@@ -119,7 +119,7 @@ def _instances_at(image: Image, scale: float, least_px: float) -> list[Instance]
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cores, connectivity=4)
     areas, found = stats[:, cv2.CC_STAT_AREA], []
     chances = np.bincount(labels.ravel(), 0.5 + np.tanh(face.ravel() / 2) / 2, len(areas))
-    likely = (areas > least_px**2) & (chances > _LIKELY * areas)
+    likely = (areas > _LEAST_PX**2) & (chances > _LIKELY * areas)
     likely[0] = False
     for label in np.flatnonzero(likely):
         x, y, width, height, _ = stats[label]

@@ -43,12 +43,13 @@ class CornerEvidence:
     @staticmethod
     def fit(shapes: Points, loops: Ints, printed: bool, mistraced: Floats) -> "CornerEvidence":
         """`loops` are the (m, 4) sides that are known to end where four pieces meet."""
-        straight, excess = is_straight(describe(shapes)), corner_excess(shapes)
+        descriptors = describe(shapes)
+        straight, excess = is_straight(descriptors), corner_excess(shapes)
         closure = deviation(excess[loops].sum(axis=1), _USUAL_CLOSURE)
         by_chance = max(2 * deviation(excess, _USUAL_CLOSURE), closure)
         # Pieces near each other share their colours, so with print a border must count for more.
         border, broken = -math.log(max(straight.mean(), 0.03)), _BROKEN_BORDER * (1 + printed)
-        maybe = np.maximum(mistraced * ~is_tabbed(describe(shapes)), _ROUNDED * _level(shapes))
+        maybe = np.maximum(mistraced * ~is_tabbed(descriptors), _ROUNDED * _level(shapes))
         maybe *= ~straight
         return CornerEvidence(straight, excess, closure, by_chance, border, broken, maybe)
 
