@@ -11,6 +11,7 @@ from puzzle_nodes.model.geometry import (
     Points,
     centroid,
     resample_closed,
+    signed_area,
 )
 from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, of_a_grid
 from puzzle_nodes.model.patch import Patch
@@ -71,12 +72,18 @@ def find_pieces(image: Image, name: str) -> Detections:
     # One threshold is many times quicker, and truer, where two colours are all there is.
     plain, sound = _by_threshold(image, name, foreground)
     grey = _is_grey(image)
-    if plain and 2 * sound > len(plain.pieces) and (grey or sound >= _PROOF):
+    if plain and 2 * sound > len(plain.pieces) and (grey or _proven(plain, sound, foreground)):
         return plain
     seen = _by_network(image, name)
     if plain and (len(plain.pieces) == len(seen.pieces) or (grey and not seen.pieces)):
         return plain
     return seen
+
+
+def _proven(plain: Detections, sound: int, foreground: Foreground | None) -> bool:
+    """Return whether what stands out is pieces, and not a sheet on which the real ones lie."""
+    standing_out = 16 * np.count_nonzero(foreground.mask[::4, ::4]) if foreground else 0
+    return sound >= _PROOF and sum(map(signed_area, plain.outlines_px)) > standing_out / 4
 
 
 def _is_grey(image: Image) -> bool:

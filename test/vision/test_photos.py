@@ -35,6 +35,15 @@ def test_the_pieces_of_varied_photos_are_found():
     assert np.median(result.errors) < 0.01
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("seed", "share"), [(37, 0.98), (149, 0.6)], ids=["tenfold areas", "a sheet that stands out"]
+)
+def test_the_first_impression_of_a_photo_does_not_hide_its_pieces(seed, share):
+    result = tally([any_photo(seed)], outlines_in)
+    assert len(result.errors) > share * result.pieces
+
+
 def test_the_score_counts_a_missing_a_doubled_and_a_misshapen_piece():
     _, true = laid_out(CUT)
     shrunken = centroid(true[1]) + 0.8 * (true[1] - centroid(true[1]))

@@ -27,11 +27,17 @@ goes to the piece beside it."""
 _LEVELS_PX = (96, 192, 384, 768, 1536, 3072)
 """The root of each level's area. The last is slow, and is tried only if the others show nothing."""
 
+_MARGIN = 0.15
+"""At that level, this share of the picture is left out on each side."""
+
 _MANY = 6
 """So many sure pieces settle the size."""
 
-_LIKELY, _SURE = 0.8, 0.88
-"""A region with the first mean probability is a piece. The second is needed to set the scale."""
+_LIKELY, _SURE = 0.75, 0.88
+"""A region needs the first mean probability among many sure pieces, and the second alone."""
+
+_NEAR = 1.3
+"""The network is run again if the pieces that it finds are off its size by this factor."""
 
 _CONTACT = -2.5
 """Pieces are parted wherever the logit of a contact is above this."""
@@ -83,7 +89,12 @@ def find_instances(image: Image) -> list[Instance]:
     if size is None:
         return []
     found = _instances_at(image, _WORKING_PX / size)
-    return [each for each in found if each.score > _LIKELY]
+    sure = [each.size for each in found if each.score > _SURE]
+    # A coarse level of the pyramid shows only the largest pieces of a random cut.
+    if len(sure) >= _MANY and size > _NEAR * typical(sure):
+        found = _instances_at(image, _WORKING_PX / typical(sure))
+    least = np.interp(len(sure), (_MANY / 2, _MANY * 2), (_SURE, _LIKELY))
+    return [each for each in found if each.score > least]
 
 
 def _piece_size(image: Image) -> float | None:
@@ -93,7 +104,8 @@ def _piece_size(image: Image) -> float | None:
         scale = level / across
         if scale * SMALLEST_PIECE_PX > _MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
             break
-        found = _instances_at(image, scale)
+        top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
+        found = _instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)
         sure = [each for each in found if each.size * scale < _MOST_PX and each.score > _SURE]
         if (evidence := sum(each.size**2 * (each.score - _SURE) for each in sure)) > most:
             most, size = evidence, typical([each.size for each in sure])
