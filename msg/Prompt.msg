@@ -6,6 +6,7 @@ uint8 LAY_PIECE=3     # the same with one piece
 uint8 REFILL=4        # the feeder gives nothing
 uint8 TAKE_BACK=5     # return what lies in the area to those that have still to come
 uint8 TAKE_SECTION=6  # take the finished section from the area, and join it to the earlier ones
+uint8 TURN_OVER=7     # turn face up, where it lies, each piece in the area that lies face down
 uint64 id
 uint8 task
 string text

@@ -6,16 +6,19 @@ from dataclasses import dataclass
 from puzzle_nodes.model.pose import Pose
 
 DIALECTS = ("grblhal", "fluidnc", "marlin", "klipper")
+MOST_NOZZLES = 4
 
 
 @dataclass(frozen=True)
 class HeadPose:
     position_mm: complex
-    """Of the nozzle."""
+    """Of the first nozzle, whichever one is meant."""
     z_mm: float
     """Zero stands for the machine's safe height, which may be below its top."""
     angle: float = 0.0
     """Of the nozzle, counter-clockwise from above."""
+    nozzle: int = 0
+    """The one that `z_mm` and `angle` are for, counted from zero."""
 
     def __str__(self) -> str:
         at = self.position_mm

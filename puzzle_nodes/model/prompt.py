@@ -21,6 +21,8 @@ class Task(IntEnum):
     """Return what lies in the area to those that have still to come."""
     TAKE_SECTION = 6
     """Take the finished section from the area, and join it to the earlier ones."""
+    TURN_OVER = 7
+    """Turn face up, where it lies, each piece in the area that lies face down."""
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class SimulatedRobot:
         self._stock, self.dialect, faults = stock, settings.dialect, faults.scaled()
         self.table = Table(stock.pieces, settings, faults, next(rngs))
         self.gantry = Gantry(self.table, settings, faults, next(rngs))
-        self.attendant = Attendant(self.table, settings, faults, next(rngs))
+        self.attendant = Attendant(self.table, self.gantry.wait, settings, faults, next(rngs))
         self.camera = head_camera(
             self.table, self.gantry, settings, faults, next(rngs), stock.cloth
         )

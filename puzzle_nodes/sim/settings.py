@@ -1,17 +1,23 @@
 """The simulated machine. These are chosen figures for a hobby gantry, not measurements."""
 
+import math
 from dataclasses import dataclass, fields, replace
 
-from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.model.settings import Settings, setting
 
 LUMENPNP = "lumenpnp"
+SCATTERS = APART, TIPPED = "apart", "tipped"
 
 
 @dataclass(frozen=True)
 class SimSettings(Settings):
     supply: str = setting(SUPPLIES[0], "How the pieces come", choices=SUPPLIES)
+    scatter: str = setting(APART, "How spread pieces lie", choices=SCATTERS)
+    touching_share: float = setting(0.1, "Share of tipped pieces that touch another", (0, 0.4))
+    overlapping_share: float = setting(0.1, "Share that lie on or under another", (0, 0.4))
+    face_down_share: float = setting(0.5, "Share that lie face down", (0, 1))
     travel_x_mm: float = setting(0.0, "Travel of X; 0 for as much as the job takes", (0, 1e4))
     travel_y_mm: float = setting(0.0, "Travel of Y; 0 for as much as the job takes", (0, 1e4))
     dialect: str = setting(DIALECTS[0], "The controller's firmware", choices=DIALECTS)
@@ -27,10 +33,21 @@ class SimSettings(Settings):
     wiggle_s: float = setting(0.6, "Time that a wiggle takes", (0, 10))
     contact_z_mm: float = setting(-20.0, "Z at which the nozzle touches a piece", (-1000, -5))
     nozzle_radius_mm: float = setting(3.0, "Radius of the suction cup", (0.1, 50))
+    nozzles: int = setting(1, "How many nozzles the head has", (1, MOST_NOZZLES))
+    nozzle_pitch_mm: float = setting(45.0, "From each nozzle to the next on its right", (10, 200))
+    spring_mm: float = setting(3.5, "How far a nozzle's spring gives", (0, 20))
+    motor_width_mm: float = setting(20.0, "Of the motor above each nozzle; 0 for none", (0, 100))
+    belt_period_mm: float = setting(40.0, "Travel for one turn of a belt's pulley", (5, 500))
+    table_grey: float = setting(45.0, "Grey level of the table under blank pieces", (0, 255))
+    light_period_h: float = setting(8.0, "Time in which the light sinks and returns", (0.01, 1e3))
+    attend_s: float = setting(15.0, "Time until the attendant turns to a prompt", (0, 1e4))
+    handle_s: float = setting(2.0, "Time that the attendant takes over a piece", (0, 100))
     thickness_mm: float = setting(2.0, "Thickness of the pieces", (0.5, 4))
+    bevel_mm: float = setting(0.3, "Width of the rounded edge of their faces", (0, 1))
     drop_in_mm: float = setting(0.3, "Largest shift with which a piece still drops in", (0, 2))
     drop_in_deg: float = setting(1.0, "Largest turn with which a piece still drops in", (0, 5))
     wiggle_in_mm: float = setting(0.8, "Largest such shift with a wiggle", (0, 2))
+    pushes: bool = setting(True, "A piece that drops in may push its neighbours as far")
     camera_x_mm: float = setting(0.0, "The camera's X from the nozzle", (-500, 500))
     camera_y_mm: float = setting(35.0, "The camera's Y from the nozzle", (-500, 500))
     camera_height_mm: float = setting(300.0, "The lens's height above the pieces", (10, 5000))
@@ -49,6 +66,13 @@ class SimSettings(Settings):
     up_camera_height: int = setting(480, "Its pixels down", (16, 8192))
     up_camera_focal_px: float = setting(1200.0, "Its focal length", (10, 1e5))
 
+    def travel_s(self, distance_mm: float, speed_mm_s: float = math.inf) -> float:
+        """Return how long a move across the table takes, from rest to rest."""
+        speed, acceleration = min(speed_mm_s, self.xy_speed_mm_s), self.xy_acceleration_mm_s2
+        if distance_mm < speed**2 / acceleration:
+            return 2 * math.sqrt(distance_mm / acceleration)
+        return distance_mm / speed + speed / acceleration
+
 
 @dataclass(frozen=True)
 class Faults(Settings):
@@ -58,6 +82,13 @@ class Faults(Settings):
     axis_scale_error: float = setting(0.001, "Of X and of Y, as a share", (0, 0.02))
     skew_deg: float = setting(0.1, "Between X and Y", (0, 2))
     backlash_mm: float = setting(0.15, "Of X and of Y", (0, 2))
+    bow_mm: float = setting(0.3, "By which X and Y are bent, in the middle", (0, 3))
+    belt_error_mm: float = setting(0.1, "Amplitude of each belt's periodic error", (0, 1))
+    z_lean_deg: float = setting(0.3, "Of each nozzle's lift", (0, 3))
+    level_error_mm: float = setting(1.0, "From the table's lowest corner to its highest", (0, 5))
+    nozzle_length_mm: float = setting(0.2, "Most that one differs from the first", (0, 2))
+    thickness_error_mm: float = setting(0.1, "Most that a piece is thicker or thinner", (0, 0.4))
+    warp_mm: float = setting(0.2, "Most that the ends of a piece curl up", (0, 1))
     runout_mm: float = setting(0.2, "From the nozzle's axis to the middle of its tip", (0, 2))
     homing_scatter_mm: float = setting(0.1, "Sigma of the origin", (0, 2))
     slip_mm: float = setting(0.25, "Sigma of a piece's shift on pick-up, each way", (0, 3))
@@ -72,6 +103,11 @@ class Faults(Settings):
     mount_error_deg: float = setting(0.5, "Most that a camera is turned or leans", (0, 5))
     distortion: float = setting(0.05, "Barrel distortion of the lenses, as -k1", (0, 0.5))
     lens_error: float = setting(0.005, "Of the focal length and the centre, as a share", (0, 0.05))
+    lens_ripple_px: float = setting(0.15, "Size of the distortion that no model holds", (0, 2))
+    shadow: float = setting(0.4, "Share of the light that a cast shadow takes", (0, 0.7))
+    gloss: float = setting(30.0, "Grey levels that the lamp's highlight adds to a face", (0, 120))
+    texture: float = setting(4.0, "Sigma of the table's pattern, in grey levels", (0, 20))
+    light_drift: float = setting(0.2, "Share of the light that is lost at its lowest", (0, 0.5))
     double_feeds: float = setting(0.01, "Share of the feeds that bring two pieces", (0, 1))
     empty_feeds: float = setting(0.01, "Share of the feeds that bring none", (0, 1))
 

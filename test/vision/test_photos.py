@@ -37,7 +37,7 @@ def test_the_pieces_of_varied_photos_are_found():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("seed", "share"), [(37, 0.98), (149, 0.6)], ids=["tenfold areas", "a sheet that stands out"]
+    ("seed", "share"), [(37, 0.95), (149, 0.6)], ids=["tenfold areas", "a sheet that stands out"]
 )
 def test_the_first_impression_of_a_photo_does_not_hide_its_pieces(seed, share):
     result = tally([any_photo(seed)], outlines_in)

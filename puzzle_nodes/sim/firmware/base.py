@@ -7,8 +7,8 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from operator import sub
 
-from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.sim.firmware.planner import Planner
+from puzzle_nodes.sim.table.joints import Joints
 
 WORD = re.compile(r"([A-Z])([-+]?(?:\d+\.?\d*|\.\d+))")
 
@@ -30,6 +30,9 @@ class Firmware(ABC):
             for axis, far in zip("XYZ", self.gantry.travel_mm, strict=True)
         ]
         """Its coordinates at the upper right corner, with Z at the top."""
+        self.further = self.gantry.wiring.letters
+        """The axes of the further nozzles. A lift counts as Z does."""
+        self._further_zero = 0.0 if self.gantry.wiring.see_saw else self.zeros_mm[2]
         self.idle_timeout_s = math.inf
 
     def exchange(self, data: bytes) -> bytes:
@@ -49,9 +52,9 @@ class Firmware(ABC):
         return output.encode()
 
     def reset(self) -> None:
-        """Start afresh, as after a dip in the power. The valve closes."""
+        """Start afresh, as after a dip in the power. The valves close."""
         self.planner.abort()
-        self.gantry.set_vacuum(False)
+        self.gantry.close_valves()
         self.forget()
         self._work = None
 
@@ -63,15 +66,17 @@ class Firmware(ABC):
     def motors_off(self) -> None:
         self.gantry.release_motors()
 
-    def coordinates(self, pose: HeadPose) -> list[float]:
-        """Return its X, Y and Z at a pose, and the turn in degrees."""
+    def coordinates(self, pose: Joints) -> list[float]:
+        """Return its X, Y and Z at a pose, the turn in degrees, and the further axes."""
         x, y, z = self.zeros_mm
         at = pose.position_mm + complex(x, y)
-        return [at.real, at.imag, pose.z_mm + z, math.degrees(pose.angle)]
+        further = (value + self._further_zero for value in pose.further)
+        return [at.real, at.imag, pose.z_mm + z, math.degrees(pose.angle), *further]
 
-    def pose_at(self, *coordinates: float) -> HeadPose:
+    def pose_at(self, *coordinates: float) -> Joints:
         x, y, z, turn = map(sub, coordinates, (*self.zeros_mm, 0.0))
-        return HeadPose(complex(x, y), z, math.radians(turn))
+        further = tuple(value - self._further_zero for value in coordinates[4:])
+        return Joints(complex(x, y), z, math.radians(turn), further=further)
 
     def forget(self) -> None:
         self._partial.clear()

@@ -1,6 +1,7 @@
 """grblHAL and FluidNC, as they are heard on the serial line.
 
 The vacuum's valve is on M8, its sensor on the probe input, and the feeder on output 0.
+The valves of further nozzles are on outputs 1 to 3.
 """
 
 import math
@@ -30,8 +31,10 @@ class GrblHal(Firmware):
     """It boots locked. With its hard limits on, it keeps off the switches at the upper right."""
 
     BANNER = "\r\nGrblHAL 1.1f ['$' or '$HELP' for help]\r\n"
-    INFO = "[VER:1.1f.20260817:]\r\n[AXS:4:XYZA]\r\n[FIRMWARE:grblHAL]\r\n"
+    INFO = "[VER:1.1f.20260817:]\r\n[AXS:{count}:{letters}]\r\n[FIRMWARE:grblHAL]\r\n"
     SETTINGS = "$1=255\r\n$13=0\r\n$20=1\r\n$21=5\r\n$22=5\r\n$23=0\r\n$27=1.000\r\n"
+    SENSORS = "PLTA"
+    """The pins of the nozzles' sensors, as a status names them."""
     PULL_OFF_MM = 1.0
     UNFINISHED_S = 0.09
     """A move that is resumed this near its end stays short of it."""
@@ -43,7 +46,7 @@ class GrblHal(Firmware):
 
     def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
         super().__init__(planner, feed)
-        self.homing_on = self.switches_work = True
+        self._letters, self.homing_on, self.switches_work = "XYZA" + self.further, True, True
         self._locked = self._homing = self._needs_reset = self._stopped = False
         self.reset()
 
@@ -67,13 +70,14 @@ class GrblHal(Firmware):
 
     def _halt(self, alarm: int) -> None:
         self.planner.abort()
-        self.gantry.set_vacuum(False)
+        self.gantry.close_valves()
         self._locked = self._needs_reset = True
         self.output += f"ALARM:{alarm}\r\n[MSG:Reset to continue]\r\n"
 
     def at_once(self, byte: int) -> bool:
         if byte == ord("?"):
-            pins = "P" * self.gantry.sealed() + "E" * self._stopped
+            pins = "".join(pin * self.gantry.sealed(n) for n, pin in enumerate(self.SENSORS))
+            pins += "E" * self._stopped
             fields = self._state(), self.position(), "FS:0,0", *[f"Pn:{pins}"] * bool(pins)
             self.output += f"<{'|'.join(fields)}>\r\n"
         elif byte == ord("!") and not self._locked and not self._homing:
@@ -118,10 +122,11 @@ class GrblHal(Firmware):
         elif line == "$X":
             self._locked = self._needs_reset
         elif line == "$I":
-            self.output += self.INFO
+            self.output += self.INFO.format(count=len(self._letters), letters=self._letters)
         elif line == "$$":
             self.output += self.SETTINGS
-            for axis, travel in enumerate((*self.gantry.travel_mm, 0)):
+            lifts = self.gantry.travel_mm[2:] * len(self.further)
+            for axis, travel in enumerate((*self.gantry.travel_mm, 0, *lifts)):
                 self.output += f"${130 + axis}={travel:.3f}\r\n"
         elif item := self.item(line.lower()):
             self.output += f"{line.lower()}={item}\r\n"
@@ -149,7 +154,7 @@ class GrblHal(Firmware):
         words = [(letter, float(number)) for letter, number in WORD.findall(line)]
         commands = {f"{letter}{number:g}" for letter, number in words if letter in "GM"}
         values = {letter: number for letter, number in words if letter not in "GM"}
-        if commands - _KNOWN or set(values) - set("XYZAPF"):
+        if commands - _KNOWN or set(values) - set(self._letters + "PF"):
             raise _Refused(_UNSUPPORTED)
         if commands & {"G4", "M64", "M65"} and values.get("P", -1) < 0:
             raise _Refused(_NO_VALUE)
@@ -159,15 +164,19 @@ class GrblHal(Firmware):
         if commands & {"M8", "M9"}:
             yield from self.sync()
             self.gantry.set_vacuum("M8" in commands)
-        if commands & {"M64", "M65"} and values["P"] == 0:
-            self.run_feeder("M64" in commands)  # it does not wait for motion
+        if commands & {"M64", "M65"}:  # they do not wait for motion
+            if output := int(values["P"]):
+                self.gantry.set_vacuum("M64" in commands, output)
+            else:
+                self.run_feeder("M64" in commands)
         if "G4" in commands:
             self.planner.add(values["P"])
             yield from self.sync()
-        if set(values) & set("XYZA"):
-            pose = self.pose_at(*map(values.get, "XYZA", self.coordinates(self.planner.target)))
-            place = pose.position_mm.real, pose.position_mm.imag, pose.z_mm
-            ends = zip(place, self.gantry.travel_mm, strict=True)
+        if set(values) & set(self._letters):
+            start = self.coordinates(self.planner.target)
+            pose = self.pose_at(*map(values.get, self._letters, start))
+            place = pose.position_mm.real, pose.position_mm.imag, pose.z_mm, *pose.further
+            ends = zip(place, self.gantry.travel_mm + self.gantry.travel_mm[2:] * 3, strict=False)
             if all(self.PULL_OFF_MM - far <= at <= -self.PULL_OFF_MM for at, far in ends):
                 self.planner.add(pose, values["F"] / 60 if "G1" in commands else math.inf)
             else:
@@ -188,6 +197,7 @@ class FluidNc(GrblHal):
     )
     INFO = "[VER:4.0 FluidNC v4.0.4 (wifi) :]\r\n[OPT:PHS]\r\n"
     SETTINGS = "$13=0\r\n$20=1\r\n$21=1\r\n$22=1\r\n$23=3\r\n"
+    SENSORS = "P012"
     PULL_OFF_MM = UNFINISHED_S = 0.0
     ACCEPTS_ANY_MOVE = True
     REPEATS_ERRORS = False
@@ -197,9 +207,10 @@ class FluidNc(GrblHal):
     _reports = 0
 
     def position(self) -> str:
-        work = list(map(sub, self.coordinates(self.gantry.pose), self._OFFSET))
+        offset = [*self._OFFSET, *[0.0] * len(self.further)]
+        work = list(map(sub, self.coordinates(self.gantry.pose), offset))
         self._reports += 1
-        return f"WPos:{_listed(work)}" + f"|WCO:{_listed([*self._OFFSET])}" * (
+        return f"WPos:{_listed(work)}" + f"|WCO:{_listed(offset)}" * (
             self._reports % self._OFFSET_EVERY == 1
         )
 

@@ -29,7 +29,8 @@ class Klipper(Firmware):
     _trouble: str
     """Why it is not ready, if it is not."""
     _ready_at: float
-    _turn_axis: str
+    _letters: dict[str, str]
+    """The axis that each manual_stepper is registered as."""
 
     def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
         super().__init__(planner, feed)
@@ -80,17 +81,20 @@ class Klipper(Firmware):
         elif command == "G4":
             self._queue(values.get("P", 0) / 1000)
         elif command == "SET_PIN":
-            outputs = {"valve": self.gantry.set_vacuum, "feeder": self.run_feeder}
+            outputs: dict[str, Callable[[bool], None]] = {"feeder": self.run_feeder}
+            for number, name in enumerate(self._named("valve")):
+                outputs[name] = partial(self.gantry.set_vacuum, nozzle=number)
             output = outputs[_one_of(named, "PIN", *outputs)]
             self._queue(partial(output, named.get("VALUE", "0") != "0"))
         elif command == "QUERY_BUTTON":
-            name = _one_of(named, "BUTTON", "vacuum")
-            self.output += f"// {name}: {'PRESSED' if self.gantry.sealed() else 'RELEASED'}\n"
+            name = _one_of(named, "BUTTON", *self._named("vacuum"))
+            sealed = self.gantry.sealed(self._named("vacuum").index(name))
+            self.output += f"// {name}: {'PRESSED' if sealed else 'RELEASED'}\n"
         elif command == "MANUAL_STEPPER":
-            _one_of(named, "STEPPER", "nozzle")
-            if self._turn_axis and named.get("GCODE_AXIS"):
+            stepper = _one_of(named, "STEPPER", *self._letters)
+            if self._letters[stepper] and named.get("GCODE_AXIS"):
                 raise _Refused("Must unregister axis first")
-            self._turn_axis = named.get("GCODE_AXIS", "")
+            self._letters[stepper] = named.get("GCODE_AXIS", "")
         elif command == "SET_IDLE_TIMEOUT":
             self.idle_timeout_s = float(named.get("TIMEOUT", self.idle_timeout_s))
             self.output += f"// idle_timeout: Timeout set to {self.idle_timeout_s:.2f} s\n"
@@ -101,6 +105,9 @@ class Klipper(Firmware):
             self.output += self._report(command, line)
             return command in ("M114", "PUZZLE_RANGES", *_ALWAYS)
         return True
+
+    def _named(self, part: str) -> list[str]:
+        return [part, *(f"{part}{number + 2}" for number in range(len(self.further)))]
 
     def _report(self, command: str, line: str) -> str:
         place, ends = self.coordinates(self.planner.target)[:3], self.gantry.travel_mm
@@ -114,12 +121,13 @@ class Klipper(Firmware):
     def _start(self, trouble: str = "") -> None:
         self._trouble, self._ready_at = trouble, self.planner.clock() + _RESTART_S
         self._homed: set[str] = set()
-        self._turn_axis, self._resting, self.idle_timeout_s = "", True, _IDLE_S
+        self._letters = dict.fromkeys(["nozzle", *(f"axis_{n.lower()}" for n in self.further)], "")
+        self._resting, self.idle_timeout_s = True, _IDLE_S
         self._turn_zero = math.degrees(self.gantry.pose.angle)
 
     def _shut_down(self, cause: str, state: str = "Shutdown") -> None:
         self.planner.abort()
-        self.gantry.set_vacuum(False)
+        self.gantry.close_valves()
         self.motors_off()
         if not self._trouble or state != "Shutdown":
             self._trouble, self.output = cause, self.output + f"// Klipper state: {state}\n"
@@ -133,17 +141,19 @@ class Klipper(Firmware):
             self._homed.add(axis)
 
     def _move(self, values: dict[str, float]) -> None:
-        *start, turn = self.coordinates(self.planner.target)
+        now = self.coordinates(self.planner.target)
+        start, steppers = now[:3], now[3:]
         end = list(map(values.get, "XYZ", start))
         for axis, old, new, far in zip("XYZ", start, end, self.gantry.travel_mm, strict=True):
             if new != old and (axis not in self._homed or not 0 <= new <= far):
                 cause = "Move out of range" if axis in self._homed else "Must home axis first"
                 raise _Refused("{}: {:.3f} {:.3f} {:.3f} [0.000]".format(cause, *end))
-        if self._turn_axis in values:
-            turn = values[self._turn_axis] + self._turn_zero
+        for number, letter in enumerate(self._letters.values()):
+            if letter in values:
+                steppers[number] = values[letter] + self._turn_zero * (not number)
         self.speed_mm_s = values["F"] / 60 if "F" in values else self.speed_mm_s
         self._queue(0.0)
-        self.planner.add(self.pose_at(*end, turn), self.speed_mm_s)
+        self.planner.add(self.pose_at(*end, *steppers), self.speed_mm_s)
 
     def _queue(self, step: float | Callable[[], None]) -> None:
         if self._resting:

@@ -1,21 +1,22 @@
 """Marlin 2.1, as it is heard on the serial line, and the LumenPnP's build of it.
 
 The nozzle turns on A or on E. The valve is fan 0, the feeder fan 1, and the sensor the Z probe.
+Further nozzles have fans 2 to 4, and spare endstop inputs.
 """
 
 import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from operator import sub
 
-from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.sim.firmware.base import WORD, Firmware
 from puzzle_nodes.sim.firmware.planner import Planner
+from puzzle_nodes.sim.table.joints import Joints
 
 _BUSY_S, _STALL_S, _FAN_S, _IDLE_S = 2.0, 1.0, 0.1, 120.0
 _LONGEST_EXTRUSION = 200.0
 _IGNORED = {"G21", "M82", "M204", "M220"}
+_SENSORS = ("z_probe", "x_max", "y_max", "z_min")
 _FRAME = re.compile(r"N(\d*)(.*?)(?:\*(\d*)[^*]*)?")
 
 
@@ -33,6 +34,7 @@ class Marlin(Firmware):
 
     def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
         super().__init__(planner, feed)
+        self._lifts = "" if self.gantry.wiring.see_saw else self.further
         self.reset()
 
     def reset(self) -> None:
@@ -43,10 +45,11 @@ class Marlin(Firmware):
         self._fans_due: tuple[float, float] | None = None
         """When the pins take over the fans' values: by the machine's time, or by the wall's."""
         # Wherever the head is, it takes it to be at home.
-        *place, turn = self.coordinates(self.gantry.pose)
-        self._offsets = dict(zip("XYZ", map(sub, self.start_mm(), place), strict=True))
-        self._offsets |= {"A": self.TURN_AT_START - turn, "E": -turn}
-        self._homed, self._woke_at = False, turn
+        true, start = self._true(self.gantry.pose), self.start_mm()
+        woken = dict(zip("XYZ", start, strict=True)) | {"A": self.TURN_AT_START, "E": 0.0}
+        woken |= dict.fromkeys(self.further, start[2] if self._lifts else self.TURN_AT_START)
+        self._offsets = {letter: woken[letter] - at for letter, at in true.items()}
+        self._homed, self._woke_at = False, true
         self.output += "start\nMarlin 2.1.2.4\necho: Free Memory: 3000\n"
 
     def tick(self) -> None:
@@ -89,8 +92,8 @@ class Marlin(Firmware):
         elif command == "M110":
             self._last_number = int(values.get("N", self._last_number))
         elif command == "G92":
-            turn = math.degrees(self.planner.target.angle)
-            self._offsets |= {n: values[n] - turn for n in self.TURNS if n in values}
+            true = self._true(self.planner.target)
+            self._offsets |= {n: values[n] - true[n] for n in values.keys() & true - set("XYZ")}
             self.output += self._report("M114")
         elif command == "M84" and "S" in values:
             self.idle_timeout_s = values["S"] or math.inf
@@ -107,6 +110,8 @@ class Marlin(Firmware):
     def drive(self, fans: set[int]) -> None:
         self.gantry.set_vacuum(0 in fans)
         self.run_feeder(1 in fans)
+        for nozzle in range(1, len(self.gantry.nozzles)):
+            self.gantry.set_vacuum(nozzle + 1 in fans, nozzle)
 
     def start_mm(self) -> list[float]:
         return [0.0, 0.0, self.zeros_mm[2]]
@@ -123,7 +128,8 @@ class Marlin(Firmware):
             self._quick_stop()
         elif command == "G28":
             self.home()
-            self._homed, self._offsets = True, self._offsets | dict.fromkeys("XYZ", 0.0)
+            self._homed = True
+            self._offsets |= dict.fromkeys("XYZ" + self._lifts, 0.0)
         dwell_s = max(0, values.get("P", 0) / 1000 + values.get("S", 0))
         if dwell_s and self._fans_due:
             first_s = max(0, self._fans_due[0] - self.gantry.time_s)
@@ -149,9 +155,13 @@ class Marlin(Firmware):
         self.output += f"Error:{cause}, Last Line: {last}\nResend: {last + 1}\nok\n"
         return []
 
+    def _true(self, pose: Joints) -> dict[str, float]:
+        x, y, z, turn, *further = self.coordinates(pose)
+        values = x, y, z, *[turn] * len(self.TURNS), *further
+        return dict(zip("XYZ" + self.TURNS + self.further, values, strict=True))
+
     def _believed(self) -> dict[str, float]:
-        *place, turn = self.coordinates(self.planner.target)
-        true = dict(zip("XYZ", place, strict=True)) | dict.fromkeys(self.TURNS, turn)
+        true = self._true(self.planner.target)
         return {letter: at + self._offsets[letter] for letter, at in true.items()}
 
     def _move(self, values: dict[str, float]) -> None:
@@ -169,12 +179,10 @@ class Marlin(Firmware):
             for n, far in zip("XYZ", self.zeros_mm, strict=True)
         )
         turn = math.degrees(self.planner.target.angle) + sum(turns.values())
-        self.go(self.pose_at(*place, turn))
+        further = (end[n] - self._offsets[n] for n in self.further)
+        self.planner.add(self.pose_at(*place, turn, *further), self.speed_mm_s)
         if self._fans_due:
             self.planner.add(self._switch_fans)
-
-    def go(self, pose: HeadPose) -> None:
-        self.planner.add(pose, self.speed_mm_s)
 
     def _report(self, command: str) -> str:
         if command == "M114":
@@ -189,54 +197,48 @@ class Marlin(Firmware):
             return f"Reporting endstop status\nx_min: open\ny_min: open\n{self.other_inputs()}"
         if command == "M211":
             limits = "X{:.2f} Y{:.2f} Z{:.2f}".format(*self.gantry.travel_mm)
-            least, most = (f" A{end:.2f}" * ("A" in self.TURNS) for end in self._turn_range())
+            # G92 shifts the range of a turn.
+            turns = [n for n in "AB" if n in self._offsets and n not in self._lifts]
+            tops = {n: self._offsets[n] + self._woke_at[n] for n in turns}
+            least, most = (
+                "".join(f" {n}{top - less:.2f}" for n, top in tops.items()) for less in (720, 0)
+            )
             return f"  M211 S1 ; ON\n  Min:  X0.00 Y0.00 Z0.00{least}   Max:  {limits}{most}\n"
         return ""
 
-    def _turn_range(self) -> tuple[float, float]:
-        """G92 shifts it."""
-        most = self._offsets["A"] + self._woke_at
-        return most - 720, most
-
     def other_inputs(self) -> str:
-        return f"z_max: open\nz_probe: {'TRIGGERED' if self.gantry.sealed() else 'open'}\n"
+        return "z_max: open\n" + "".join(
+            f"{name}: {'TRIGGERED' if nozzle.sealed() else 'open'}\n"
+            for name, nozzle in zip(_SENSORS, self.gantry.nozzles, strict=False)
+        )
 
 
 class LumenPnp(Marlin):
-    """Its two nozzles share Z like a see-saw. The left one has fans 0 and 1, for pump and valve.
+    """Its two nozzles share Z like a see-saw, and turn on A and B.
 
-    Its pressure sensor is on the I2C bus, behind a multiplexer. The readings are chosen figures.
+    Their pumps and valves are fans 0 and 1, and 2 and 3. Their pressure sensors are on the I2C bus,
+    behind a multiplexer. The readings are chosen figures.
     """
 
     TURNS, GUARDS_EXTRUSION, EMERGENCY_PARSER, TURN_AT_START = "A", False, False, 720.0
 
-    _MULTIPLEXER, _SENSOR, _LEFT, _START, _FIRST_REGISTER = 112, 109, [1], [48, 27], 6
+    _MULTIPLEXER, _SENSOR, _START, _FIRST_REGISTER = 112, 109, [48, 27], 6
     _OPEN, _SEALED = -1_200_000, -3_500_000
-
-    def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
-        self._level_z_mm = -planner.gantry.travel_mm[2] / 2
-        planner.gantry.pose = replace(planner.gantry.pose, z_mm=self._level_z_mm)
-        super().__init__(planner, feed)
 
     def reset(self) -> None:
         super().reset()
-        self._address, self._converting, self._pressure = 0, False, 0
+        self._address = self._channel = self._pressure = self._register = 0
+        self._converting: set[int] = set()
         self._unsent: list[int] = []
-        self._written: dict[int, list[int]] = {}
 
     def drive(self, fans: set[int]) -> None:
-        self.gantry.set_vacuum({0, 1} <= fans)
+        for nozzle in (0, 1):
+            self.gantry.set_vacuum({2 * nozzle, 2 * nozzle + 1} <= fans, nozzle)
 
     def home(self) -> None:
         """X and Y come first, at whatever height. Z's dip to its switch is off the table."""
         self.planner.home(None, -complex(*self.gantry.travel_mm[:2]))
-        self.planner.add(replace(self.planner.target, z_mm=self._level_z_mm))
-
-    def go(self, pose: HeadPose) -> None:
-        # The right nozzle is as far below level as the left one is above it.
-        contact_z_mm = self.gantry.pose.z_mm - self.gantry.rise_mm
-        self.gantry.events["crashes"] += 2 * self._level_z_mm - pose.z_mm <= contact_z_mm
-        super().go(pose)
+        self.planner.add(replace(self.planner.target, z_mm=-self.gantry.travel_mm[2] / 2))
 
     def start_mm(self) -> list[float]:
         return [0.0, 0.0, 0.0]
@@ -247,18 +249,21 @@ class LumenPnp(Marlin):
     def own_command(self, command: str, values: dict[str, float]) -> bool:
         if command in ("M260", "M261"):
             self._address = int(values.get("A", self._address))
-        selected = (
-            self._address == self._SENSOR and self._written.get(self._MULTIPLEXER) == self._LEFT
-        )
+        selected = self._address == self._SENSOR and self._channel in (1, 2)
         if command == "M260":
             self._unsent += [int(values["B"])] if "B" in values else []
-            if "S" in values:
-                self._converting |= selected and self._unsent == self._START
-                self._written[self._address], self._unsent = self._unsent, []
+            if "S" in values and self._unsent:
+                if self._address == self._MULTIPLEXER:
+                    self._channel = self._unsent[0]
+                elif selected:
+                    self._register = self._unsent[0]
+                    self._converting |= {self._channel} if self._unsent == self._START else set()
+                self._unsent = []
         elif command == "M261" and selected:
-            place = [*self._written.get(self._SENSOR, []), 0][0] - self._FIRST_REGISTER
-            if not place and self._converting:
-                self._pressure = self._SEALED if self.gantry.sealed() else self._OPEN
+            place = self._register - self._FIRST_REGISTER
+            if not place:
+                reading = self._SEALED if self.gantry.sealed(self._channel - 1) else self._OPEN
+                self._pressure = reading * (self._channel in self._converting)
             registers = dict(enumerate(self._pressure.to_bytes(3, "big", signed=True)))
             self.output += f"echo:i2c-reply: from:109 bytes:1 data:{registers.get(place, 0):02X}\n"
         return command in ("M150", "M260", "M261")

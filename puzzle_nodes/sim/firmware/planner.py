@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.sim.table.gantry import Gantry
+from puzzle_nodes.sim.table.joints import Joints
 
 _Step = HeadPose | float | Callable[[], None]
 """A move, a dwell of so many seconds, or the switching of an output."""
@@ -33,13 +34,14 @@ class Planner:
     def add(self, step: _Step, speed_mm_s: float = float("inf")) -> None:
         if self.idle:
             self._began_s = self.clock()
+        step = self.target.at(step) if isinstance(step, HeadPose) else step
         if self._unfinished and isinstance(step, HeadPose):
             if step == self.target:
                 return
             self._queue.append((self.target, speed_mm_s))
             self._unfinished = False
         self._queue.append((step, speed_mm_s))
-        if isinstance(step, HeadPose):
+        if isinstance(step, Joints):
             self.target = step
         self.run()
 
@@ -48,10 +50,11 @@ class Planner:
         return (self.clock() - self._began_s) * self.idle
 
     def home(self, z_mm: float | None, position_mm: complex) -> None:
-        """Home Z first, unless it has no height to go to. The nozzle's turn has no switch."""
+        """Home the lifts first, unless they have no height. The nozzle's turn has no switch."""
         self.gantry.mechanics.home()
         if z_mm is not None:
-            self.add(replace(self.target, z_mm=z_mm))
+            lifts = (z_mm,) * len(self.target.further)
+            self.add(replace(self.target, z_mm=z_mm, further=lifts))
         self.add(replace(self.target, position_mm=position_mm))
 
     def run(self) -> None:
@@ -69,15 +72,8 @@ class Planner:
     def hold(self) -> None:
         """Halt where the head is by now. Braking is not simulated."""
         self.run()
-        if self._queue and not self.holding and isinstance(end := self._queue[0][0], HeadPose):
-            start, share = self.gantry.pose, self._share_done()
-            self.gantry.move(
-                HeadPose(
-                    start.position_mm + share * (end.position_mm - start.position_mm),
-                    start.z_mm + share * (end.z_mm - start.z_mm),
-                    start.angle + share * (end.angle - start.angle),
-                )
-            )
+        if self._queue and not self.holding and isinstance(end := self._queue[0][0], Joints):
+            self.gantry.move(self.gantry.pose.towards(end, self._share_done()))
         self.holding = True
 
     def resume(self) -> None:

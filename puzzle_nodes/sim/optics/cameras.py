@@ -5,36 +5,31 @@ import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.geometry import Image, Points, resample_closed
+from puzzle_nodes.model.geometry import Floats, Image, Points
 from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm, sheet_mm
-from puzzle_nodes.sim.optics.imaging import Sensor
-from puzzle_nodes.sim.optics.rendering import AXES, PIECE_GREY, Laid
+from puzzle_nodes.sim.optics.imaging import Ground, Sensor
+from puzzle_nodes.sim.optics.rendering import AXES, TABLE_GREY, Laid
+from puzzle_nodes.sim.optics.scenery import Layer, Scenery
 from puzzle_nodes.sim.settings import Faults, SimSettings
-from puzzle_nodes.sim.table.floor_plan import TARGET_MM
 from puzzle_nodes.sim.table.gantry import Gantry
 from puzzle_nodes.sim.table.state import Table
 
-_WALL_GREY, _SHEET_GREY, _NOZZLE_GREY = 120.0, 38.0, 150.0
 _SETTLE_S, _SHAKE_MM = 0.1, 0.3
 """After a move the head shakes for this long, at first by this much."""
 
 _UP_FOCUS_MM = 8.0
 """The upward camera's plane of focus is this far above the faces."""
 
-_CIRCLE = np.exp(2j * np.pi * np.arange(96) / 96)
-
-_Layer = tuple[list[Points], float, float | tuple[Patch, Pose]]
-"""Outlines on the table, their height above the faces, and their grey, or a print and its pose."""
+_RIPPLES, _PRISM = 25.0, 16.0
+"""The ripple's radians for each focal length from the middle, and the prism over its amplitude."""
 
 
 class BufferedCamera(ABC):
@@ -69,30 +64,43 @@ class SimulatedCamera(BufferedCamera):
     def __init__(
         self,
         configured: Mount,
-        scene: Callable[[Mount], tuple[Extrinsics, list[_Layer]]],
+        scene: Callable[[Mount], tuple[Extrinsics, Callable[[], list[Layer]]]],
+        ground: Ground,
         gantry: Gantry,
         settings: SimSettings,
         faults: Faults,
         rng: np.random.Generator,
-        cloth: Colour | None = None,
     ) -> None:
         self.configured, self._scene, lens = configured, scene, configured.lens
         self.true = _off(configured, faults, rng)
-        self._sensor = Sensor(lens.width, lens.height, rng, cloth)
+        self._sensor = Sensor(lens.width, lens.height, ground, rng)
+        self._drift, self._period_s = faults.light_drift, 3600 * settings.light_period_h
         super().__init__(lens, gantry, settings)
 
     def _freeze(self) -> Callable[[], Image]:
-        return partial(self._render, *self._scene(self.true))
+        light = 1 - self._drift * math.sin(math.pi * self.now_s() / self._period_s) ** 2
+        return partial(self._render, *self._scene(self.true), light)
 
-    def _render(self, view: Extrinsics, layers: list[_Layer]) -> Image:
-        seen = []
-        for outlines, rise, paint in layers:
-            pixels = partial(view.onto(rise).pixels_from_table, self.true.lens)
-            laid = (
-                Laid(paint[0], pixels(paint[1].apply(AXES))) if isinstance(paint, tuple) else paint
-            )
-            seen.append((list(map(pixels, outlines)), laid))
-        return self._sensor.expose(seen)
+    def _render(self, view: Extrinsics, layers: Callable[[], list[Layer]], light: float) -> Image:
+        nadir, seen = view.table_from_camera.position, []
+
+        def pixels(points: Points, heights: Floats | float) -> Points:
+            flat = nadir + (points - nadir) * view.height_mm / (view.height_mm - heights)
+            return view.pixels_from_table(self.true.lens, flat)
+
+        for rings, paint in layers():
+            if rings:
+                points, heights = zip(*rings, strict=True)
+                heights = tuple(map(np.broadcast_to, heights, (each.shape for each in points)))
+                joined = pixels(np.concatenate(points), np.concatenate(heights))
+                outlines = np.split(joined, np.cumsum(list(map(len, points)))[:-1])
+                if isinstance(paint, tuple):
+                    laid = Laid(paint[0], pixels(paint[1].apply(AXES), heights[0].mean()))
+                    seen.append((outlines, laid))
+                else:
+                    seen.append((outlines, paint))
+        shift_px = nadir.conjugate() * self.lens.focal_px / abs(view.height_mm)
+        return self._sensor.expose(seen, shift_px, light)
 
 
 def head_camera(
@@ -103,30 +111,13 @@ def head_camera(
     rng: np.random.Generator,
     cloth: Colour | None,
 ) -> SimulatedCamera:
-    """It sees neither the nozzle nor what that holds."""
-    sheet, floor = sheet_mm(TARGET_MM), -settings.thickness_mm
-    dots = [TARGET_MM + dot + DOT_RADIUS_MM * _CIRCLE for dot in dots_mm()]
-    target: list[_Layer] = [
-        ([resample_closed(sheet.corners(), 400)], floor, _SHEET_GREY),
-        (dots, floor, PIECE_GREY),
-    ]
+    scenery = Scenery(table, gantry, settings, faults, 1j ** rng.uniform(0, 4))
 
-    def scene(mount: Mount) -> tuple[Extrinsics, list[_Layer]]:
+    def scene(mount: Mount) -> tuple[Extrinsics, Callable[[], list[Layer]]]:
         shake = _SHAKE_MM * max(0.0, 1 - (gantry.time_s - gantry.stopped_at_s) / _SETTLE_S)
-        shift = gantry.table_from_axis.position + shake * faults.faults
-        aim, half = mount.aim_mm + shift, mount.field_mm * 0.52
-        frame = Box(aim - half, aim + half)
-        near = table.within(frame.grown(table.radii.max()))
-        layers = list(target) if frame.meets(sheet) else []
-        for raised in (False, True):
-            numbers = [number for number in near if table.raised[number] == raised]
-            outlines, face = list(map(table.outline, numbers)), settings.thickness_mm * raised
-            layers.append((outlines, face + floor, _WALL_GREY))
-            layers += [(outlines, face, PIECE_GREY)] * (not cloth)
-            for number, outline in zip(numbers, outlines, strict=True):
-                if picture := table.pieces[number].face:
-                    layers.append(([outline], face, (picture, table.poses[number])))
-        return mount.view.shifted(shift), layers
+        shift = gantry.head_mm + shake * faults.faults
+        aim, half = mount.view.table_from_camera.position + shift, mount.field_mm * 0.6
+        return mount.view.shifted(shift), scenery.from_above(Box(aim - half, aim + half))
 
     lens = Intrinsics.centred(
         settings.camera_width, settings.camera_height, settings.camera_focal_px
@@ -134,34 +125,36 @@ def head_camera(
     view = Extrinsics(
         Pose(complex(settings.camera_x_mm, settings.camera_y_mm)), settings.camera_height_mm
     )
-    return SimulatedCamera(Mount(lens, view), scene, gantry, settings, faults, rng, cloth)
+    ground = Ground(cloth or settings.table_grey, faults.texture, faults.gloss)
+    return SimulatedCamera(Mount(lens, view), scene, ground, gantry, settings, faults, rng)
 
 
 def up_camera(
     table: Table, gantry: Gantry, settings: SimSettings, faults: Faults, rng: np.random.Generator
 ) -> SimulatedCamera:
-    def scene(mount: Mount) -> tuple[Extrinsics, list[_Layer]]:
-        tip, thickness = gantry.rise_mm - _UP_FOCUS_MM, settings.thickness_mm
-        layers: list[_Layer] = []
-        radius = abs(mount.field_mm)
-        if abs(gantry.tip_mm - table.window_mm) < radius:
-            layers.append(
-                ([gantry.tip_mm + settings.nozzle_radius_mm * _CIRCLE], tip, _NOZZLE_GREY)
-            )
-            if gantry.held:
-                number, axis_from_piece = gantry.held
-                held = (gantry.table_from_axis @ axis_from_piece).apply(
-                    table.pieces[number].outline_mm
-                )
-                layers += [([held], tip, _WALL_GREY), ([held], tip - thickness, PIECE_GREY)]
-        on_the_glass = [table.outline(number) for number in table.near(table.window_mm, radius / 3)]
-        return mount.view, [*layers, (on_the_glass, -_UP_FOCUS_MM - thickness, PIECE_GREY)]
+    scenery = Scenery(table, gantry, settings, faults)
+
+    def scene(mount: Mount) -> tuple[Extrinsics, Callable[[], list[Layer]]]:
+        return mount.view, scenery.from_below(abs(mount.field_mm), _UP_FOCUS_MM)
 
     lens = Intrinsics.centred(
         settings.up_camera_width, settings.up_camera_height, settings.up_camera_focal_px
     )
     configured = Mount(lens, Extrinsics(Pose(table.window_mm), -settings.up_camera_distance_mm))
-    return SimulatedCamera(configured, scene, gantry, settings, faults, rng)
+    return SimulatedCamera(configured, scene, Ground(TABLE_GREY), gantry, settings, faults, rng)
+
+
+@dataclass(frozen=True)
+class _MouldedLens(Intrinsics):
+    """It has a thin prism, and the ripple of an aspheric surface. No calibration holds those."""
+
+    prism: complex = 0j
+    ripple: float = 0.0
+
+    def _distortion_at(self, rays: Points) -> tuple[Floats, Points]:
+        (radial, tangential), radius = super()._distortion_at(rays), np.abs(rays)
+        ripple = self.ripple * _RIPPLES * np.sinc(radius * _RIPPLES / math.pi)
+        return radial + ripple, tangential + self.prism * radius**2
 
 
 def _off(configured: Mount, faults: Faults, rng: np.random.Generator) -> Mount:
@@ -179,17 +172,15 @@ def _off(configured: Mount, faults: Faults, rng: np.random.Generator) -> Mount:
     )
     centre, focal = stray(faults.lens_error)
     decentring = cmath.rect(faults.distortion / 100, rng.uniform(0, math.tau))
-    lens = replace(
-        lens,
-        focal_px=lens.focal_px * (1 + focal),
-        centre_px=lens.centre_px + centre * lens.width,
-        distortion=(
-            -faults.distortion,
-            faults.distortion / 3,
-            decentring.real,
-            decentring.imag,
-            0.0,
-        ),
+    barrel, ripple = faults.distortion, faults.lens_ripple_px / lens.focal_px
+    lens = _MouldedLens(
+        lens.width,
+        lens.height,
+        lens.focal_px * (1 + focal),
+        lens.centre_px + centre * lens.width,
+        (-barrel, barrel / 3, decentring.real, decentring.imag, -barrel / 3),
+        prism=cmath.rect(_PRISM * ripple, rng.uniform(0, math.tau)),
+        ripple=ripple,
     )
     return Mount(
         lens, Extrinsics(view.table_from_camera @ Pose(aside, yaw), view.height_mm + up, tilt)

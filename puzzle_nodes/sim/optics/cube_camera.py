@@ -24,7 +24,7 @@ class CubeCamera(BufferedCamera):
         super().__init__(Intrinsics.centred(WIDTH, HEIGHT, FOCAL_PX), gantry, settings)
 
     def _freeze(self) -> Callable[[], Image]:
-        return partial(self._studio.photograph, self._gantry.table_from_axis.angle)
+        return partial(self._studio.photograph, self._gantry.pose.angle)
 
     def write_results(self, folder: Path) -> list[str]:
         record = {"format_version": FORMAT_VERSION, "faces": self._studio.cube.faces}

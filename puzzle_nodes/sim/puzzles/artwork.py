@@ -21,7 +21,7 @@ _MOST_PIXELS = 24_000_000
 _GROUNDS = ((45, 45, 45), (235, 235, 235), (60, 170, 20), (190, 30, 220), (220, 110, 20))
 """Cloths and cards, of which a person would take the one that is least like the picture."""
 
-_CARD = np.full((1, 1, 3), (150, 170, 185), np.uint8)
+BACK = Patch(np.full((1, 1, 3), (150, 170, 185), np.uint8), 0j, 1.0)
 _SHAPES_A_PIECE = 1.5
 
 
@@ -35,7 +35,7 @@ class Artwork:
     def face_of(self, piece: CutPiece) -> Patch:
         """Return the print in a piece's own frame, in millimetres."""
         if piece.flaw == FACE_DOWN:
-            return Patch(_CARD, 0j, 1.0)
+            return BACK
         image, step = self.image, 1 / self.px_per_mm
         image = ~image if piece.flaw == STRANGER else image
         return Patch(image, step * (0.5 - 0.5j) - piece.centre_mm, step)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.shapes import outline_of, shape_of
 from puzzle_nodes.sim.puzzles import GRID
-from puzzle_nodes.sim.puzzles.artwork import load_artwork
+from puzzle_nodes.sim.puzzles.artwork import BACK, load_artwork
 from puzzle_nodes.sim.puzzles.box import Troubles
 from puzzle_nodes.sim.puzzles.cuts import extent_of
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, as_cut
@@ -37,6 +37,10 @@ class StockPiece:
     centre_px: tuple[float, float]
     face: Patch | None = None
     """Its print, in its own frame."""
+
+    def face_down(self) -> "StockPiece":
+        outline, solid = (each[::-1].conj() for each in (self.outline_mm, self.solid_mm))
+        return replace(self, outline_mm=outline, solid_mm=solid, face=self.face and BACK)
 
 
 @dataclass(frozen=True)

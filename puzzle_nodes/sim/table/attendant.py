@@ -1,6 +1,7 @@
 """The simulated person who answers a job's prompts, and the feeder that they fill."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -24,11 +25,17 @@ _SIDE_BOARD_MM = 40.0
 
 
 class Attendant:
-    """They know no more of the puzzle than the prompts tell, and their work takes no time."""
+    """They know no more of the puzzle than the prompts tell. The machine waits for them."""
 
     def __init__(
-        self, table: Table, settings: SimSettings, faults: Faults, rng: np.random.Generator
+        self,
+        table: Table,
+        wait: Callable[[float, str], None],
+        settings: SimSettings,
+        faults: Faults,
+        rng: np.random.Generator,
     ) -> None:
+        self._wait = wait
         self._table, self._settings, self._faults, self._rng = table, settings, faults, rng
         self._to_come: list[int] = []
         self._hopper: list[int] = []
@@ -39,6 +46,18 @@ class Attendant:
     def ask(self, prompt: Prompt) -> bool:
         """Do as asked. Return False if there are no more pieces to do it with."""
         self.prompts += 1
+        settings, moves = self._settings, len(self._table.history)
+        done = self._carry_out(prompt)
+        # Someone who feeds piece after piece stays at the machine, and a section moves as one.
+        seconds = settings.attend_s * (prompt.task != Task.LAY_PIECE)
+        handled = (len(self._table.history) - moves) * (prompt.task != Task.TAKE_SECTION)
+        self._wait(seconds + settings.handle_s * handled, "waiting for the attendant")
+        return done
+
+    def _carry_out(self, prompt: Prompt) -> bool:
+        if prompt.task == Task.TURN_OVER:
+            self._turn_over(prompt.area)
+            return True
         if prompt.task == Task.TAKE_SECTION:
             self._take_section(prompt)
             return True
@@ -83,6 +102,13 @@ class Attendant:
     def _bring(self, number: int, spot: complex) -> None:
         stray = complex(*self._rng.uniform(-_STRAY_MM, _STRAY_MM, 2))
         self._table.drop(number, Pose(spot + stray, self._rng.uniform(-math.pi, math.pi)))
+
+    def _turn_over(self, area: Box) -> None:
+        table = self._table
+        for number in (each for each in table.within(area) if table.face_down[each]):
+            stray = complex(*self._rng.uniform(-_STRAY_MM, _STRAY_MM, 2)) / 2
+            angle = self._rng.uniform(-math.pi, math.pi)
+            table.turn_over(number, Pose(table.poses[number].position + stray, angle))
 
     def _lay_batch(self, area: Box) -> None:
         outlines = [self._table.pieces[number].outline_mm for number in self._to_come]

@@ -10,8 +10,9 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Points, signed_area
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.target import sheet_mm
-from puzzle_nodes.sim.settings import SimSettings
+from puzzle_nodes.sim.settings import TIPPED, SimSettings
 from puzzle_nodes.sim.table.scatter import scatter
+from puzzle_nodes.sim.table.tipping import tip_onto
 
 TARGET_MM = -80 - 42j
 STATION_MM = -265 - 45j
@@ -24,6 +25,7 @@ _FIXTURES_MM = 320 + 90j
 """The corner at home that the target, the window and the station take."""
 
 _TRAY_MM = 170.0
+_SPARE_PIECES, _ELBOW_ROOM_MM = 6, 10.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class FloorPlan:
     """Where the upward camera looks through the table."""
     poses: list[Pose]
     """Of all the pieces, or of none if they are to be brought."""
+    on_top: int = 0
+    """So many of the last ones lie on others."""
 
 
 def plan_floor(
@@ -60,11 +64,24 @@ def plan_floor(
     if fixed:
         window = fixed + complex(settings.travel_x_mm, settings.travel_y_mm) - _MARGIN_MM * (1 + 1j)
     hole = Box(window, window).grown(_WINDOW_RADIUS_MM)
-    poses = scatter(outlines_mm, settings.table_per_piece_mm2, endless, rng, [hole])
+    count, tipped = len(outlines_mm), settings.scatter == TIPPED
+    touching, on_top = (
+        round(tipped * share * count / 2)
+        for share in (settings.touching_share, settings.overlapping_share)
+    )
+    apart = count - touching - on_top
+    area_mm2 = settings.table_per_piece_mm2 * count / apart
+    poses = scatter(outlines_mm[:apart], area_mm2, endless, rng, [hole])
+    poses += tip_onto(outlines_mm, poses, [False] * touching + [True] * on_top, endless, hole, rng)
     ends = [pose.position.real + radius for pose in poses] + [hole.high.real] * (not fixed)
     width = max(ends) + _MARGIN_MM
     least = width + _MARGIN_MM - sheet_mm(TARGET_MM).low.real
-    wanted = complex(max(least, width + site.real), max(height + 2 * _MARGIN_MM, site.imag))
+    depth = max(height + 2 * _MARGIN_MM, site.imag)
+    # Pieces that are parted or gathered need room to be turned in, besides that of the puzzle.
+    moved = tipped * (count * settings.face_down_share + 2 * (touching + on_top) + _SPARE_PIECES)
+    cell = 2 * radius + _ELBOW_ROOM_MM
+    columns = math.ceil(moved / max(1, (depth - _FIXTURES_MM.imag) // cell))
+    wanted = complex(max(least, width + (columns + tipped) * cell + site.real), depth)
     travel = _travel(wanted, settings)
     if travel.real < least:
         raise BadInput(
@@ -72,7 +89,7 @@ def plan_floor(
             f"{travel.imag:.0f} mm of travel; supply them in batches"
         )
     corner = Pose(_MARGIN_MM * (1 + 1j) - travel)
-    return FloorPlan(travel, corner.apply(window), [corner @ pose for pose in poses])
+    return FloorPlan(travel, corner.apply(window), [corner @ pose for pose in poses], on_top)
 
 
 def _travel(wanted: complex, settings: SimSettings) -> complex:

@@ -32,13 +32,14 @@ def drop_in(
     beyond: Sequence[Points],
     shift_mm: float,
     turn: float,
+    pushes: bool = True,
 ) -> list[Pose] | None:
     """Return how the piece and then each neighbour moves as it drops in, or None if it lies on top.
 
-    The piece may shift and turn this much. It may push each neighbour as far, but never into
-    another neighbour or into the pieces `beyond`, which stay put. Outlines are on the table.
+    The piece may shift and turn this much. If it `pushes`, it may move each neighbour as far, but
+    never into another or into the pieces `beyond`, which stay put. Outlines are on the table.
     """
-    movable = [piece, *neighbours]
+    movable, beyond = ([piece, *neighbours], beyond) if pushes else ([piece], neighbours)
     if not shapely.intersects(shape_of(piece), [shape_of(other) for other in neighbours]).any():
         return [Pose()] * len(movable)
     # Contacts are linearised. That holds near where the piece is, and near where it would mate.

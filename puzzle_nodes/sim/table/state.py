@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Flags, Points, to_xy
+from puzzle_nodes.model.geometry import Flags, Floats, Points, to_xy
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.shapes import shape_of
 from puzzle_nodes.sim.puzzles.stock import StockPiece
-from puzzle_nodes.sim.settings import Faults, SimSettings
+from puzzle_nodes.sim.settings import TIPPED, Faults, SimSettings
 from puzzle_nodes.sim.table.floor_plan import plan_floor
 from puzzle_nodes.sim.table.seating import drop_in
 
@@ -36,7 +37,16 @@ class Table:
         faults: Faults,
         rng: np.random.Generator,
     ) -> None:
-        self.pieces, self._settings, self._faults, self._rng = pieces, settings, faults, rng
+        self._settings, self._faults, self._rng, self._face_up = settings, faults, rng, pieces
+        share = settings.face_down_share * (
+            settings.scatter == TIPPED and settings.supply == "spread"
+        )
+        self.face_down: Flags = rng.permutation(len(pieces)) < round(share * len(pieces))
+        self.pieces = pieces = [
+            piece.face_down() if down else piece
+            for piece, down in zip(pieces, self.face_down, strict=True)
+        ]
+        """As they lie."""
         self.seated: Flags = np.zeros(len(pieces), bool)
         """Laid by the arm, flat on the table, and joined to another such piece."""
         self.raised: Flags = np.zeros(len(pieces), bool)
@@ -56,7 +66,27 @@ class Table:
             self._put(number, pose)
         for number in order[len(plan.poses) :]:
             self.shelve(number)
+        self.raised[order[len(order) - plan.on_top :]] = True
         self.first_poses, self.history = list(self.poses), []
+        way = 1j ** rng.uniform(0, 4)
+        across_mm = abs(way.real) * self.travel_mm.real + abs(way.imag) * self.travel_mm.imag
+        self._slope = faults.level_error_mm / across_mm * way
+        self._thicker_mm = faults.thickness_error_mm * rng.uniform(-1, 1, len(pieces))
+        curls = np.sqrt(faults.warp_mm * rng.random(len(pieces))) / self.radii
+        self._curls = curls * 1j ** rng.uniform(0, 4, len(pieces))
+
+    def level_mm(self, points: Any) -> Any:
+        """Return how far the table is above its own middle, at one point or at many."""
+        return ((points + self.travel_mm / 2) * self._slope).real
+
+    def uneven_mm(self, number: int, own: Points) -> Floats:
+        """Return how far points of a piece, in its own frame, are above those of a perfect one."""
+        return np.asarray(self._thicker_mm[number] + (own * self._curls[number]).real ** 2)
+
+    def turn_over(self, number: int, pose: Pose) -> None:
+        """Have a piece that lay face down lie here, face up."""
+        self.pieces[number], self.face_down[number] = self._face_up[number], False
+        self.drop(number, pose)
 
     @property
     def extent(self) -> Box:
@@ -84,10 +114,16 @@ class Table:
         near = self.near(area.centre, abs(area.size) / 2)
         return [number for number in near if area.contains(self.poses[number].position)]
 
-    def lift(self, nozzle: complex) -> int | None:
-        """Take up the piece on which the whole nozzle rests, unless another lies on it."""
+    def lift(self, nozzle: complex, height_mm: float = -math.inf) -> int | None:
+        """Take up the piece on which the whole nozzle rests, unless another lies on it.
+
+        The cup reaches down to this height above the faces in the middle of the table.
+        """
         number = self._beneath(nozzle)
         if number is None:
+            return None
+        own = np.array(self.poses[number].inverse().apply(nozzle))
+        if height_mm > self.level_mm(nozzle) + self.uneven_mm(number, own):
             return None
         shape, point = shape_of(self.outline(number)), shapely.Point(nozzle.real, nozzle.imag)
         if (
@@ -137,6 +173,7 @@ class Table:
                 [self._solid(other) for other in sorted(beyond)],
                 shift_mm,
                 math.radians(self._settings.drop_in_deg),
+                self._settings.pushes,
             )
         self._laid[number], self.raised[number], self.seated[number] = laid, moves is None, False
         for moved, move in zip([number, *neighbours], moves or [], strict=False):
