@@ -131,5 +131,5 @@ def calibration_errors_mm(robot: SimulatedRobot, known: Calibration) -> dict[str
             known.up.view.table_from_pixels(lens, pixels) - known.up.aim_mm,
             up.view.table_from_pixels(up.lens, pixels) - mechanics.reached(stop),
         )
-        errors["runout"] = abs(known.runout_mm - mechanics.runout_mm)
+        errors["runout"] = abs(known.nozzles[0].runout_mm - robot.gantry.nozzles[0].runout_mm)
     return errors

@@ -63,10 +63,11 @@ class Config:
         return Config(Path("the defaults"), {node: {} for node in _KINDS})
 
     def simulated(self, stock: Stock, seed: int) -> SimulatedRobot:
-        """Return the machine of the `simulator` block, with this one's firmware and supply."""
+        """Return the machine of the `simulator` block, with this one's firmware and so on."""
         supply = self.settings("job", JobSettings).supply
-        dialect = self.settings("motion", ArmSettings).dialect
-        machine = self.settings("simulator", SimSettings, supply=supply, dialect=dialect)
+        arm = self.settings("motion", ArmSettings)
+        own = {"supply": supply, "dialect": arm.dialect, "nozzles": arm.nozzles}
+        machine = self.settings("simulator", SimSettings, **own)
         return SimulatedRobot(stock, machine, self.settings("simulator", Faults), seed)
 
 

@@ -16,7 +16,8 @@ def devices_of(
     calibration: Calibration | None = None,
     settings: ArmSettings | None = None,
 ) -> Devices:
-    arm = GcodeArm(MemoryPort(robot.controller), settings or ArmSettings(dialect=robot.dialect))
+    settings = settings or ArmSettings(dialect=robot.dialect, nozzles=len(robot.gantry.nozzles))
+    arm = GcodeArm(MemoryPort(robot.controller), settings)
     eyes = LocalEyes(robot.camera, robot.camera.lens, (robot.up_camera, robot.up_camera.configured))
     return Devices(arm, eyes, robot.attendant, calibration)
 

@@ -1,25 +1,26 @@
 """Bring all the solved pieces to their places, section by section and load by load."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from puzzle_nodes.job.checking import suspects
 from puzzle_nodes.job.job_file import JobFile
 from puzzle_nodes.job.ledger import Ledger
-from puzzle_nodes.job.nozzle_calibration import calibrate_nozzle
-from puzzle_nodes.job.order import laying_order, neighbours_of
+from puzzle_nodes.job.nozzle_calibration import Trial, uncalibrated
+from puzzle_nodes.job.order import neighbours_of
 from puzzle_nodes.job.placer import JAMMED, LOST, SKIPPED, UNMOVED, Placer
-from puzzle_nodes.job.plan import Plan, rehearse
+from puzzle_nodes.job.plan import Plan
 from puzzle_nodes.job.rig import Purpose, Rig
 from puzzle_nodes.job.room import Section, fixtures, station
+from puzzle_nodes.job.routing import Routing
 from puzzle_nodes.job.site import bare_centre
 from puzzle_nodes.job.supply import Supply
+from puzzle_nodes.job.survey import Survey
 from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.job.trips import Trip
 from puzzle_nodes.job.watcher import Transfer, Watcher
 from puzzle_nodes.machine.calibration_file import calibration_text
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
@@ -39,6 +40,7 @@ class Assembly:
         pieces: Sequence[Piece],
         plan: Plan,
         supply: Supply,
+        survey: Survey,
         file: JobFile,
         progress: Progress,
         watcher: Watcher,
@@ -61,22 +63,26 @@ class Assembly:
         self._ledger = Ledger(file, self._table, self._placer)
         skips |= {number for number, why in self._placer.troubles.items() if why == SKIPPED}
         self._done: list[Transfer] = []
+        self._routing = Routing(
+            rig, self._table, self._placer, self._neighbours, self._area.centre, file
+        )
+        begun = self._placer.laid or file.fact("site_surveyed") or file.fact("sections_built")
+        self._survey = survey if survey.begun and not begun else None
+        """Until the site has been added to it."""
 
     def rehearse(self) -> tuple[str, dict[int, str]]:
         """Return the G-code of all that remains to be laid, and why any piece is not in it.
 
         Raises `OutOfReach`. A piece that is yet to be supplied comes from the middle of the tray.
         """
-        placer, ways = self._placer, []
+        placer, steps = self._placer, []
         left: dict[int, str] = {}
         for section in self._plan.room.sections:
             placer.places = self._plan.places(section)
             wanted = [number for number in section.pieces if number not in placer.laid]
             left |= {number: why for number in wanted if (why := placer.obstacle(number))}
-            for each in self._in_order([number for number in wanted if number not in left]):
-                fetched = replace(each.pick, position_mm=self._area.centre)
-                ways.append((each.pick if self._spread else fetched, each.place))
-        return rehearse(self._rig, ways), left
+            steps += self._routing.steps(self._routing.trips([n for n in wanted if n not in left]))
+        return self._rig.arm.rehearse(steps), left
 
     def run(self) -> dict[int, str]:
         """Return why each solved piece that is not in its place is not."""
@@ -95,16 +101,16 @@ class Assembly:
 
     @property
     def _calibrated(self) -> bool:
-        return "nozzle" in self._rig.calibration.residuals_mm
+        return not (uncalibrated(self._rig) or self._survey)
 
     def _build(self, section: Section) -> None:
-        placer, table, site, first = self._placer, self._table, self._plan.room.site, []
+        placer, table, site = self._placer, self._table, self._plan.room.site
         placer.places = self._plan.places(section)
-        if interrupted := self._ledger.interrupted:
-            self._ledger.interrupted = None
-            placer.take_up(*interrupted)
-            self._ledger.save(*(first := [interrupted[0]]))
-        self._done = [self._transfer(number) for number in section.pieces if number in placer.laid]
+        first, self._ledger.interrupted = self._ledger.interrupted, []
+        for number in first:
+            placer.take_up(number)
+        self._ledger.save(*first)
+        self._done = [self._routing.transfer(n) for n in section.pieces if n in placer.laid]
         # A piece that an interruption left on the site, or on other pieces, would be in their way.
         self._lay(
             [n for n in self._wanted() if n in first or site.contains(table.poses[n].position)]
@@ -183,61 +189,56 @@ class Assembly:
         return numbers
 
     def _lay(self, numbers: Sequence[int]) -> None:
-        rig, table, placer, watcher = self._rig, self._table, self._placer, self._watcher
+        table, placer, watcher = self._table, self._placer, self._watcher
         obstacles = {number: why for number in numbers if (why := placer.obstacle(number))}
         placer.troubles |= obstacles
         self._ledger.save(*obstacles)
-        ahead = self._in_order([number for number in numbers if number not in obstacles])
-        if ahead:
-            watcher.planned(rig.reach, self._done + ahead)
-        for count, transfer in enumerate(ahead, 1):
+        ahead = self._routing.trips([number for number in numbers if number not in obstacles])
+        self._announce(ahead)
+        while ahead:
             if not self._calibrated:
-                self._calibrate_with(transfer.piece)
+                self._calibrate_with(ahead[0].pieces[0])
             self._report()
-            if transfer.piece in table.poses:
-                placer.lay(transfer.piece)
-                placer.clear_from(self._plan.room.site, transfer.piece)
-            self._ledger.save(transfer.piece)
-            if transfer.piece in placer.laid:
-                self._done.append(transfer)
-            else:
-                watcher.told(
-                    f"Piece {transfer.piece} is left for now: {placer.troubles[transfer.piece]}."
-                )
-                watcher.planned(rig.reach, self._done + ahead[count:])
+            pieces = (trip := ahead.pop(0)).pieces
+            placer.lay(trip.keeping(table.poses.keys() & pieces))
+            for number in pieces:
+                placer.clear_from(self._plan.room.site, number)
+            self._ledger.save(*pieces)
+            self._done += [self._routing.transfer(n) for n in pieces if n in placer.laid]
+            if failed := [number for number in pieces if number not in placer.laid]:
+                for number in failed:
+                    watcher.told(f"Piece {number} is left for now: {placer.troubles[number]}.")
+                ahead = self._routing.plan([n for trip in ahead for n in trip.pieces])
+                self._announce(ahead)
             watcher.moved(len(self._done), False)
 
-    def _in_order(self, numbers: Sequence[int]) -> list[Transfer]:
-        unseen = Pose(self._area.centre)
-        picks = {number: self._table.poses.get(number, unseen).position for number in numbers}
-        outlines = {n: self._placer.places[n].apply(self._table.pieces[n].outline) for n in numbers}
-        return list(map(self._transfer, laying_order(picks, outlines, self._neighbours)))
+    def _announce(self, ahead: Sequence[Trip]) -> None:
+        if transfers := [self._routing.transfer(n) for trip in ahead for n in trip.pieces]:
+            self._watcher.planned(self._rig.reach, self._done + transfers)
 
     def _calibrate_with(self, number: int) -> None:
-        self._rig.purpose = Purpose.CALIBRATE
-        if calibrate_nozzle(self._rig, self._table, self._placer, number, self._progress):
-            self._ledger.save(number, calibration=calibration_text(self._rig.calibration))
-            self._watcher.calibrated(self._rig.calibration)
-            self._watcher.told(self._rig.calibration.summary())
+        rig, site = self._rig, self._plan.room.site
+        rig.purpose = Purpose.CALIBRATE
+        if Trial(rig, self._table, self._placer, number).run(site, self._survey, self._progress):
+            self._survey = None
+            text = calibration_text(rig.calibration)
+            self._ledger.save(number, calibration=text, site_surveyed=True)
+            self._watcher.calibrated(rig.calibration)
+            self._watcher.told(rig.calibration.summary())
         else:
             self._placer.troubles[number] = LOST
-        self._rig.purpose = Purpose.CHECK
-
-    def _transfer(self, number: int) -> Transfer:
-        target, grip = self._placer.places[number], self._placer.hand.grip_point(number)
-        z_mm = self._rig.settings.pick_z_mm
-        pick = HeadPose(self._table.pieces[number].on_table + grip, z_mm, -target.angle / 2)
-        return Transfer(number, pick, HeadPose(target.apply(grip), z_mm, target.angle / 2))
+        rig.purpose = Purpose.CHECK
 
     def _bare_spot(self, number: int) -> complex:
         """Return a spot near a piece on which it could turn, off the site once that is in use."""
         rig, table = self._rig, self._table
         taken = [*map(Box.around, table.others(rig.reach, number)), *fixtures(rig)]
         size = (table.pieces[number].radius + rig.settings.clearance_mm) * (2 + 2j)
+        reach = rig.reach_of(self._placer.hand.nozzle_of[number])
         if not self._calibrated:
-            return self._plan.room.site.centre
+            return reach.nearest(self._plan.room.site.centre)
         for site in ([self._plan.room.site], []):
-            spot = bare_centre(size, taken + site, rig.reach, table.poses[number].position)
+            spot = bare_centre(size, taken + site, reach, table.poses[number].position)
             if spot is not None:
                 return spot
         raise OutOfReach(f"there is no bare spot within reach on which to set piece {number} down")

@@ -1,7 +1,8 @@
 """See whether pieces have dropped in, and where they and their neighbours now lie."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import Enum, auto
+from itertools import compress
 
 import numpy as np
 
@@ -18,6 +19,12 @@ _EDGES_SEEN = 0.2
 
 _LEAST_PARALLAX_MM = 0.15
 """One look can tell a raised piece only if that would seem to be displaced by this much."""
+
+_ASIDE = 0.15
+"""A piece is looked at from this far to one side, as a share of the camera's height."""
+
+_WORTH_MM, _RIM_MM = 300.0, 4.0
+"""How far the head may go for a look to show one piece more, and the margin kept in that look."""
 
 _DROPPED_IN_MM = 0.35
 _ASTRAY_MM = 1.2
@@ -36,21 +43,54 @@ class Lie(Enum):
     MISSING = auto()
 
 
-def check(rig: Rig, table: TableMap, number: int, neighbours: Sequence[int], exact: bool) -> Lie:
-    """Look at a piece that was just let go, and correct the map.
+def check(
+    rig: Rig, table: TableMap, laid: Mapping[int, Sequence[int]], exact: bool
+) -> dict[int, Lie]:
+    """Look at pieces that were just let go and at their neighbours, and correct the map.
 
-    If the map was `exact` about where, one look from where the head is will mostly do.
+    If the map was `exact` about where, one look will mostly do, and it serves all that it shows.
     """
-    view = rig.aim(None)
-    own, *others = rig.look_down(table.tracking([number, *neighbours]), view)
-    if exact and _clearly_flat(own, table.poses[number].position, view, rig):
-        table.put(number, own.move @ table.poses[number])
-    elif (lie := examine(rig, table, number)) != Lie.SEATED:
-        return lie
-    for other, seen in zip(neighbours, others, strict=True):
-        if seen.support >= _EDGES_SEEN:
-            table.put(other, seen.move @ table.poses[other])
-    return Lie.SEATED
+    lies: dict[int, Lie] = {}
+    while waiting := [number for number in laid if number not in lies]:
+        aim, shown = _best_aim(rig, table, waiting)
+        view = rig.aim(aim)
+        middle = rig.head_mm + rig.aim_mm
+        frame = Box(middle - rig.field_mm / 2, middle + rig.field_mm / 2).grown(-_RIM_MM)
+        beside = {m for n in shown for m in laid[n] if frame.contains(table.poses[m].position)}
+        numbers = [*shown, *sorted(beside)]
+        seen = dict(zip(numbers, rig.look_down(table.tracking(numbers), view), strict=True))
+        for number in shown:
+            if exact and _clearly_flat(seen[number], table.poses[number].position, view, rig):
+                table.put(number, seen[number].move @ table.poses[number])
+                lies[number] = Lie.SEATED
+            else:
+                lies[number] = examine(rig, table, number)
+            if lies[number] != Lie.SEATED:
+                beside -= set(laid[number])
+        for other in beside:
+            if seen[other].support >= _EDGES_SEEN:
+                table.put(other, seen[other].move @ table.poses[other])
+    return lies
+
+
+def _best_aim(rig: Rig, table: TableMap, numbers: Sequence[int]) -> tuple[complex, list[int]]:
+    """Return the nearest point from which the most of these pieces show with enough parallax."""
+    places = np.array([table.poses[number].position for number in numbers])
+    margin = max(table.pieces[number].radius for number in numbers) + _RIM_MM
+    half = rig.field_mm / 2 - margin * (1 + 1j)
+    half, here = complex(max(half.real, 0), max(half.imag, 0)), rig.head_mm + rig.aim_mm
+    ways = np.linspace(-1, 1, 13) * half.real + 1j * np.linspace(-1, 1, 5)[:, None] * half.imag
+    tried = [here, *(places[:, None] - 0.99 * ways.ravel()).ravel().tolist()]
+    aims = np.array([rig.reach.nearest(aim - rig.aim_mm) + rig.aim_mm for aim in tried])
+    offsets = places - aims[:, None]
+    nadir = rig.calibration.head.view.table_from_camera.position - rig.aim_mm
+    shown = (np.abs(offsets.real) <= half.real) & (np.abs(offsets.imag) <= half.imag)
+    shown &= np.abs(offsets - nadir) > _ASIDE * rig.calibration.head.view.height_mm
+    best = (shown.sum(axis=1) - np.abs(aims - here) / _WORTH_MM).argmax()
+    if not shown[best].any():
+        best = np.where(shown.any(axis=1), np.abs(aims - here), np.inf).argmin()
+    chosen = list(compress(numbers, shown[best]))
+    return (complex(aims[best]), chosen) if chosen else (complex(places[0]), list(numbers[:1]))
 
 
 def examine(rig: Rig, table: TableMap, number: int) -> Lie:
@@ -75,7 +115,7 @@ def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[in
     """Look at all these pieces from both sides. Yield, patch by patch, those that may not be in."""
     centres, field = (
         np.array([table.poses[n].position for n in laid]),
-        rig.calibration.head.field_mm,
+        rig.field_mm,
     )
     shared = complex(field.real / 2, field.imag)
     span = 2 * max(table.pieces[number].radius for number in laid)
@@ -108,5 +148,5 @@ def _clearly_flat(seen: Measurement, centre: complex, view: Extrinsics, rig: Rig
         and seen.plain >= PLAIN
         and abs(parallax) >= _LEAST_PARALLAX_MM
         and abs(shift) < _DROPPED_IN_MM
-        and (shift / parallax).real < 0.4
+        and (shift / parallax).real < 0.45
     )

@@ -37,14 +37,14 @@ class Finder:
         """How many pieces were lost since one was last laid."""
 
     def recover(self, number: int) -> bool:
-        """Leave the nozzle empty, and the map right about this piece. Return False if it is lost.
+        """Leave its nozzle empty, and the map right about this piece. Return False if it is lost.
 
         It may never have left, be on the nozzle after all, or have fallen on the way.
         """
         hand, last = self._hand, self._table.poses[number].position
         radius = self._table.pieces[number].radius + _STRAY_MM
         if self._search(number, Box(last, last).grown(radius)):
-            self._rig.arm.release()
+            hand.vent(number)
             return True
         spot = self._bare_spot(number)
         around = Box(spot, spot).grown(radius)
@@ -54,9 +54,12 @@ class Finder:
                 return True
             if shed := self._rig.look_down(Query(Ask.WHOLE, around), self._rig.aim(spot)):
                 break
-        field = self._rig.calibration.head.field_mm
+        field = self._rig.field_mm
         half = complex(field.real * _SEARCHED.real, field.imag * _SEARCHED.imag)
-        if any(self._search(number, area) for area in _covering(hand.trail, half, radius)):
+        if any(
+            self._search(number, area)
+            for area in _covering(hand.trails.get(number, []), half, radius)
+        ):
             return True
         self.losses += 1
         if self.losses == _LOSSES_IN_A_ROW:
@@ -86,7 +89,7 @@ class Finder:
             flush = found.support >= _ALL_SEEN and seen.plain >= PLAIN
             if flush or seen.support >= (_WALLS_SEEN if seen.raised(rig) else _ALL_SEEN):
                 table.put(number, seen.move @ found.move @ table.poses[number])
-                self._hand.known_empty = True
+                self._hand.seen(number)
                 return True
         return False
 

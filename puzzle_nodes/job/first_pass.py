@@ -1,12 +1,12 @@
 """Photograph all the pieces, or those that an interrupted job had not got to."""
 
-from puzzle_nodes.job.camera_calibration import measure_thickness
 from puzzle_nodes.job.job_file import JobFile, Sighted
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import fixtures, station
 from puzzle_nodes.job.scan import stops_over
 from puzzle_nodes.job.site import largest_bare
 from puzzle_nodes.job.supply import Supply
+from puzzle_nodes.job.survey import Survey
 from puzzle_nodes.machine.calibration_file import calibration_text
 from puzzle_nodes.model.piece import Piece, as_pieces
 from puzzle_nodes.model.progress import Progress
@@ -14,7 +14,9 @@ from puzzle_nodes.model.progress import Progress
 _ROW_OF_LOADS_MM = 3000.0
 
 
-def first_pass(rig: Rig, supply: Supply | None, file: JobFile, progress: Progress) -> list[Piece]:
+def first_pass(
+    rig: Rig, supply: Supply | None, survey: Survey, file: JobFile, progress: Progress
+) -> list[Piece]:
     """Return the catalogue. The job file holds each shot's pieces, and in the end just those."""
     stored = file.shots()
     rig.eyes.reload(stored)
@@ -22,7 +24,7 @@ def first_pass(rig: Rig, supply: Supply | None, file: JobFile, progress: Progres
         rig.eyes.finish(len(stored))
         return as_pieces(stored[0].pieces)
     shots = (
-        _scan_loads(rig, supply, file, stored, progress)
+        _scan_loads(rig, supply, survey, file, stored, progress)
         if supply
         else _scan_table(rig, file, len(stored), progress)
     )
@@ -34,8 +36,7 @@ def first_pass(rig: Rig, supply: Supply | None, file: JobFile, progress: Progres
 
 def _scan_table(rig: Rig, file: JobFile, stored: int, progress: Progress) -> int:
     if not stored:
-        measure_thickness(rig, rig.reach)
-        file.save(calibration=calibration_text(rig.calibration), stops=stops_over(rig, rig.reach))
+        file.save(stops=stops_over(rig, rig.reach))
     stops = file.fact("stops")
     for sequence in range(stored, len(stops)):
         rig.eyes.shoot(sequence, rig.aim(stops[sequence]))
@@ -47,7 +48,12 @@ def _scan_table(rig: Rig, file: JobFile, stored: int, progress: Progress) -> int
 
 
 def _scan_loads(
-    rig: Rig, supply: Supply, file: JobFile, stored: list[Sighted], progress: Progress
+    rig: Rig,
+    supply: Supply,
+    survey: Survey,
+    file: JobFile,
+    stored: list[Sighted],
+    progress: Progress,
 ) -> int:
     """The catalogue tells pieces apart by their places, so it gets each load beside the last."""
     settings, shots, load = rig.settings, len(stored), file.fact("loads")
@@ -62,8 +68,8 @@ def _scan_loads(
             area, [p for shot in stored[file.fact("last_load", 0) :] for p in shot.pieces]
         )
     for _ in supply.loads(area):
-        if not load:
-            measure_thickness(rig, area)
+        if not load and survey.begun:
+            survey.add_loose(area)
             file.save(calibration=calibration_text(rig.calibration))
         row, column = divmod(load, max(1, int(_ROW_OF_LOADS_MM / step.real)))
         stops, load = stops_over(rig, area), load + 1

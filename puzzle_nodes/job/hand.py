@@ -1,13 +1,15 @@
-"""What the nozzle can do with one piece."""
+"""What a nozzle can do with one piece."""
 
 import cmath
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 
 from puzzle_nodes.job.grip import grip_point, telling_part
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Pose, wrap_angle
@@ -28,31 +30,35 @@ _SEEN, _BARE = 0.7, 0.2
 class Hand:
     def __init__(self, rig: Rig, table: TableMap) -> None:
         self._rig, self._table = rig, table
-        self._sensing = rig.settings.use_vacuum_sensor and rig.settings.feedback
         radius = rig.settings.nozzle_radius_mm
         self.grip_point = cache(lambda number: grip_point(table.pieces[number].outline, radius))
-        self.trail: list[complex] = []
-        """The way that the piece has come since it was last seen."""
-        self.known_empty = False
-        """Whether the last piece was seen on the table after it was let go."""
+        self.trails: dict[int, list[complex]] = {}
+        """The way that each piece of this trip has come since it was last seen."""
+        self.nozzle_of: dict[int, int] = defaultdict(int)
+        """The nozzle that last took each piece."""
+        self._aboard: set[int] = set()
+        self._empty: set[int] = set()
+        """The nozzles whose last piece was seen on the table after it was let go."""
         self.on_grip: Callable[[], None] = lambda: None
-        self.on_way: Callable[[int, Sequence[complex]], None] = lambda number, trail: None
-        """Called before a piece sets out on each leg, with its trail up to that leg's end."""
+        self.on_way: Callable[[], None] = lambda: None
+        """Called before the head sets out on each leg, with the trails up to that leg's end."""
 
-    def pick(self, number: int, angle: float) -> Pose | None:
+    def pick(self, number: int, angle: float, nozzle: int = 0) -> Pose | None:
         """Take a piece that is to lie at this angle. Return `axis_from_piece`, if it seems held."""
         rig, lying = self._rig, self._table.poses[number]
-        if self._sensing and not self.known_empty:
-            self._check_empty()
-        self.known_empty, self.trail = False, []
+        if nozzle not in self._empty:
+            check_empty(rig, nozzle)
+        self._empty.discard(nozzle)
+        self.nozzle_of[number], self.trails[number] = nozzle, []
         self._set_out(number, lying.position)
         # Half the turn is made before the pick, so the nozzle's hose never twists past 90 degrees.
-        rig.touch(lying.apply(self.grip_point(number)), -wrap_angle(angle - lying.angle) / 2)
-        rig.arm.grip()
+        tip = lying.apply(self.grip_point(number))
+        rig.touch(tip, -wrap_angle(angle - lying.angle) / 2, nozzle)
+        rig.arm.grip(nozzle)
         self.on_grip()
         # The nozzle is still down, so venting does not drop a piece that is held after all.
-        if not self._seems_held():
-            rig.arm.release()
+        if not seems_held(rig, nozzle):
+            self.vent(number)
             return None
         return rig.table_from_axis.inverse() @ lying
 
@@ -64,7 +70,7 @@ class Hand:
         shown = Pose(rig.up.aim_mm - middle) @ turned
         axis = shown @ held.inverse()
         self._set_out(number, shown.position)
-        rig.go(axis.position, axis.angle, settle_s=rig.settings.settle_s)
+        rig.go(axis.position, axis.angle, self.nozzle_of[number], settle_s=rig.settings.settle_s)
         shown = rig.table_from_axis @ held
         for reach_mm, turn in _SLIPS:
             query = Query(
@@ -72,7 +78,7 @@ class Hand:
             )
             (seen,) = rig.look_up(query)
             if seen.support >= _SEEN * share:
-                self.trail = self.trail[-1:]
+                self.trails[number] = self.trails[number][-1:]
                 return rig.table_from_axis.inverse() @ seen.move @ shown
             if seen.plain < _BARE:
                 break
@@ -80,41 +86,67 @@ class Hand:
 
     def put(self, number: int, held: Pose, target: Pose, wiggle: bool = False) -> bool:
         """Return False if the piece seems to have been lost on the way."""
-        rig, axis = self._rig, target @ held.inverse()
+        rig, axis, nozzle = self._rig, target @ held.inverse(), self.nozzle_of[number]
         self._set_out(number, target.position)
-        rig.go(axis.position, axis.angle, 0.0)
-        arrived = self._seems_held()
+        rig.lower(axis.position, axis.angle, nozzle)
+        arrived = seems_held(rig, nozzle)
         if wiggle and arrived:
             rig.rub(_WIGGLE)
-        rig.arm.release()
+        self.vent(number)
         self._table.put(number, rig.table_from_axis @ held)
         return arrived
 
     def press(self, number: int) -> None:
         """Press on a piece that lies on top, and wiggle it."""
-        self._rig.touch(self._table.poses[number].apply(self.grip_point(number)), 0.0)
+        tip = self._table.poses[number].apply(self.grip_point(number))
+        self._rig.touch(tip, 0.0, self.nozzle_of[number])
         self._rig.rub(_WIGGLE)
 
     def shed(self, number: int, spot: complex) -> None:
-        """Leave on a bare spot whatever the nozzle may hold. It is lowered before it is vented."""
+        """Leave on a bare spot whatever its nozzle may hold. It is lowered before it is vented."""
         self._set_out(number, spot)
-        self._rig.go(spot, rise_mm=0.0)
-        self._rig.arm.grip()
-        self._rig.arm.release()
+        self._rig.lower(spot, 0.0, self.nozzle_of[number])
+        self._rig.arm.grip(self.nozzle_of[number])
+        self.vent(number)
+
+    def vent(self, number: int) -> None:
+        self._rig.arm.release(self.nozzle_of[number])
+        self._aboard.discard(number)
+
+    def seen(self, number: int) -> None:
+        """Note that a piece lies on the table, so that its nozzle is empty."""
+        self._empty.add(self.nozzle_of[number])
+
+    def restore(self, number: int, nozzle: int, trail: Sequence[complex]) -> None:
+        self.nozzle_of[number] = nozzle if nozzle < self._rig.nozzles else 0
+        self.trails[number] = list(trail)
 
     def _set_out(self, number: int, to: complex) -> None:
-        self.trail.append(to)
-        self.on_way(number, self.trail)
+        """Whatever else is aboard goes along."""
+        offsets = [nozzle.offset_mm for nozzle in self._rig.calibration.nozzles]
+        self._aboard.add(number)
+        for other in self._aboard:
+            beside = offsets[self.nozzle_of[other]] - offsets[self.nozzle_of[number]]
+            self.trails.setdefault(other, []).append(to + beside)
+        self.on_way()
 
-    def _seems_held(self) -> bool:
-        return not self._sensing or any(self._rig.arm.sealed() for _ in range(_READINGS))
 
-    def _check_empty(self) -> None:
-        arm = self._rig.arm
-        self._rig.lift()
-        arm.grip()
-        if all(arm.sealed() for _ in range(_READINGS)):
-            raise MachineFault(
-                "the nozzle is not empty, or it is blocked; clear it and start again"
-            )
-        arm.release()
+def seems_held(rig: Rig, nozzle: int) -> bool:
+    return not _sensing(rig) or any(rig.arm.sealed(nozzle) for _ in range(_READINGS))
+
+
+def check_empty(rig: Rig, nozzle: int) -> None:
+    if not _sensing(rig):
+        return
+    rig.lift()
+    rig.arm.grip(nozzle)
+    if all(rig.arm.sealed(nozzle) for _ in range(_READINGS)):
+        raise MachineFault(
+            f"the sensor says that the {nozzle_name(nozzle)} is not empty, or is blocked; clear it "
+            "and start again"
+        )
+    rig.arm.release(nozzle)
+
+
+def _sensing(rig: Rig) -> bool:
+    return rig.settings.use_vacuum_sensor and rig.settings.feedback

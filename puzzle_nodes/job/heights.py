@@ -55,7 +55,7 @@ def looks_at(
     rig: Rig, point: complex, query: Query, aside: float = _ASIDE
 ) -> Iterator[tuple[Extrinsics, list[Measurement]]]:
     """Ask the same from the left of a point and from its right."""
-    aside *= rig.calibration.head.field_mm.real
+    aside *= rig.field_mm.real
     for view in map(rig.aim, (point - aside, point + aside)):
         yield view, rig.look_down(query, view)
 

@@ -12,6 +12,8 @@ from puzzle_nodes.job.rig import Eyes, Purpose, Rig
 from puzzle_nodes.job.room import forecast
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.supply import Operator, Supply
+from puzzle_nodes.job.survey import Survey
+from puzzle_nodes.job.tidying import Tidying, looks_untidy
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.calibration_file import calibration_from, calibration_text
@@ -22,6 +24,9 @@ from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
 
 Solver = Callable[[Sequence[Piece], Progress], Layout]
+
+_ROUNDS = 3
+"""The most scans of a table on which pieces touch or lie face down."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,7 @@ def run_job(
     """Calibrate, scan the pieces, solve the puzzle, and lay every piece whose place is sure.
 
     It goes on from wherever the job in `file` had got to.
-    `progress` is called only while the nozzle is empty, so a job that it cancels drops nothing.
+    `progress` is called only while the nozzles are empty, so a job that it cancels drops nothing.
     """
     file = file or JobFile()
     if (begun := file.fact("supply", settings.supply)) != settings.supply:
@@ -63,12 +68,26 @@ def run_job(
     watcher.planned(rig.reach, [])
     if settings.expected_pieces:
         watcher.told(forecast(settings, rig.reach))
-    _calibrate(rig, devices.calibration, file, progress)
-    supply = Supply(rig, devices.operator)
-    pieces = first_pass(rig, None if settings.supply == "spread" else supply, file, progress)
-    if not pieces:
-        raise BadInput("the camera found no pieces on the table")
-    layout = solver(pieces, progress)
+    if rig.nozzles < devices.arm.nozzles:
+        watcher.told(
+            "Only the first nozzle is used: the others need feedback and an upward camera."
+        )
+    survey, supply = Survey(rig, file), Supply(rig, devices.operator)
+    _calibrate(rig, survey, devices.calibration, file, progress)
+    spread = settings.supply == "spread"
+    may_tidy = spread and settings.feedback and not settings.dry_run and not file.pieces()
+    if may_tidy and file.fact("untidy"):
+        _tidy(Tidying(rig, progress), supply, file, watcher)
+    for rounds_left in reversed(range(_ROUNDS)):
+        pieces = first_pass(rig, None if spread else supply, survey, file, progress)
+        if not pieces:
+            raise BadInput("the camera found no pieces on the table")
+        layout = solver(pieces, progress)
+        if not (may_tidy and rounds_left and layout.shortfall):
+            break
+        mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
+        if not _tidy(Tidying(rig, progress, mirrored), supply, file, watcher):
+            break
     watcher.solved(pieces, layout)
     if not layout.poses:
         file.save(finished=True)
@@ -76,7 +95,7 @@ def run_job(
 
     plan = make_plan(rig, pieces, layout.poses, file)
     watcher.told(plan.room.summary())
-    assembly = Assembly(rig, pieces, plan, supply, file, progress, watcher)
+    assembly = Assembly(rig, pieces, plan, supply, survey, file, progress, watcher)
     gcode, left = assembly.rehearse()
     if settings.dry_run:
         watcher.rehearsed(gcode)
@@ -93,13 +112,23 @@ def run_job(
     return Outcome(complete, f"{layout.summary()} {done}", left)
 
 
-def _calibrate(rig: Rig, saved: Calibration | None, file: JobFile, progress: Progress) -> None:
+def _calibrate(
+    rig: Rig, survey: Survey, saved: Calibration | None, file: JobFile, progress: Progress
+) -> None:
     rig.purpose = Purpose.CALIBRATE
     if stored := file.fact("calibration"):
-        saved = calibration_from(stored, "the job file")
-    if saved:
-        resume_calibration(rig, saved)
+        resume_calibration(rig, calibration_from(stored, "the job file"))
     else:
-        calibrate_cameras(rig, progress)
+        things = calibrate_cameras(rig, survey, progress, saved)
+        file.save(untidy=looks_untidy(things, rig.settings.longest_piece_mm))
     file.save(calibration=calibration_text(rig.calibration), supply=rig.settings.supply)
     rig.purpose = Purpose.CHECK
+
+
+def _tidy(tidying: Tidying, supply: Supply, file: JobFile, watcher: Watcher) -> bool:
+    """Return whether there was anything to do. Then whatever was scanned is forgotten."""
+    if tidying.needed:
+        file.save(shots=(0, []), scanned=False, plan=None, trips=[], untidy=True)
+        watcher.told(tidying.run(supply))
+    file.save(untidy=False)
+    return tidying.needed

@@ -17,7 +17,7 @@ from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observat
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.print_arrays import print_arrays, with_prints
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 JOB_FILE = "job.sqlite"
 
 _APPLICATION_ID = int.from_bytes(b"PZLJ")
@@ -68,9 +68,12 @@ class JobFile:
                 self._db.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version")
             )
+            if (kind, version) == (_APPLICATION_ID, 1):
+                # Its tables are the same, but its release could not resume what this one stores.
+                self._db.execute(f"PRAGMA user_version = {(version := FORMAT_VERSION)}")
         if (kind, version) != (_APPLICATION_ID, FORMAT_VERSION):
             self.close()
-            newer = f"this release reads version {FORMAT_VERSION}, not {version}"
+            newer = f"this release reads up to version {FORMAT_VERSION}, not {version}"
             raise BadInput(f"{path}: {newer if kind == _APPLICATION_ID else 'not a job file'}")
 
     def close(self) -> None:

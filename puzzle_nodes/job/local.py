@@ -9,7 +9,7 @@ from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.matching.association.catalogue import Catalogue
 from puzzle_nodes.model.camera import Extrinsics, Mount, Shot
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.lens import Intrinsics, Window
 from puzzle_nodes.model.measuring import Answer, Query
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.vision.shots import pieces_in_shot
@@ -23,6 +23,7 @@ class LocalEyes:
         self._sources, self._lenses, self._up = {HEAD: head}, {HEAD: lens}, up and up[1]
         if up:
             self._sources[UP], self._lenses[UP] = up[0], up[1].lens
+        self.window: Window | None = None
         self._catalogue = Catalogue()
         self._sighted: list[Sighted] = []
 
@@ -60,4 +61,6 @@ class LocalEyes:
         self._sighted.append(shot)
 
     def _shot(self, camera: str, view: Extrinsics, sequence: int) -> Shot:
-        return Shot(fresh_frame(self._sources[camera]), self._lenses[camera], view, sequence)
+        image, window = fresh_frame(self._sources[camera]), self.window if camera == HEAD else None
+        lens = self._lenses[camera].cropped(window)
+        return Shot(window.of(image) if window else image, lens, view, sequence)

@@ -9,12 +9,19 @@ import math
 import numpy as np
 import shapely
 
+from puzzle_nodes.model.camera import Mount
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.pose import wrap_angle
 from puzzle_nodes.model.shapes import shape_of
 
-_MOST_YAW = math.radians(5)
+WORST_RESIDUAL_MM = 0.1
+"""The whole play of a joint."""
+
+_MOST_YAW, _MOST_TILT = math.radians(5), math.radians(8)
+_MOST_OFF_CENTRE = 0.15
+"""Of the picture's width."""
+
 _MOST_SCALE_ERROR = 0.15
 """A wrong pulley or microstep setting is off by a fifth or more."""
 
@@ -41,6 +48,21 @@ def check_picture(
         raise MachineFault(
             f"{camera}'s picture is turned by {abs(math.degrees(yaw)):.0f} degrees; "
             + ", and ".join(cures)
+        )
+
+
+def check_residual(residual_mm: float, what: str, cure: str) -> None:
+    if not residual_mm < WORST_RESIDUAL_MM:
+        raise MachineFault(f"{what} {residual_mm:.2f} mm from where it is expected; {cure}")
+
+
+def check_geometry(camera: str, configured: Mount, fitted: Mount) -> None:
+    """Refuse a fit that is far from how the camera is said to be built."""
+    off_px = abs(fitted.lens.centre_px - configured.lens.centre_px)
+    if abs(fitted.view.tilt) > _MOST_TILT or off_px > _MOST_OFF_CENTRE * fitted.lens.width:
+        raise MachineFault(
+            f"the {camera} seems to lean by {math.degrees(abs(fitted.view.tilt)):.0f} degrees, with "
+            f"its lens {off_px:.0f} pixels off centre; mount it square to the table"
         )
 
 

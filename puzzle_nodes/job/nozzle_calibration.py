@@ -1,4 +1,4 @@
-"""Find where the nozzle's axis is from the head camera, by moving a piece and watching it."""
+"""Find where each nozzle comes down from the head camera, by moving a piece and watching it."""
 
 import cmath
 import math
@@ -8,10 +8,12 @@ import numpy as np
 from puzzle_nodes.job.mounting import wrong_turn
 from puzzle_nodes.job.placer import Placer
 from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.survey import Survey, nodes_in
 from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
 
 _GUESSES = [0j, 0j] + [
@@ -21,7 +23,7 @@ _GUESSES = [0j, 0j] + [
 ]
 """Where the nozzle may be, in millimetres from where it was configured, likeliest first."""
 
-_MEASURED_ROUNDS, _TURNED_ROUNDS = 5, 100
+_MEASURED_ROUNDS, _TURNED_ROUNDS = 4, 100
 """With no upward camera, the slip of each pick has to be averaged out."""
 
 _TURN = 2.6
@@ -35,92 +37,145 @@ _AGREES_MM, _OUTLIER = 0.1, 3.0
 
 _REACH_MM, _SLIP, _SEEN = 12.0, 0.2, 0.7
 
+_CARRIED = 10**9
+"""The survey's number for the piece that is carried, which no loose one has."""
 
-def calibrate_nozzle(
-    rig: Rig, table: TableMap, placer: Placer, number: int, progress: Progress
-) -> bool:
-    """Return False if this piece was lost in the attempt. It is left on a bare spot."""
-    spot, configured = placer.bare_spot(number), rig.calibration
-    for guess in _GUESSES:
-        rig.adopt(configured.with_nozzle_moved(guess))
-        start = table.poses[number]
-        if held := placer.hand.pick(number, start.angle):
-            placer.hand.put(number, held, Pose(spot, start.angle))
-        if not placer.finder.recover(number):
-            rig.adopt(configured)
-            return False
-        if abs(table.poses[number].position - spot) < _REACH_MM:
-            break
-    else:
-        raise MachineFault(
-            "the nozzle lifts no piece where the camera sees one; check the vacuum, pick_z_mm, "
-            "camera_x_mm and camera_y_mm"
+
+class _Lost(Exception):
+    pass
+
+
+def uncalibrated(rig: Rig) -> list[int]:
+    return [n for n in range(rig.nozzles) if nozzle_name(n) not in rig.calibration.residuals_mm]
+
+
+class Trial:
+    """What is done with one piece on the empty site, before the first is laid."""
+
+    def __init__(self, rig: Rig, table: TableMap, placer: Placer, number: int) -> None:
+        self._rig, self._table, self._number = rig, table, number
+        self._hand, self._finder = placer.hand, placer.finder
+
+    def run(self, site: Box, survey: Survey | None, progress: Progress) -> bool:
+        """Return False if the piece was lost in the attempt. It is left on the site."""
+        rig, before = self._rig, self._rig.calibration
+        inset = min(
+            self._table.pieces[self._number].radius + 5, site.size.real / 2, site.size.imag / 2
         )
-    if not _try_turning(table, placer, number, spot):
-        rig.adopt(configured)
-        return False
-
-    rounds, first = _MEASURED_ROUNDS if rig.calibration.up else _TURNED_ROUNDS, rig.calibration
-    offsets: list[complex] = []
-    for attempt in range(3 * rounds):
-        progress("Calibrating the nozzle", min(len(offsets), rounds), rounds)
-        offset = _round(rig, table, placer, number, spot, _TURN * (-1) ** attempt)
-        if offset is None and not placer.finder.recover(number):
+        inner = site.grown(-inset)
+        spot = inner.nearest(rig.up.aim_mm) if before.up else inner.centre
+        try:
+            if 0 in uncalibrated(rig):
+                self._find_first_nozzle(spot)
+        except _Lost:
+            rig.adopt(before)
             return False
-        if offset is None:
-            continue
-        offsets.append(rig.calibration.axes.origin_mm + offset - first.axes.origin_mm)
-        sound = _agreeing(np.array(offsets))
-        rig.adopt(first.with_nozzle_moved(complex(sound.mean())))
-        if len(sound) >= rounds:
-            rig.adopt(rig.calibration.noting("nozzle", sound.std() / math.sqrt(rounds - 1)))
-            return True
-    raise MachineFault(
-        "the nozzle keeps losing the piece that it is calibrated with; check the vacuum"
-    )
-
-
-def _try_turning(table: TableMap, placer: Placer, number: int, spot: complex) -> bool:
-    """Raise `MachineFault` if the nozzle turns wrongly. Return False if the piece was lost."""
-    faults = []
-    for _ in range(_TRIALS):
-        start, outline = table.poses[number], table.pieces[number].outline
-        held = placer.hand.pick(number, start.angle + _TRIAL_TURN)
-        carried = held and placer.hand.put(number, held, Pose(spot, start.angle + _TRIAL_TURN))
-        if not placer.finder.recover(number):
+        try:
+            if survey:
+                self._survey(inner, survey)
+            for nozzle in uncalibrated(rig):
+                self._calibrate(nozzle, rig.reach_of(nozzle).nearest(spot), progress)
+        except _Lost:
             return False
-        fault = wrong_turn(outline, _TRIAL_TURN, table.poses[number].angle - start.angle)
-        if fault is None:
-            return True
-        faults += [fault] * bool(carried)
-    if len(faults) == _TRIALS:
-        raise faults[-1]
-    return True
+        return True
+
+    @property
+    def _pose(self) -> Pose:
+        return self._table.poses[self._number]
+
+    def _carry(self, to: Pose, nozzle: int) -> bool:
+        """Move it unmeasured, and see where it is. Return whether the sensor felt it all the way."""
+        held = self._hand.pick(self._number, to.angle, nozzle)
+        felt = bool(held and self._hand.put(self._number, held, to))
+        if not self._finder.recover(self._number):
+            raise _Lost
+        return felt
+
+    def _find_first_nozzle(self, spot: complex) -> None:
+        rig, configured = self._rig, self._rig.calibration
+        for guess in _GUESSES:
+            rig.adopt(configured.with_nozzle_moved(guess))
+            start = self._pose
+            # A spot where it lies already would prove nothing.
+            goal = spot + 3 * _REACH_MM * (abs(start.position - spot) < 2 * _REACH_MM)
+            self._carry(Pose(goal, start.angle), 0)
+            if abs(self._pose.position - goal) < _REACH_MM:
+                return
+        raise MachineFault(
+            f"the nozzle lifts no piece at Z{rig.contact_z_mm(start.position):.1f}, within 8 mm of "
+            "where the camera sees one; check the vacuum, pick_z_mm, camera_x_mm and camera_y_mm"
+        )
+
+    def _survey(self, area: Box, survey: Survey) -> None:
+        rig, table, number, old = self._rig, self._table, self._number, self._rig.calibration
+        for node in nodes_in(area)[::-1]:
+            self._carry(Pose(node, self._pose.angle), 0)
+            survey.add_piece(table.outline(number), table.face(number), _CARRIED)
+        survey.fit()
+        # The pieces are where they were, but the map has other names for those places.
+        for each, pose in list(table.poses.items()):
+            stop = old.axes.machine_from_table(pose.position - rig.aim_mm)
+            place = rig.calibration.axes.table_from_machine(stop) + rig.aim_mm
+            table.put(each, Pose(place, pose.angle))
+
+    def _calibrate(self, nozzle: int, spot: complex, progress: Progress) -> None:
+        rig = self._rig
+        if not rig.reach_of(nozzle).contains(self._pose.position):
+            self._carry(Pose(spot, self._pose.angle), 0)
+        self._try_turning(nozzle, spot)
+        rounds, first = _MEASURED_ROUNDS if rig.calibration.up else _TURNED_ROUNDS, rig.calibration
+        offsets, mean = list[complex](), 0j
+        for attempt in range(3 * rounds):
+            progress("Calibrating the nozzle", min(len(offsets), rounds), rounds)
+            if (offset := self._round(nozzle, spot, _TURN * (-1) ** attempt)) is None:
+                if not self._finder.recover(self._number):
+                    raise _Lost
+                continue
+            offsets.append(mean + offset)
+            sound = _agreeing(np.array(offsets))
+            rig.adopt(first.with_nozzle_moved(mean := complex(sound.mean()), nozzle))
+            if len(sound) >= rounds:
+                error_mm = sound.std() / math.sqrt(rounds - 1)
+                rig.adopt(rig.calibration.noting(nozzle_name(nozzle), error_mm))
+                return
+        raise MachineFault(
+            f"the {nozzle_name(nozzle)} laid its piece where it was expected in only "
+            f"{len(offsets)} of {3 * rounds} tries; check its vacuum, its height and the light"
+        )
+
+    def _try_turning(self, nozzle: int, spot: complex) -> None:
+        """Raise `MachineFault` if the nozzle turns wrongly."""
+        faults, outline = [], self._table.pieces[self._number].outline
+        for _ in range(_TRIALS):
+            start = self._pose.angle
+            felt = self._carry(Pose(spot, start + _TRIAL_TURN), nozzle)
+            if (fault := wrong_turn(outline, _TRIAL_TURN, self._pose.angle - start)) is None:
+                return
+            faults += [fault] * felt
+        if len(faults) == _TRIALS:
+            raise faults[-1]
+
+    def _round(self, nozzle: int, spot: complex, turn: float) -> complex | None:
+        """Turn the piece, and return how far that shows the axis to be from where it is believed."""
+        rig, hand, number, angle = self._rig, self._hand, self._number, self._pose.angle + turn
+        held = hand.pick(number, angle, nozzle)
+        if held and rig.calibration.up:
+            held = hand.measure(number, held, angle)
+        if held is None:
+            return None
+        hand.put(number, held, Pose(spot, angle))
+        (seen,) = rig.look_down(self._table.tracking([number], _REACH_MM, _SLIP), rig.aim(spot))
+        if seen.support < _SEEN:
+            return None
+        expected = self._pose
+        hand.seen(number)
+        self._table.put(number, seen.move @ expected)
+        miss = self._pose.position - expected.position
+        # Unmeasured, the piece was also taken at the wrong point, and that error has turned with it.
+        return miss if rig.calibration.up else miss / (1 - cmath.rect(1, turn))
 
 
 def _agreeing(offsets: Points) -> Points:
     """Leave out the rounds in which the piece fell, rather than was put down."""
     gaps = np.abs(offsets - complex(np.median(offsets.real), np.median(offsets.imag)))
     return offsets[gaps <= max(_AGREES_MM, _OUTLIER * float(np.median(gaps)))]
-
-
-def _round(
-    rig: Rig, table: TableMap, placer: Placer, number: int, spot: complex, turn: float
-) -> complex | None:
-    """Turn the piece, and return how far that shows the axis to be from where it is believed."""
-    hand, start = placer.hand, table.poses[number]
-    held = hand.pick(number, start.angle + turn)
-    if held and rig.calibration.up:
-        held = hand.measure(number, held, start.angle + turn)
-    if held is None:
-        return None
-    hand.put(number, held, Pose(spot, start.angle + turn))
-    query = table.tracking([number], _REACH_MM, _SLIP)
-    (seen,) = rig.look_down(query, rig.aim(spot))
-    if seen.support < _SEEN:
-        return None
-    expected, hand.known_empty = table.poses[number], True
-    table.put(number, seen.move @ expected)
-    miss = table.poses[number].position - expected.position
-    # Unmeasured, the piece was also taken at the wrong point, and that error has turned with it.
-    return miss if rig.calibration.up else miss / (1 - cmath.rect(1, turn))

@@ -1,20 +1,20 @@
-"""The order in which pieces are laid. It needs only their outlines, not a grid."""
+"""Which pieces have to be laid before which. It needs only their outlines, not a grid."""
 
 import heapq
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 
 import numpy as np
 from scipy.spatial import KDTree
 
 from puzzle_nodes.model.geometry import (
     Points,
-    centroid,
     edges_of,
     resample_closed,
     signed_area,
     to_xy,
 )
+from puzzle_nodes.model.pose import Box
 
 _SAMPLES = 96
 """Around a typical piece. Others have theirs as far apart."""
@@ -45,44 +45,35 @@ def neighbours_of(outlines: Mapping[int, Points]) -> dict[int, list[int]]:
     return neighbours
 
 
-def laying_order(
-    picks: Mapping[int, complex], outlines: Mapping[int, Points], neighbours: Neighbours
-) -> list[int]:
-    """Return the pieces of `picks` in an order that saves travel. `outlines` are as they will lie.
+def precedence(
+    outlines: Mapping[int, Points], neighbours: Neighbours, down: Set[int], places: Points
+) -> dict[int, list[int]]:
+    """Return the neighbours that are to be laid before each piece. `outlines` are as they will lie.
 
     Each but the first of a group has a neighbour down, and none has to drop into a closed pocket.
-    Of those that may come next, it is the one whose fetching is most eased by where the head is.
+    The puzzle, all of whose pieces have these `places`, grows outwards from its middle. That keeps
+    the most pieces ready to come next, and the rows short along which play can add up.
     """
-    places = {number: centroid(outlines[number]) for number in picks}
-    swept = _sweep({number: outlines[number] for number in picks}, neighbours)
-    rank = {number: n for n, number in enumerate(swept)}
-    later = {n: [m for m in neighbours[n] if rank.get(m, -1) > rank[n]] for n in rank}
-    waits = {n: sum(m in rank for m in neighbours[n]) - len(later[n]) for n in rank}
-    ready = [number for number in rank if not waits[number]]
-    head = middle = sum(places[number] for number in rank) / max(1, len(rank))
-    order = []
-    while ready:
-        spots = np.array([picks[number] for number in ready])
-        order.append(ready.pop(int((np.abs(spots - head) - np.abs(spots - middle)).argmin())))
-        head = places[order[-1]]
-        for other in later[order[-1]]:
-            waits[other] -= 1
-            ready += [other] * (not waits[other])
-    return order
+    rank = {n: at for at, n in enumerate(_sweep(outlines, neighbours, down, Box.around(places)))}
+    return {n: [m for m in neighbours[n] if rank.get(m, rank[n]) < rank[n]] for n in rank}
 
 
-def _sweep(outlines: Mapping[int, Points], neighbours: Neighbours) -> list[int]:
-    """Return an order that spreads through each group from its top left corner.
+def _sweep(
+    outlines: Mapping[int, Points], neighbours: Neighbours, down: Set[int], whole: Box
+) -> list[int]:
+    """Return an order that spreads through each group, and from the pieces that are down.
 
-    A piece's turn comes when the sweep has passed all of it. Whatever lies beyond its last point
-    comes later, so it is open there. By their middles, large pieces would close in a small one.
+    A piece's turn comes when a growing diamond has passed all of it. Whatever lies beyond its last
+    point comes later, so it is open there. By their middles, large pieces would close in a small one.
     """
-    key = {n: float((outline.real - outline.imag).max()) for n, outline in outlines.items()}
+    ways = {number: outline - whole.centre for number, outline in outlines.items()}
+    key = {n: float((np.abs(way.real) + np.abs(way.imag)).max()) for n, way in ways.items()}
     order: list[int] = []
     unreached = set(outlines)
-    for first in sorted(key, key=key.__getitem__):
-        front = [(key[first], first)] * (first in unreached)
-        unreached.discard(first)
+    beside = [number for number in outlines if not down.isdisjoint(neighbours[number])]
+    for starts in (beside, *([first] for first in sorted(key, key=key.__getitem__))):
+        front = sorted((key[number], number) for number in unreached.intersection(starts))
+        unreached.difference_update(starts)
         while front:
             order.append(heapq.heappop(front)[1])
             for other in unreached.intersection(neighbours[order[-1]]):

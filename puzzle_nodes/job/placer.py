@@ -3,12 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from puzzle_nodes.job.aiming import aim, farthest, fitting_pose
-from puzzle_nodes.job.checking import Lie, check, examine
+from puzzle_nodes.job.checking import Lie, examine
+from puzzle_nodes.job.executor import carry, execute
 from puzzle_nodes.job.finder import Finder
 from puzzle_nodes.job.hand import Hand
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.job.trips import Trip
 from puzzle_nodes.model.errors import PieceTooSmall
 from puzzle_nodes.model.pose import Box, Pose
 
@@ -49,19 +51,29 @@ class Placer:
         self.troubles: dict[int, str] = {}
         """Why each piece that was tried is not laid."""
 
-    def lay(self, number: int, make_room: bool = True) -> None:
-        """Afterwards the piece is among the `laid` or the `troubles`, and the nozzle is empty."""
-        self.laid.discard(number)
-        self.troubles.pop(number, None)
-        if trouble := self._hindrance(number) or self._try(number, make_room):
-            self.troubles[number] = trouble
-        else:
-            self.laid.add(number)
-            self.finder.losses = 0
+    def lay(self, trip: Trip, make_room: bool = True) -> None:
+        """Afterwards each piece is among the `laid` or the `troubles`, and the nozzles are empty."""
+        for number in trip.pieces:
+            self.laid.discard(number)
+            self.troubles.pop(number, None)
+            if hindrance := self._hindrance(number):
+                self.troubles[number] = hindrance
+        trip = trip.keeping(set(trip.pieces) - set(self.troubles))
+        if not self._rig.settings.feedback:
+            carry(self._rig, self.hand, trip, self.places)
+            self.laid.update(trip.pieces)
+            return
+        firsts = self._attempt(trip, wiggle=not self._rig.settings.use_up_camera)
+        # Those that are in come first, so that the others find them down.
+        for number in sorted(firsts, key=lambda n: firsts[n] != (Lie.SEATED, True)):
+            if trouble := self._see_in(number, *firsts[number], make_room):
+                self.troubles[number] = trouble
+            else:
+                self.laid.add(number)
+                self.finder.losses = 0
 
-    def take_up(self, number: int, trail: Sequence[complex]) -> None:
-        """Find the piece that was on its way when the job was cut off. It may be in its place."""
-        self.hand.trail = list(trail)
+    def take_up(self, number: int) -> None:
+        """Find a piece that was on its way when the job was cut off. It may be in its place."""
         if not self.finder.recover(number):
             self.troubles[number] = LOST
         elif number in self.places:
@@ -76,13 +88,13 @@ class Placer:
         # What hides it may be a piece that was lost.
         for lost in [n for n in self.places if self.troubles.get(n) == LOST] * (lie != Lie.SEATED):
             if self.finder.find_near(lost, self._table.poses[number].position):
-                self.lay(lost)
+                self.lay(Trip.of_one(lost))
                 lie = examine(self._rig, self._table, number)
         if lie == Lie.MISSING and not self.finder.recover(number):
             self.laid.discard(number)
             self.troubles[number] = LOST
         elif lie != Lie.SEATED:
-            self.lay(number)
+            self.lay(Trip.of_one(number))
 
     def clear_from(self, site: Box, number: int) -> None:
         """Take a skipped piece out of the others' way, if it is in it."""
@@ -107,49 +119,50 @@ class Placer:
             self._skips.add(number)
         return self.obstacle(number)
 
-    def _try(self, number: int, make_room: bool) -> str:
+    def _see_in(self, number: int, lie: Lie, straight: bool, make_room: bool) -> str:
+        """Go on from a first attempt until the piece is in. Return why it is not, if so."""
         settings, jams = self._rig.settings, 0
-        if not settings.feedback:
-            target = self.places[number]
-            self.hand.put(number, self.hand.pick(number, target.angle) or Pose(), target)
-            return ""
         for left in reversed(range(settings.tries)):
-            lie, straight = self._attempt(number, wiggle=bool(jams) or not settings.use_up_camera)
             if lie == Lie.SEATED and (straight or left < _TRIES_IN_HAND):
                 return ""
-            if lie == Lie.MISSING and not self.finder.recover(number):
+            if lie == Lie.MISSING:
                 return LOST
             jams += lie == Lie.RAISED
             if make_room and lie == Lie.RAISED and jams == _JAMS:
                 if not self._set_aside(number):
                     return LOST
                 for other in self._down_beside(number):
-                    self.lay(other, make_room=False)
+                    self.lay(Trip.of_one(other), make_room=False)
             if obstacle := self._hindrance(number):
                 return obstacle if obstacle == FAR or self._set_aside(number) else LOST
+            if left:
+                wiggle = bool(jams) or not settings.use_up_camera
+                lie, straight = self._attempt(Trip.of_one(number), wiggle)[number]
         if not self._set_aside(number):
             return LOST
         return JAMMED if jams else UNMOVED
 
-    def _attempt(self, number: int, wiggle: bool) -> tuple[Lie, bool]:
-        """Return how the piece lies, and whether about as near to the plan as its neighbours."""
-        rig, table, hand, down = self._rig, self._table, self.hand, self._down_beside(number)
-        around = [(table.pieces[n].outline, self.places[n], table.poses[n]) for n in down]
-        outline, planned = table.pieces[number].outline, self.places[number]
-        fitting = fitting_pose(outline, planned, around)
-        target = aim(fitting, planned, boldness=1 if rig.settings.use_up_camera else 2)
-        held = hand.pick(number, target.angle)
-        if held and rig.settings.use_up_camera:
-            held = hand.measure(number, held, target.angle)
-        if held is None or not hand.put(number, held, target, wiggle):
-            return Lie.MISSING, False
-        lie = check(rig, table, number, down, exact=rig.settings.use_up_camera)
-        if lie == Lie.RAISED and not wiggle:
-            hand.press(number)
-            lie = check(rig, table, number, down, exact=False)
-        hand.known_empty = lie != Lie.MISSING
-        allowed_mm = max(_CROOKED_MM, farthest(outline, fitting, planned))
-        return lie, farthest(outline, table.poses[number], planned) <= allowed_mm
+    def _attempt(self, trip: Trip, wiggle: bool) -> dict[int, tuple[Lie, bool]]:
+        """Return how each piece lies, and whether about as near to the plan as its neighbours.
+
+        One that went missing has been sought, and is astray if it was found.
+        """
+        rig, table, places = self._rig, self._table, self.places
+        down, fitting = {number: self._down_beside(number) for number in trip.pieces}, {}
+        for number in trip.pieces:
+            around = [(table.pieces[n].outline, places[n], table.poses[n]) for n in down[number]]
+            fitting[number] = fitting_pose(table.pieces[number].outline, places[number], around)
+        boldness = 1 if rig.settings.use_up_camera else 2
+        targets = {number: aim(pose, places[number], boldness) for number, pose in fitting.items()}
+        results = {}
+        for number, lie in execute(rig, table, self.hand, trip, targets, down, wiggle).items():
+            if lie == Lie.MISSING:
+                results[number] = Lie.ASTRAY if self.finder.recover(number) else lie, False
+                continue
+            outline, planned = table.pieces[number].outline, places[number]
+            allowed_mm = max(_CROOKED_MM, farthest(outline, fitting[number], planned))
+            results[number] = lie, farthest(outline, table.poses[number], planned) <= allowed_mm
+        return results
 
     def _set_aside(self, number: int) -> bool:
         """Take a piece off the puzzle, where it would be in the way. Return False if it is lost."""

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,12 @@ from puzzle_nodes.job.job_file import JobFile
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import Room, Section, fixtures, plan_room, station
 from puzzle_nodes.job.scan import stops_over
+from puzzle_nodes.model.errors import OutOfReach
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
+
+_DEPTHS_MM = (8.0, 4.0, 3.0, 2.0, 1.5, 1.0, 0.5, 0.0)
 
 
 @dataclass(frozen=True)
@@ -53,21 +57,15 @@ def check_travel(rig: Rig) -> None:
     # The lift has to be as high as it is believed, and a Z of just zero would pass for any top.
     heights = settings.pick_z_mm, settings.travel_z_mm or -sys.float_info.epsilon
     rig.arm.rehearse([HeadPose(at, z) for at in places for z in heights])
+    # Z may end soon below the faces, and then the nozzle is pressed no farther than that.
+    for depth_mm in _DEPTHS_MM:
+        rig.lowest_z_mm = settings.pick_z_mm - depth_mm
+        with suppress(OutOfReach):
+            rig.arm.rehearse(
+                [HeadPose(places[0], rig.lowest_z_mm, 0, n) for n in range(rig.nozzles)]
+            )
+            break
     stops_over(rig, rig.reach)
-
-
-def rehearse(rig: Rig, ways: Sequence[tuple[HeadPose, HeadPose]]) -> str:
-    """Return the G-code of these picks and places on the table. Raises `OutOfReach`."""
-    machine_from_table, up = rig.calibration.axes.machine_from_table, rig.calibration.up
-    steps: list[HeadPose | bool] = []
-    for way in ways:
-        for pose, gripping in zip(way, (True, False), strict=True):
-            at = machine_from_table(pose.position_mm)
-            over = HeadPose(at, rig.settings.travel_z_mm, pose.angle)
-            if up and not gripping:
-                steps.append(HeadPose(machine_from_table(up.aim_mm), over.z_mm, pose.angle))
-            steps += [over, HeadPose(at, pose.z_mm, pose.angle), gripping, over]
-    return rig.arm.rehearse(steps)
 
 
 def _record(plan: Plan) -> dict[str, Any]:

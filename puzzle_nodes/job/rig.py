@@ -1,6 +1,7 @@
 """The arm and its cameras, in the table's frame."""
 
 import cmath
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from enum import IntEnum
@@ -8,12 +9,12 @@ from typing import Protocol
 
 from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.machine.calibration import Calibration
+from puzzle_nodes.machine.calibration import Calibration, Nozzle
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.lens import Intrinsics, Window
 from puzzle_nodes.model.measuring import Answer, Measurement, Query
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
@@ -38,6 +39,9 @@ class Eyes(Protocol):
 
     The head may move as soon as a call returns.
     """
+
+    window: Window | None
+    """The head camera's pictures are cut down to this."""
 
     def lens(self) -> Intrinsics:
         """Return the head camera's lens, as far as it is known."""
@@ -67,7 +71,9 @@ class Rig:
 
     def __init__(self, arm: Arm, eyes: Eyes, settings: JobSettings) -> None:
         self.arm, self.eyes, self.settings = arm, eyes, settings
-        self._travel = arm.home()
+        self.travel, eyes.window = arm.home(), None
+        self.nozzles = arm.nozzles if settings.use_up_camera and settings.feedback else 1
+        """How many are used. It is the upward camera that finds all but the first."""
         head = Mount(
             eyes.lens(), Extrinsics(Pose(settings.camera_offset_mm), settings.camera_height_mm)
         )
@@ -75,12 +81,17 @@ class Rig:
             head,
             eyes.up_camera() if settings.use_up_camera else None,
             backlash_mm=_LONGEST_TAKE_UP_MM,
+            nozzles=tuple(Nozzle(n * settings.nozzle_pitch_mm) for n in range(self.nozzles)),
             thickness_mm=settings.thickness_mm,
         )
+        self.adopt(self.calibration)
         self.purpose, self.ground = Purpose.CHECK, -1.0
         self.ground_colour: tuple[float, ...] = ()
-        self._at, self._angle = self._travel.high + _LONGEST_TAKE_UP_MM * (1 + 1j), 0.0
-        self._z_mm = settings.travel_z_mm
+        self.lowest_z_mm = -math.inf
+        self._pose = HeadPose(
+            self.travel.high + _LONGEST_TAKE_UP_MM * (1 + 1j), settings.travel_z_mm
+        )
+        self._lowered = False
 
     def adopt(self, calibration: Calibration) -> None:
         for name, new, old in (
@@ -89,70 +100,95 @@ class Rig:
         ):
             if new and old and new.lens != old.lens:
                 self.eyes.set_lens(name, new.lens)
-        self.calibration = calibration
-
-    @property
-    def reach(self) -> Box:
-        """The part of the table that the nozzle can stop at."""
-        corners = map(self.calibration.axes.table_from_machine, self._stops().corners().tolist())
-        a, b, c, d = corners
-        return Box(
+        self.calibration, self.eyes.window = calibration, calibration.window
+        a, b, c, d = map(calibration.axes.table_from_machine, self._stops().corners().tolist())
+        self.reach = Box(
             complex(max(a.real, d.real), max(a.imag, b.imag)),
             complex(min(b.real, c.real), min(c.imag, d.imag)),
         )
+        """The part of the table that the first nozzle can stop at."""
+        self.field_mm, self.aim_mm = calibration.clear.field_mm, calibration.clear.aim_mm
+        """The size of what the head camera sees clearly, and its middle from the first nozzle."""
+
+    def reach_of(self, nozzle: int) -> Box:
+        """Return the part of `reach` that a nozzle can stop at."""
+        offset = self.calibration.nozzles[nozzle].offset_mm
+        return Box(*(self.reach.nearest(end + offset) for end in (self.reach.low, self.reach.high)))
+
+    @property
+    def stop(self) -> complex:
+        """Where the head is, in machine coordinates."""
+        return self._pose.position_mm
+
+    @property
+    def head_mm(self) -> complex:
+        """The same on the table."""
+        return self.calibration.axes.table_from_machine(self.stop)
 
     @property
     def table_from_axis(self) -> Pose:
-        return Pose(self.calibration.axes.table_from_machine(self._at), self._angle)
+        """The pose of the nozzle that was moved last."""
+        own = self.calibration.nozzles[self._pose.nozzle]
+        return Pose(self.head_mm + own.offset_mm + own.lean_mm * self._lowered, self._pose.angle)
 
-    def view(self) -> Extrinsics:
-        return self.calibration.head.view.shifted(self.table_from_axis.position)
+    def view(self, stop: complex | None = None) -> Extrinsics:
+        """Return the head camera's, on the faces beneath it, from here or from another stop."""
+        known = self.calibration
+        head = known.axes.table_from_machine(self.stop if stop is None else stop)
+        view = known.head.view.shifted(head)
+        return view.onto(known.level_mm(view.table_from_camera.position))
 
     def go(
         self,
         axis: complex,
-        angle: float | None = None,
-        rise_mm: float | None = None,
+        angle: float,
+        nozzle: int = 0,
+        z_mm: float | None = None,
         settle_s: float = 0.0,
     ) -> None:
-        """Lift, go as near as the travel allows, and stop this far above the faces, or up."""
-        settings, angle = self.settings, self._angle if angle is None else angle
-        at = self._stops().nearest(self.calibration.axes.machine_from_table(axis))
-        z_mm = settings.travel_z_mm if rise_mm is None else settings.pick_z_mm + rise_mm
-        path = []
-        if (at, angle) != (self._at, self._angle):
-            over, way = HeadPose(at, settings.travel_z_mm, angle), at - self._at
-            take_up = min(_LONGEST_TAKE_UP_MM, self.calibration.backlash_mm + _SPARE_TAKE_UP_MM)
-            short = complex(way.real < 0, way.imag < 0) * take_up
-            path += [HeadPose(self._at, over.z_mm, self._angle)] * (self._z_mm != over.z_mm)
-            path += [replace(over, position_mm=at - short)] * bool(short) + [over]
-        self._at, self._angle, self._z_mm = at, angle, z_mm
-        last = HeadPose(at, z_mm, angle)
-        self.arm.move(path if path[-1:] == [last] else [*path, last], settle_s)
+        """Lift, take a nozzle as near as the travel allows, and stop at this Z or stay up."""
+        head = axis - self.calibration.nozzles[nozzle].offset_mm
+        self._move(head, angle, nozzle, z_mm, settle_s)
 
-    def touch(self, tip: complex, angle: float) -> None:
-        """Bring the middle of the nozzle's tip down on this point."""
-        self.go(tip - self.calibration.runout_mm * cmath.rect(1, angle), angle, 0.0)
+    def lower(self, axis: complex, angle: float, nozzle: int) -> None:
+        """Bring a nozzle down on the faces."""
+        lean = self.calibration.nozzles[nozzle].lean_mm
+        self.go(axis - lean, angle, nozzle, self.contact_z_mm(axis))
+        self._lowered = True
+
+    def touch(self, tip: complex, angle: float, nozzle: int) -> None:
+        """Bring the middle of a nozzle's tip down on this point."""
+        runout = self.calibration.nozzles[nozzle].runout_mm
+        self.lower(tip - runout * cmath.rect(1, angle), angle, nozzle)
+
+    def contact_z_mm(self, point: complex) -> float:
+        """`pick_z_mm` is taken to hold for the middle of the table."""
+        level_mm, settings = self.calibration.level_mm, self.settings
+        z_mm = (
+            settings.pick_z_mm + level_mm(point) - level_mm(self.reach.centre) - settings.press_mm
+        )
+        return max(z_mm, self.lowest_z_mm)
 
     def lift(self, settle_s: float = 0.0) -> None:
-        self._z_mm = self.settings.travel_z_mm
-        self.arm.move([HeadPose(self._at, self._z_mm, self._angle)], settle_s)
+        self._pose, self._lowered = replace(self._pose, z_mm=self.settings.travel_z_mm), False
+        self.arm.move([self._pose], settle_s)
 
     def park(self, area: Box) -> None:
         """Make way for hands in an area."""
-        self.go(area.high + _ELBOW_ROOM_MM * (1 + 1j))
+        self._move(area.high + _ELBOW_ROOM_MM * (1 + 1j), self._pose.angle, self._pose.nozzle)
 
     def rub(self, way: Sequence[complex]) -> None:
         """Go through these points from where the nozzle is, at its height, and back."""
-        stops = [self._travel.nearest(self._at + step) for step in (*way, 0j)]
-        self.arm.move([HeadPose(stop, self._z_mm, self._angle) for stop in stops])
+        stops = [self.travel.nearest(self.stop + step) for step in (*way, 0j)]
+        self.arm.move([replace(self._pose, position_mm=stop) for stop in stops])
 
     def aim(self, point: complex | None) -> Extrinsics:
         """Have the head camera rest over this point, or where it is."""
+        pose, settle_s = self._pose, self.settings.settle_s
         if point is None:
-            self.lift(self.settings.settle_s)
+            self.lift(settle_s)
         else:
-            self.go(point - self.calibration.head.aim_mm, settle_s=self.settings.settle_s)
+            self._move(point - self.aim_mm, pose.angle, pose.nozzle, None, settle_s)
         return self.view()
 
     def look_down(self, query: Query, view: Extrinsics) -> list[Measurement]:
@@ -169,5 +205,24 @@ class Rig:
             raise MachineFault("there is no upward camera")
         return self.calibration.up
 
+    def _move(
+        self,
+        head: complex,
+        angle: float,
+        nozzle: int,
+        z_mm: float | None = None,
+        settle_s: float = 0.0,
+    ) -> None:
+        start, up_mm = self._pose, self.settings.travel_z_mm
+        at = self._stops().nearest(self.calibration.axes.machine_from_table(head))
+        over, way, path = HeadPose(at, up_mm, angle, nozzle), at - start.position_mm, []
+        if replace(start, z_mm=up_mm) != over:
+            take_up = min(_LONGEST_TAKE_UP_MM, self.calibration.backlash_mm + _SPARE_TAKE_UP_MM)
+            short = complex(way.real < 0, way.imag < 0) * take_up
+            path += [replace(start, z_mm=up_mm)] * (start.z_mm != up_mm)
+            path += [replace(over, position_mm=at - short)] * bool(short) + [over]
+        self._pose, self._lowered = over if z_mm is None else replace(over, z_mm=z_mm), False
+        self.arm.move(path if path[-1:] == [self._pose] else [*path, self._pose], settle_s)
+
     def _stops(self) -> Box:
-        return Box(self._travel.low + _LONGEST_TAKE_UP_MM * (1 + 1j), self._travel.high)
+        return Box(self.travel.low + _LONGEST_TAKE_UP_MM * (1 + 1j), self.travel.high)

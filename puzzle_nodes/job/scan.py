@@ -1,6 +1,7 @@
 """Photograph a part of the table in overlapping shots."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,16 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import centroid
 from puzzle_nodes.model.measuring import Ask, Measurement, Query
 from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.vision import observing
+from puzzle_nodes.vision.contours.corners import find_corners
+
+_R2 = (0.7548776662, 0.5698402910)
 
 
 def plan_scan(area: Box, field_mm: complex, overlap_mm: float) -> list[complex]:
-    """Return where the camera stops, row by row and back and forth, starting near home.
+    """Return where the camera stops, back and forth along its shorter step, starting near home.
 
     Whatever has its middle in the area, and is no longer than the overlap, is whole in a shot.
     """
@@ -26,15 +32,26 @@ def plan_scan(area: Box, field_mm: complex, overlap_mm: float) -> list[complex]:
         )
     xs = _stops(area.low.real, area.high.real, step.real)
     ys = _stops(area.low.imag, area.high.imag, step.imag)
+    if step.imag < step.real:
+        return [complex(x, y) for n, x in enumerate(xs) for y in (ys[::-1] if n % 2 else ys)]
     return [complex(x, y) for row, y in enumerate(ys) for x in (xs[::-1] if row % 2 else xs)]
 
 
 def stops_over(rig: Rig, area: Box) -> list[complex]:
-    return plan_scan(area, rig.calibration.head.field_mm, rig.settings.longest_piece_mm)
+    return plan_scan(area, rig.field_mm, rig.settings.longest_piece_mm)
+
+
+def scattered(count: int, first: int, half: complex) -> list[complex]:
+    """Return points within this way of the origin, from left to right.
+
+    They are of the R2 sequence, so their X and Y are evenly spread and share no period.
+    """
+    x, y = (2 * (np.arange(first, first + count) * share % 1) - 1 for share in _R2)
+    return list(np.sort_complex(x * half.real + 1j * y * half.imag).tolist())
 
 
 def raster_scan(rig: Rig, area: Box) -> list[Observation]:
-    """Return the pieces in an area, with no corners and apart from the job's catalogue."""
+    """Return the pieces in an area, apart from the job's catalogue."""
     catalogue, query = Catalogue(), Query(Ask.WHOLE, area.grown(rig.settings.clearance_mm))
     for sequence, stop in enumerate(stops_over(rig, area)):
         catalogue.add(sequence, stop, list(map(piece_of, rig.look_down(query, rig.aim(stop)))))
@@ -43,7 +60,11 @@ def raster_scan(rig: Rig, area: Box) -> list[Observation]:
 
 def piece_of(finding: Measurement) -> Observation:
     centre = centroid(finding.points)
-    return Observation(finding.points - centre, None, "", (0, 0), centre)
+    if not finding.picture:
+        return Observation(finding.points - centre, None, "", (0, 0), centre)
+    piece = observing.piece_of(finding.points, find_corners(finding.points), "", centre)
+    piece = replace(piece, position_mm=centre, cutout=finding.picture)
+    return observing.coloured(piece, Patch.of(finding.picture))
 
 
 def _stops(low: float, high: float, step: float) -> list[float]:

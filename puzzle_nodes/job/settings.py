@@ -22,6 +22,8 @@ class Storage(Settings):
 class JobSettings(Settings):
     pick_z_mm: float = setting(-20.0, "Z at which the nozzle touches a piece", (-1000, 0))
     lift_mm: float = setting(10.0, "Height of travel above that", (1, 200))
+    press_mm: float = setting(0.5, "How far the nozzle is pressed into its spring", (0, 5))
+    nozzle_pitch_mm: float = setting(45.0, "From each nozzle to the next on its right", (10, 200))
     nozzle_radius_mm: float = setting(3.0, "Radius of the suction cup", (0.1, 50))
     camera_x_mm: float = setting(0.0, "The camera's X from the nozzle", (-500, 500))
     camera_y_mm: float = setting(35.0, "The camera's Y from the nozzle", (-500, 500))

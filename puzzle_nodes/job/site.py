@@ -21,6 +21,29 @@ def bare_centre(size: complex, taken: Iterable[Box], reach: Box, near: complex) 
     return complex(centres[np.abs(centres - near).argmin()]) if len(centres) else None
 
 
+def bare_cells(size: float, taken: Iterable[Box], reach: Box, near: complex) -> list[complex]:
+    """Return the middles of bare squares that do not overlap, column by column from a point."""
+    step = math.ceil(size / _CELL_MM)
+    blocked = maximum_filter(_cells(taken, reach), step + 1, mode="constant", cval=True)
+    centres = []
+    for col in np.argsort(
+        np.abs(reach.low.real + np.arange(blocked.shape[1]) * _CELL_MM - near.real)
+    ):
+        # The gaps among the pieces are passed over, so that the squares lie together.
+        if (free := np.flatnonzero(~blocked[:, col])).size > len(blocked) / 4:
+            for row in _spaced(free.tolist(), step):
+                centres.append(reach.low + complex(col + 0.5, row + 0.5) * _CELL_MM)
+            blocked[:, max(0, col - step + 1) : col + step] = True
+    return centres
+
+
+def _spaced(rows: list[int], step: int) -> list[int]:
+    kept = rows[:1]
+    for row in rows:
+        kept += [row] * (row >= kept[-1] + step)
+    return kept
+
+
 def largest_bare(taken: Iterable[Box], reach: Box) -> Box:
     """Return the bare rectangle with the most area. It is empty if there is none."""
     cells = _cells(taken, reach)

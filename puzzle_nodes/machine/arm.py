@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise
+from dataclasses import replace
 
 from puzzle_nodes.machine.devices import ByteStream
 from puzzle_nodes.machine.gcode.lines import TRIES
@@ -12,7 +12,7 @@ from puzzle_nodes.machine.gcode.pressure import read_pressure
 from puzzle_nodes.machine.gcode.program import Gcode
 from puzzle_nodes.machine.gcode.settings import ArmSettings
 from puzzle_nodes.machine.gcode.travel import Travel, plan_travel
-from puzzle_nodes.model.errors import Cancelled, MachineFault
+from puzzle_nodes.model.errors import Cancelled, MachineFault, OutOfReach
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Box
 
@@ -33,6 +33,8 @@ class GcodeArm:
         self.settings, self.firmware = settings, ""
         self.pose = HeadPose(0j, 0.0)
         """Where homing or the last move ended."""
+        self.nozzles, self._at = settings.nozzles, dict[str, float]()
+        self._each = list(map(settings.of_nozzle, range(settings.nozzles)))
         self._gcode: Gcode | None = None
         self._halted = True
         self._going, self._was_held = threading.Event(), False
@@ -42,7 +44,8 @@ class GcodeArm:
         """Find the controller, and work out where the head may go. Nothing moves."""
         self._gcode, self._halted = None, False
         self._going.set()
-        self.firmware = self._link.connect(self.settings.axes[3])
+        letters = self.settings.axes[3] + "".join(each.axes[2:] for each in self._each[1:])
+        self.firmware = self._link.connect(letters)
         return plan_travel(self.settings, self._link.spans())
 
     def cautions(self) -> list[str]:
@@ -58,78 +61,86 @@ class GcodeArm:
         raise MachineFault("the controller does not report its position")
 
     def home(self) -> Box:
-        """It ends at the safe height, with the nozzle turned back to zero."""
+        """It ends at the safe height, with the nozzles turned back to zero."""
         settings, travel = self.settings, self.connect()
         gcode = Gcode(settings, travel)
-        if not settings.firmware.boots_locked:
-            # A piece left on the nozzle falls here, as it does in the reset of the others.
-            self._send(gcode.valve(False))
-        self._link.home(settings.lines("home"), settings.axes[3])
+        for nozzle in range(self.nozzles * (not settings.firmware.boots_locked)):
+            # A piece left on a nozzle falls here, as it does in the reset of the others.
+            self._send(gcode.valve(False, nozzle))
+        for count, turn in enumerate(dict.fromkeys(each.axes[3] for each in self._each)):
+            self._link.home(settings.lines("home") * (not count), turn)
         self._send(gcode.preamble())
         self.pose = HeadPose(self.reported_mm(travel), travel.safe_z_mm)
-        lifted = dict(list(gcode.coordinates(self.pose).items())[2:])
-        self._follow(gcode, [lifted], (travel.safe_z_mm - travel.lowest_z_mm) / _SLOWEST[2], 0.0)
+        lasts_s, self._at = (travel.safe_z_mm - travel.lowest_z_mm) / _SLOWEST[2], {}
+        for nozzle in range(self.nozzles):
+            self._at |= (stop := gcode.coordinates(replace(self.pose, nozzle=nozzle)))
+            self._follow(gcode, [dict(list(stop.items())[2:])], nozzle, lasts_s, 0.0)
         self._gcode = gcode
         return travel.reach
 
     def move(self, path: Sequence[HeadPose], settle_s: float = 0.0) -> None:
         with self._homed() as gcode:
-            path = [self.pose, *map(gcode.checked, path)]
-            stops, speed = list(map(gcode.coordinates, path)), gcode.speed_mm_s or math.inf
-            lasts_s = sum(
-                abs(end[letter] - start[letter]) / min(slowest, speed)
-                for start, end in pairwise(stops)
-                for letter, slowest in zip(start, _SLOWEST, strict=True)
-            )
-            parts = [part for leg in pairwise(stops) for part in gcode.in_parts(*leg)]
-            self._follow(gcode, parts, lasts_s, settle_s)
+            path, speed = [self.pose, *map(gcode.checked, path)], gcode.speed_mm_s or math.inf
+            parts, lasts_s = [], 0.0
+            for end in map(gcode.coordinates, path[1:]):
+                parts += gcode.in_parts(self._at, end)
+                for letter, slowest in zip(end, _SLOWEST, strict=True):
+                    lasts_s += abs(end[letter] - self._at[letter]) / min(slowest, speed)
+                self._at |= end
+            self._follow(gcode, parts, path[-1].nozzle, lasts_s, settle_s)
             self.pose = path[-1]
 
     def _follow(
-        self, gcode: Gcode, stops: Sequence[dict[str, float]], lasts_s: float, settle_s: float
+        self,
+        gcode: Gcode,
+        stops: Sequence[dict[str, float]],
+        nozzle: int,
+        lasts_s: float,
+        settle_s: float,
     ) -> None:
+        axes = self._each[nozzle].axes
         self._send(list(map(gcode.move, stops)))
         self._send(wait := self.settings.firmware.wait(settle_s), lasts_s + settle_s)
         while self._was_held and stops:
             self._was_held = False
-            self._send([*self._aside_and_back(gcode, stops[-1]), *wait])
+            self._send([*self._aside_and_back(gcode, stops[-1], axes[2]), *wait])
         at = self._link.position() if stops else {}
-        for letter, tolerance in zip(self.settings.axes, _ARRIVED, strict=True):
+        for letter, tolerance in zip(axes, _ARRIVED, strict=True):
             if letter in at and abs(at[letter] - stops[-1].get(letter, at[letter])) > tolerance:
                 raise MachineFault(
                     f"the head went to {letter}{at[letter]:.1f} and not to {stops[-1][letter]:.1f};"
                     " check the cable, and the firmware's limits"
                 )
 
-    def _aside_and_back(self, gcode: Gcode, end: dict[str, float]) -> list[str]:
+    def _aside_and_back(self, gcode: Gcode, end: dict[str, float], z: str) -> list[str]:
         """A hold near the end of a move can leave grblHAL idle, some millimetres short of it.
 
         It runs the rest only before another move. One in Z leaves the backlash as it was.
         """
-        z, top = self.settings.axes[2], gcode.travel.origin_mm[2] + gcode.travel.safe_z_mm
+        top = gcode.travel.origin_mm[2] + gcode.travel.safe_z_mm
         aside = end | {z: end[z] + (_ASIDE_MM if end[z] + _ASIDE_MM <= top else -_ASIDE_MM)}
         return [gcode.move(aside), gcode.move(end)]
 
-    def grip(self) -> None:
-        with self._homed() as gcode:
-            self._send(gcode.valve(True), self.settings.valve_s)
+    def grip(self, nozzle: int = 0) -> None:
+        with self._homed(nozzle) as gcode:
+            self._send(gcode.valve(True, nozzle), self.settings.valve_s)
 
-    def release(self) -> None:
-        with self._homed() as gcode:
-            self._send(gcode.valve(False), self.settings.valve_s)
+    def release(self, nozzle: int = 0) -> None:
+        with self._homed(nozzle) as gcode:
+            self._send(gcode.valve(False, nozzle), self.settings.valve_s)
 
-    def sealed(self) -> bool:
-        settings = self.settings
-        if settings.sensor_query:
-            reading = self.pressure()
-            return abs(reading - settings.sealed_reading) < abs(reading - settings.open_reading)
-        with self._homed():
-            return self._link.sensed(settings.word("sensor"))
+    def sealed(self, nozzle: int = 0) -> bool:
+        with self._homed(nozzle):
+            settings = self._each[nozzle]
+            if not settings.sensor_query:
+                return self._link.sensed(settings.word("sensor"))
+        reading = self.pressure(nozzle)
+        return abs(reading - settings.sealed_reading) < abs(reading - settings.open_reading)
 
-    def pressure(self) -> float:
+    def pressure(self, nozzle: int = 0) -> float:
         """Return the reading of a sensor that has a `sensor_query`."""
-        with self._homed():
-            return read_pressure(self._link, self.settings)
+        with self._homed(nozzle):
+            return read_pressure(self._link, self._each[nozzle])
 
     def feed(self) -> None:
         with self._homed() as gcode:
@@ -161,10 +172,12 @@ class GcodeArm:
             self._link.send(line, lasts_s)
 
     @contextmanager
-    def _homed(self) -> Iterator[Gcode]:
+    def _homed(self, nozzle: int = 0) -> Iterator[Gcode]:
         """Refuse to act before homing, and again after any fault: the position is in doubt."""
         if (gcode := self._gcode) is None:
             raise MachineFault("the machine must be homed first")
+        if not 0 <= nozzle < self.nozzles:
+            raise OutOfReach(f"the machine has no nozzle {nozzle + 1}")
         self._going.wait()
         try:
             yield gcode

@@ -2,20 +2,22 @@
 
 import json
 import math
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from puzzle_nodes.machine.calibration import Axes, Calibration
+from puzzle_nodes.machine.axes import Axes, AxisError
+from puzzle_nodes.machine.calibration import Calibration, Nozzle
 from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.lens import MODELS, Intrinsics
+from puzzle_nodes.model.lens import MODELS, Intrinsics, Window
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.saving import save
 from puzzle_nodes.model.text_file import read_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CALIBRATION = "calibration.json"
 
 _MATRICES = {
@@ -34,8 +36,13 @@ def calibration_text(calibration: Calibration) -> str:
         "x_step": calibration.axes.x_step,
         "y_step": calibration.axes.y_step,
         "origin_mm": calibration.axes.origin_mm,
+        "x_error": asdict(calibration.axes.x_error),
+        "y_error": asdict(calibration.axes.y_error),
+        "level": calibration.level,
+        "window_px": calibration.window,
         "backlash_mm": calibration.backlash_mm,
-        "runout_mm": calibration.runout_mm,
+        "runout_mm": calibration.nozzles[0].runout_mm,
+        "further_nozzles": list(map(asdict, calibration.nozzles[1:])),
         "thickness_mm": calibration.thickness_mm,
         "target_mm": calibration.target_mm,
         "residuals_mm": calibration.residuals_mm,
@@ -61,26 +68,60 @@ def read_calibration(path: Path) -> Calibration:
 def calibration_from(text: str, path: Path | str) -> Calibration:
     try:
         record = json.loads(text)
-        if (version := record["format_version"]) != FORMAT_VERSION:
-            raise BadInput(f"{path}: this release reads version {FORMAT_VERSION}, not {version!r}")
+        if (version := record["format_version"]) not in (1, FORMAT_VERSION):
+            raise BadInput(
+                f"{path}: this release reads up to version {FORMAT_VERSION}, not {version!r}"
+            )
         cameras = record["cameras"]
         axes = Axes(*(_point(record[key]) for key in ("x_step", "y_step", "origin_mm")))
         if (axes.x_step.conjugate() * axes.y_step).imag <= 0:
             raise ValueError("y_step must lie to the left of x_step")
-        return Calibration(
+        known = Calibration(
             _mount(cameras["head"]),
             _mount(cameras["up"]) if "up" in cameras else None,
             axes,
             _number(record["backlash_mm"]),
-            _point(record["runout_mm"]),
+            (Nozzle(runout_mm=_point(record["runout_mm"])),),
             _number(record["thickness_mm"]),
             _point(record["target_mm"]),
             {name: _number(mm) for name, mm in record["residuals_mm"].items()},
         )
+        return known if version == 1 else _with_map(known, record)
     except KeyError as error:
         raise BadInput(f"{path}: not a calibration: it lacks {error}") from error
     except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
         raise BadInput(f"{path}: not a calibration: {error}") from error
+
+
+def _with_map(known: Calibration, record: dict[str, Any]) -> Calibration:
+    """Add what version 2 brought."""
+    errors = {name: _axis_error(record[name]) for name in ("x_error", "y_error")}
+    further = (
+        Nozzle(*(_point(each[key]) for key in ("offset_mm", "runout_mm", "lean_mm")))
+        for each in record["further_nozzles"]
+    )
+    window = record["window_px"] and Window(*(int(_number(px)) for px in record["window_px"]))
+    try:
+        known.head.lens.cropped(window or None)
+    except BadInput as error:
+        raise ValueError(error) from error
+    if len(level := tuple(map(_number, record["level"]))) != len(known.level):
+        raise ValueError(f"level needs {len(known.level)} numbers")
+    return replace(
+        known,
+        axes=replace(known.axes, x_error=errors["x_error"], y_error=errors["y_error"]),
+        nozzles=(*known.nozzles, *further),
+        window=window or None,
+        level=level,
+    )
+
+
+def _axis_error(record: dict[str, Any]) -> AxisError:
+    period, middle, half = (_number(record[key]) for key in ("period_mm", "middle_mm", "half_mm"))
+    if min(period, half) <= 0:
+        raise ValueError("period_mm and half_mm must be positive")
+    bow = tuple(map(_number, record["bow_mm"]))
+    return AxisError(period, _point(record["wave_mm"]), middle, half, bow)
 
 
 def _cameras(calibration: Calibration) -> dict[str, Mount]:

@@ -11,17 +11,20 @@ from puzzle_nodes.model.pose import Box
 class Arm(Protocol):
     """Each call returns when the machine has finished it."""
 
+    nozzles: int
+    """How many there are, once it is homed."""
+
     def home(self) -> Box:
-        """Find the origin, and return the part of the table that the nozzle can reach."""
+        """Find the origin, and return the part of the table that the first nozzle can reach."""
 
     def move(self, path: Sequence[HeadPose], settle_s: float = 0.0) -> None:
         """Go through these poses in straight lines, then wait for the head to stop shaking."""
 
-    def grip(self) -> None: ...
+    def grip(self, nozzle: int = 0) -> None: ...
 
-    def release(self) -> None: ...
+    def release(self, nozzle: int = 0) -> None: ...
 
-    def sealed(self) -> bool:
+    def sealed(self, nozzle: int = 0) -> bool:
         """Read the vacuum sensor, which is sometimes wrong."""
 
     def feed(self) -> None:

@@ -8,20 +8,23 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import least_squares
 
-from puzzle_nodes.machine.calibration import Axes
+from puzzle_nodes.machine.axes import Axes
 from puzzle_nodes.model.camera import Extrinsics, Mount
-from puzzle_nodes.model.geometry import Floats, Points, to_xy
+from puzzle_nodes.model.geometry import Floats, Points
 from puzzle_nodes.model.pose import Pose
 
-_NOISE_PX = 0.05
-_SPREADS = (0.05, 0.05, 0.02, 0.02, 0.3, 0.3, 0.005, 0.005, 0.002, 0.05, 0.05, 0.05)
+_NOISE_PX, _STOP_PX = 0.3, 0.8
+"""Sigma of a mark in a picture, and of where the head really stops, which all its marks share."""
+
+_SPREADS = (0.05, 0.05, 0.003, 0.003, 0.3, 0.3, 0.005, 0.005, 0.002, 0.05, 0.05, 0.05)
 """How far a camera may be from its configuration: the focal length, the aspect and the centre as
 shares, k1, k2, p1, p2, the height as a share, the yaw and the tilt. A flat target does not show the
-focal length apart from the height, so the height has to be right."""
+focal length apart from the height, so the height has to be right. Nor does it show the centre apart
+from p1 and p2, so that is held near where it is said to be."""
 
-_HEAD_SPREADS = (0.05, 0.05, 50.0, 50.0, 0.5, 0.1)
-"""The same for the axes' stretch and skew, and the target's place, turn and scale. Pictures from
-one row of stops say nothing of the skew, and without these it could take any value."""
+_HEAD_SPREADS = (0.05, 0.05, 50.0, 50.0, 0.5, 0.1, 0.01, 0.01)
+"""The same for the axes' stretch and skew, and the target's place, turn, scale and slope.
+Pictures from one row of stops say nothing of the skew, which could else take any value."""
 
 _UP_SPREADS = (50.0, 50.0, 5.0, 5.0)
 """The same for the upward camera's place and the runout."""
@@ -29,8 +32,8 @@ _UP_SPREADS = (50.0, 50.0, 5.0, 5.0)
 
 def fit_head(
     head: Mount, stops: Points, dots: Points, pixels: Points, target: Pose, aspect: float
-) -> tuple[Mount, Axes, Pose, float]:
-    """Return the camera, the axes, the target's pose, and the RMS that is left in millimetres.
+) -> tuple[Mount, Axes, Pose]:
+    """Return the camera, the axes as if they were straight and even, and the target's pose.
 
     From each of `stops`, in machine coordinates, the dot at `dots` on the target was seen at
     `pixels`. The belts set the overall scale, for a printer's is less sure.
@@ -38,7 +41,7 @@ def fit_head(
     Three things could give the proportion of X to Y: the print, the belts, and the `aspect` that
     the camera claims. Any one of them may be off, so their median holds.
     """
-    free, axes, pose, _ = _fit_to_dots(head, stops, dots, pixels, target)
+    free, axes, pose = _fit_to_dots(head, stops, dots, pixels, target)
     by_belts, by_pixels = axes.x_step.real**-2, aspect / free.lens.aspect
     widening = math.sqrt(np.median([1.0, by_belts, by_pixels]))
     lying = dots * cmath.rect(1, pose.angle)
@@ -48,22 +51,25 @@ def fit_head(
 
 def _fit_to_dots(
     head: Mount, stops: Points, dots: Points, pixels: Points, target: Pose
-) -> tuple[Mount, Axes, Pose, float]:
+) -> tuple[Mount, Axes, Pose]:
     def unknowns(values: Floats) -> tuple[Axes, Pose, float]:
-        stretch, skew, x, y, angle, scale = values.tolist()
+        stretch, skew, x, y, angle, scale = values[:6].tolist()
         axes = Axes(complex(1 + stretch), complex(skew, 1 / (1 + stretch)))
         return axes, target @ Pose(complex(x, y), angle), 1 + scale
 
     def marks(values: Floats) -> Points:
         axes, pose, scale = unknowns(values)
-        return pose.apply(dots * scale) - stops.real * axes.x_step - stops.imag * axes.y_step
+        nadirs = stops.real * axes.x_step + stops.imag * axes.y_step + lens_mm
+        rises = ((nadirs - target.position) * complex(*values[6:])).real
+        return lens_mm + (pose.apply(dots * scale) - nadirs) / (1 - rises / head.view.height_mm)
 
-    mount, values, residual = _fit(head, marks, _HEAD_SPREADS, pixels)
-    return mount, *unknowns(values)[:2], residual
+    lens_mm = head.view.table_from_camera.position
+    mount, values = _fit(head, marks, _HEAD_SPREADS, pixels, stops)
+    return mount, *unknowns(values)[:2]
 
 
-def fit_up(up: Mount, axis: Points, angles: Floats, pixels: Points) -> tuple[Mount, complex, float]:
-    """Return the camera, the nozzle's runout, and the RMS that is left in millimetres.
+def fit_up(up: Mount, axis: Points, angles: Floats, pixels: Points) -> tuple[Mount, complex]:
+    """Return the camera, and the nozzle's runout.
 
     The tip was seen at `pixels`, with its axis at `axis` on the table and turned by `angles`.
     """
@@ -71,31 +77,30 @@ def fit_up(up: Mount, axis: Points, angles: Floats, pixels: Points) -> tuple[Mou
     def marks(values: Floats) -> Points:
         return axis - complex(*values[:2]) + complex(*values[2:]) * np.exp(1j * angles)
 
-    mount, values, residual = _fit(up, marks, _UP_SPREADS, pixels)
-    return (
-        replace(mount, view=mount.view.shifted(complex(*values[:2]))),
-        complex(*values[2:]),
-        residual,
-    )
+    mount, values = _fit(up, marks, _UP_SPREADS, pixels, np.arange(len(axis)) + 0j)
+    return replace(mount, view=mount.view.shifted(complex(*values[:2]))), complex(*values[2:])
 
 
 def _fit(
-    configured: Mount, marks: Callable[[Floats], Points], spreads: Sequence[float], pixels: Points
-) -> tuple[Mount, Floats, float]:
+    configured: Mount,
+    marks: Callable[[Floats], Points],
+    spreads: Sequence[float],
+    pixels: Points,
+    stops: Points,
+) -> tuple[Mount, Floats]:
+    """Each stop's own error is a random effect, which whitening takes out of its marks' misses."""
     count = len(_SPREADS)
-
-    def misses(values: Floats) -> Points:
-        mount = _changed(configured, values[:count] * _SPREADS)
-        return mount.view.pixels_from_table(mount.lens, marks(values[count:])) - pixels
+    _, shot, sizes = np.unique(stops, return_inverse=True, return_counts=True)
+    shares = (1 - _NOISE_PX / np.sqrt(_NOISE_PX**2 + sizes * _STOP_PX**2)) / sizes
 
     def errors(values: Floats) -> Floats:
-        priors = values / (*[1.0] * count, *spreads)
-        return np.append(to_xy(misses(values)) / _NOISE_PX, priors)
+        mount = _changed(configured, values[:count] * _SPREADS)
+        misses = mount.view.pixels_from_table(mount.lens, marks(values[count:])) - pixels
+        whitened = [m - (shares * np.bincount(shot, m))[shot] for m in (misses.real, misses.imag)]
+        return np.append(np.divide(whitened, _NOISE_PX), values / (*[1.0] * count, *spreads))
 
     values = least_squares(errors, np.zeros(count + len(spreads)), method="lm", x_scale="jac").x
-    mount = _changed(configured, values[:count] * _SPREADS)
-    residual_px = math.sqrt(np.mean(np.abs(misses(values)) ** 2))
-    return mount, values[count:], residual_px * mount.field_mm.real / mount.lens.width
+    return _changed(configured, values[:count] * _SPREADS), values[count:]
 
 
 def _changed(mount: Mount, changes: Floats) -> Mount:

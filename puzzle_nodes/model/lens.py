@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Floats, Points
+from puzzle_nodes.model.geometry import Flags, Floats, Image, Points
 
 MODELS = {5: "plumb_bob", 8: "rational_polynomial"}
 """ROS's names of the distortion models, by their number of terms."""
@@ -15,6 +15,22 @@ MODELS = {5: "plumb_bob", 8: "rational_polynomial"}
 _MOST_ROUNDS, _CONVERGED = 40, 1e-9
 _NEGLIGIBLE_SKEW = 1e-4
 """As a share of the focal length. It shifts a point by a tenth of a pixel at most."""
+
+
+class Window(NamedTuple):
+    """A region of interest in a picture."""
+
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def of(self, image: Image) -> Image:
+        return image[self.top : self.top + self.height, self.left : self.left + self.width]
+
+    def shows(self, pixels: Points) -> Flags:
+        x, y = pixels.real - self.left, -pixels.imag - self.top
+        return (x >= 0) & (x < self.width) & (y >= 0) & (y < self.height)
 
 
 @dataclass(frozen=True)
@@ -75,6 +91,16 @@ class Intrinsics:
             "r": [1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0],
             "p": [fx, 0.0, x, 0.0, 0.0, fy, y, 0.0, 0.0, 0.0, 1.0, 0.0],
         }
+
+    def cropped(self, window: Window | None) -> "Intrinsics":
+        """Return the lens of a part of its pictures. Raises `BadInput` if they have no such part."""
+        if window is None:
+            return self
+        left, top, width, height = window
+        if not (0 <= left < left + width <= self.width and 0 <= top < top + height <= self.height):
+            raise BadInput(f"the window must lie within {self.width} x {self.height} pixels")
+        centre = self.centre_px - complex(left, -top)
+        return replace(self, width=width, height=height, centre_px=centre)
 
     def turned(self, quarters: int) -> "Intrinsics":
         """Return the lens of its pictures once they are turned counter-clockwise."""

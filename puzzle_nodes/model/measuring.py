@@ -18,6 +18,10 @@ class Ask(IntEnum):
     """Where each outline really is. The first `sought` may be off by `reach_mm` and `turn`."""
     SEARCH = 3
     """Where in the area the first outline lies, at any angle, on or among the others."""
+    THINGS = 4
+    """As `WHOLE`, but with whatever the frame cuts, which has no support, and with the bevels."""
+    GRIPS = 5
+    """Points within the first outline at which a cup of radius `reach_mm` may lift, best first."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,10 @@ class Measurement:
     """The share of the outline along which its edge is seen."""
     plain: float = 1.0
     """The share of the inside that shows a face, or its known print, and no edge or table."""
+    bevel: float = 0.0
+    """The share of the light that is lost just inside its edge, as it is round a face."""
+    picture: Cutout | None = None
+    """Of an outline that was not given, about its centroid, if it may be printed."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,7 +21,12 @@ from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.nodes.conversions.messages import head_from, point_message, steps_from
+from puzzle_nodes.nodes.conversions.messages import (
+    head_from,
+    point_message,
+    steps_from,
+    with_nozzles,
+)
 from puzzle_nodes.nodes.runtime.qos import STREAM
 from puzzle_nodes.nodes.runtime.shell import Shell
 from puzzle_nodes.nodes.runtime.stop_flag import StopFlag
@@ -92,6 +97,7 @@ class Motion(Shell):
         with self._on_link():
             reach = self._once.do(request.id, self._connect_and_home)
         response.low, response.high = point_message(reach.low), point_message(reach.high)
+        response.nozzles = self._arm_settings.nozzles
 
     def _connect_and_home(self) -> Box:
         """The port is opened afresh, so that homing also mends a link that was lost."""
@@ -110,7 +116,7 @@ class Motion(Shell):
         return reach
 
     def _move(self, request: Any, response: Any) -> None:
-        path = [head_from(pose) for pose in request.path]
+        path = with_nozzles([head_from(pose) for pose in request.path], request.nozzles)
 
         def move(arm: GcodeArm) -> None:
             arm.move(path, request.settle)
@@ -127,10 +133,11 @@ class Motion(Shell):
         self._joints.publish(state)
 
     def _vacuum(self, request: Any, response: Any) -> None:
-        self._act(request.id, GcodeArm.grip if request.on else GcodeArm.release)
+        switch = GcodeArm.grip if request.on else GcodeArm.release
+        self._act(request.id, partial(switch, nozzle=request.nozzle))
 
     def _read_vacuum(self, request: Any, response: Any) -> None:
-        response.sealed = self._act("", GcodeArm.sealed)
+        response.sealed = self._act("", partial(GcodeArm.sealed, nozzle=request.nozzle))
 
     def _act(self, request_id: str, action: Callable[[GcodeArm], _Result]) -> _Result:
         self.check_running()

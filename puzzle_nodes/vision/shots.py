@@ -2,27 +2,22 @@
 
 import math
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from puzzle_nodes.model.camera import Shot
 from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area
 from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
 from puzzle_nodes.vision.observing import coloured, piece_of
 from puzzle_nodes.vision.pieces import find_pieces
-from puzzle_nodes.vision.segmentation.background import find_foreground
+from puzzle_nodes.vision.segmentation.background import find_foreground, on_frame
+from puzzle_nodes.vision.segmentation.blob import Blob
 from puzzle_nodes.vision.tracking.dots import is_disc
-from puzzle_nodes.vision.tracking.plan_view import from_above
-
-_PICTURE_PX = 150
-"""Across a piece, at most."""
+from puzzle_nodes.vision.tracking.plan_view import PlanView
 
 _COLOURED = 40
 """A light table, or one whose channels differ by this much, was chosen for printed pieces."""
@@ -47,22 +42,20 @@ def pieces_in_shot(shot: Shot) -> list[Observation]:
         piece = piece_of(outline, find_corners(outline), name, position)
         piece = replace(piece, position_mm=position, centre_px=(seen_at.real, -seen_at.imag))
         if shot.image.ndim == 3:
-            area, cell_mm = Box.around(outline), max(mm_per_px, piece.size / _PICTURE_PX)
-            seen = from_above(shot.image, partial(view.pixels_from_table, lens), area, cell_mm)
-            own = Patch(seen.image, seen.first_pixel - piece.on_table, cell_mm)
+            own = PlanView(shot.image, lens, view, ()).portrait(outline)
             piece = replace(coloured(piece, own), cutout=own.as_cutout())
         pieces.append(piece)
     return pieces
 
 
-def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool]:
-    """Return the outlines in a robot's picture, in pixels, and whether the pieces may be printed.
+def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool, list[Points]]:
+    """Return a robot's picture's outlines in pixels, if they may be printed, and those it cuts.
 
     Shots overlap, so a piece that the frame grazes is whole in another. A target is no piece.
     """
     foreground = find_foreground(image)
     if foreground is None:
-        return [], False
+        return [], False, []
     table = np.median(image[::32, ::32], axis=(0, 1))
     printed = image.ndim == 3 and (
         not foreground.plain or np.ptp(table) > _COLOURED or table.min() > 128
@@ -73,7 +66,12 @@ def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool]:
     outlines = [outline for outline in traced if not _is_mark(outline * mm_per_px)]
     if printed and outlines:
         outlines = snap(image, outlines, math.sqrt(np.median(list(map(signed_area, outlines)))))
-    return outlines, bool(printed)
+    cut = [
+        Blob.of_contour(contour).outline
+        for size, contour in foreground.blobs
+        if on_frame(contour, image.shape) and (not printed or size * mm_per_px < _TARGET_MM)
+    ]
+    return outlines, bool(printed), cut
 
 
 def _is_mark(outline_mm: Points) -> bool:

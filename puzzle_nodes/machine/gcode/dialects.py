@@ -1,7 +1,7 @@
 """How the firmwares differ, apart from the line protocols of their links."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from puzzle_nodes.machine.devices import ByteStream
 from puzzle_nodes.machine.gcode.grbl import GrblLink
@@ -20,6 +20,8 @@ class Dialect:
     link: Callable[[ByteStream], Link]
     words: Mapping[str, str]
     """What each text setting is if it is left empty."""
+    further_words: Mapping[str, Sequence[str]]
+    """The same for the second, third and fourth nozzle."""
     wait: Callable[[float], list[str]]
     """Lines whose last `ok` comes when all motion, and then so many seconds, are over."""
     end: str
@@ -49,6 +51,11 @@ _GRBL = Dialect(
         "feeder_off": "M65 P0",
         "space": "negative",
     },
+    {
+        "valve_on": [f"M64 P{output}" for output in (1, 2, 3)],
+        "valve_off": [f"M65 P{output}" for output in (1, 2, 3)],
+        "sensor": ["L", "T", "A"],
+    },
     wait=lambda seconds: [f"G4 P{max(seconds, _SHORTEST_DWELL_S):.3f}"],
     end="M2",
     move_prefix="G53 ",
@@ -67,6 +74,11 @@ _MARLIN = Dialect(
         "feeder_on": "M106 P1 S255",
         "feeder_off": "M107 P1",
         "space": "positive",
+    },
+    {
+        "valve_on": [f"M106 P{fan} S255" for fan in (2, 3, 4)],
+        "valve_off": [f"M107 P{fan}" for fan in (2, 3, 4)],
+        "sensor": ["x_max", "y_max", "z_min"],
     },
     wait=lambda seconds: ["M400", *[f"G4 P{seconds * 1000:.0f}"] * bool(seconds)],
     end="M400",
@@ -88,6 +100,11 @@ _KLIPPER = Dialect(
         "feeder_off": "SET_PIN PIN=feeder VALUE=0",
         "space": "positive",
     },
+    {
+        "valve_on": [f"SET_PIN PIN=valve{number} VALUE=1" for number in (2, 3, 4)],
+        "valve_off": [f"SET_PIN PIN=valve{number} VALUE=0" for number in (2, 3, 4)],
+        "sensor": [f"vacuum{number}" for number in (2, 3, 4)],
+    },
     # Its dwell is queued like a move, so the wait comes after it.
     wait=lambda seconds: [*[f"G4 P{seconds * 1000:.0f}"] * bool(seconds), "M400"],
     end="M400",
@@ -97,4 +114,6 @@ _KLIPPER = Dialect(
     reset=b"\nFIRMWARE_RESTART\n",
 )
 
-BY_NAME = {"grblhal": _GRBL, "fluidnc": _GRBL, "marlin": _MARLIN, "klipper": _KLIPPER}
+_FLUIDNC = replace(_GRBL, further_words={**_GRBL.further_words, "sensor": ["0", "1", "2"]})
+
+BY_NAME = {"grblhal": _GRBL, "fluidnc": _FLUIDNC, "marlin": _MARLIN, "klipper": _KLIPPER}

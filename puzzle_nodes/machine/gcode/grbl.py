@@ -43,12 +43,12 @@ _FIRST_TRAVEL, _SETS_ORIGIN, _NEVER = 130, 8, 255
 class GrblLink:
     def __init__(self, stream: ByteStream) -> None:
         self._lines, self._homing = Lines(stream), False
-        self._fluidnc, self._letters = False, "XYZABC"
+        self._fluidnc, self._letters = False, "XYZABCUVW"
         self._settings: dict[str, float] = {}
         self._wish, self._resumed_s = b"", 0.0
         self._work_offset: list[float] = []
 
-    def connect(self, turn_axis: str) -> str:
+    def connect(self, axes: str) -> str:
         self._lines.stopped, self._wish, self._work_offset = False, b"", []
         self._reset()
         if "E" in self._status().get("Pn", ""):
@@ -60,9 +60,9 @@ class GrblLink:
         if named := re.search(r"\[AXS:\d:([A-Z]+)]", "".join(info)):
             self._letters = named[1]
         self._settings = self._read("$$") | self._read("$$")
-        if turn_axis not in self._travels():
+        if lacking := [letter for letter in axes if letter not in self._travels()]:
             raise MachineFault(
-                f"the controller has no {turn_axis} axis for the nozzle. Stock GRBL cannot have "
+                f"the controller has no {lacking[0]} axis for the nozzle. Stock GRBL cannot have "
                 "one; it takes grblHAL or FluidNC with four axes, Marlin or Klipper"
             )
         names = (line.strip("[]") for line in info if "VER:" in line or "FIRMWARE:" in line)

@@ -28,7 +28,7 @@ class KlipperLink:
     def __init__(self, stream: ByteStream) -> None:
         self._lines, self._moving = Lines(stream), False
 
-    def connect(self, turn_axis: str) -> str:
+    def connect(self, axes: str) -> str:
         """A stop, or a board that was lost, leaves Klipper shut down until it is restarted."""
         lines, deadline, restarted = self._lines, time.monotonic() + 2 * BOOT_S, False
         lines.stopped = self._moving = False

@@ -39,10 +39,10 @@ class Span:
 class Link(Protocol):
     """`hold`, `resume` and `stop` act at once, and any thread may call them."""
 
-    def connect(self, turn_axis: str) -> str:
+    def connect(self, axes: str) -> str:
         """Wait for the controller, end whatever it was doing, and return how it names itself.
 
-        Raises `MachineFault` if it is known to lack that axis.
+        Raises `MachineFault` if it is known to lack one of these axes of the nozzles.
         """
 
     def spans(self) -> dict[str, Span]:

@@ -46,7 +46,7 @@ class MarlinLink:
     def __init__(self, stream: ByteStream) -> None:
         self._lines, self._number = Lines(stream), 0
 
-    def connect(self, turn_axis: str) -> str:
+    def connect(self, axes: str) -> str:
         lines, deadline = self._lines, time.monotonic() + BOOT_S
         lines.stopped = False
         # An earlier run may have left queued moves, or half a line. Each M410 is another stall,
@@ -60,10 +60,10 @@ class MarlinLink:
                 raise silent()
         if name.startswith("Klipper"):
             raise MachineFault("the controller is Klipper; set dialect to klipper")
-        if not any(turn_axis in self.position() for _ in range(TRIES)):
+        if lacking := [n for n in axes if not any(n in self.position() for _ in range(TRIES))]:
             raise MachineFault(
-                f"the controller has no {turn_axis} axis for the nozzle, and would ignore its "
-                "turns; build Marlin with one, or set axes to XYZE if the motor is an extruder's"
+                f"the controller has no {lacking[0]} axis for the nozzle, and would ignore its "
+                "moves; build Marlin with one, or set axes to XYZE if the motor is an extruder's"
             )
         return name
 

@@ -1,14 +1,16 @@
 """A machine, described by what it has."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from puzzle_nodes.machine.gcode.dialects import BY_NAME, Dialect
-from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.errors import BadInput, naming
+from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
 from puzzle_nodes.model.settings import Settings, setting
 
 _COMMANDS = "home", "setup", "valve_on", "valve_off", "feeder_on", "feeder_off", "sensor_query"
+_PER_NOZZLE = "valve_on", "valve_off", "sensor", "sensor_query", "open_reading", "sealed_reading"
+_SEE_SAW = "-"
 _PLACES, _READINGS = (-1e4, 1e4), (-1e12, 1e12)
 
 
@@ -52,6 +54,30 @@ class ArmSettings(Settings):
     sensor_hex: bool = setting(False, "That reading is hexadecimal, in two's complement")
     open_reading: float = setting(0.0, "What it reads with the nozzle open", _READINGS)
     sealed_reading: float = setting(1.0, "What it reads with a piece held", _READINGS)
+    nozzles: int = setting(1, "How many nozzles the head has, in a row along X", (1, MOST_NOZZLES))
+    axes_2: str = setting(
+        "BA", "Letters for nozzle 2's lift and turn; -Z is the far end of a see-saw"
+    )
+    valve_on_2: str = setting("", "As valve_on, for nozzle 2")
+    valve_off_2: str = setting("", "As valve_off, for nozzle 2")
+    sensor_2: str = setting("", "As sensor, for nozzle 2")
+    sensor_query_2: str = setting("", "As sensor_query, for nozzle 2")
+    open_reading_2: float = setting(0.0, "As open_reading, for nozzle 2", _READINGS)
+    sealed_reading_2: float = setting(1.0, "As sealed_reading, for nozzle 2", _READINGS)
+    axes_3: str = setting("CA", "Letters for nozzle 3's lift and turn")
+    valve_on_3: str = setting("", "As valve_on, for nozzle 3")
+    valve_off_3: str = setting("", "As valve_off, for nozzle 3")
+    sensor_3: str = setting("", "As sensor, for nozzle 3")
+    sensor_query_3: str = setting("", "As sensor_query, for nozzle 3")
+    open_reading_3: float = setting(0.0, "As open_reading, for nozzle 3", _READINGS)
+    sealed_reading_3: float = setting(1.0, "As sealed_reading, for nozzle 3", _READINGS)
+    axes_4: str = setting("UA", "Letters for nozzle 4's lift and turn")
+    valve_on_4: str = setting("", "As valve_on, for nozzle 4")
+    valve_off_4: str = setting("", "As valve_off, for nozzle 4")
+    sensor_4: str = setting("", "As sensor, for nozzle 4")
+    sensor_query_4: str = setting("", "As sensor_query, for nozzle 4")
+    open_reading_4: float = setting(0.0, "As open_reading, for nozzle 4", _READINGS)
+    sealed_reading_4: float = setting(1.0, "As sealed_reading, for nozzle 4", _READINGS)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -76,6 +102,29 @@ class ArmSettings(Settings):
             raise BadInput(f"sensor_reply must be a regular expression: {error}") from error
         if self.open_reading == self.sealed_reading:
             raise BadInput("open_reading and sealed_reading must differ")
+        lifts = set()
+        for nozzle in range(self.nozzles * (self.nozzles > 1)):
+            with naming(f"nozzle {nozzle + 1}"):
+                lift = self.of_nozzle(nozzle).axes[2], self.on_see_saw(nozzle)
+                if lift in lifts:
+                    raise BadInput(f"an earlier nozzle is lifted by {lift[0]} too")
+            lifts.add(lift)
+        if any(map(self.on_see_saw, range(self.nozzles))) and not self.safe_z_mm:
+            raise BadInput("a see-saw needs safe_z_mm, which is where its nozzles are level")
+
+    def of_nozzle(self, nozzle: int) -> "ArmSettings":
+        """Return the settings of a machine that had only this nozzle."""
+        if not nozzle:
+            return replace(self, nozzles=1)
+        own = {name: getattr(self, f"{name}_{nozzle + 1}") for name in _PER_NOZZLE}
+        for name, words in self.firmware.further_words.items():
+            own[name] = own[name].strip() or words[nozzle - 1]
+        axes = self.axes[:2] + getattr(self, f"axes_{nozzle + 1}").removeprefix(_SEE_SAW)
+        return replace(self, nozzles=1, axes=axes, **own)
+
+    def on_see_saw(self, nozzle: int) -> bool:
+        """Return whether a nozzle goes down as its axis goes up."""
+        return bool(nozzle and getattr(self, f"axes_{nozzle + 1}").startswith(_SEE_SAW))
 
     @property
     def firmware(self) -> Dialect:

@@ -53,7 +53,7 @@ from puzzle_nodes.nodes.viz.robot_model import TABLE
 
 class RemoteArm:
     def __init__(self, node: Shell) -> None:
-        self._node = node
+        self._node, self.nozzles = node, 1
         self._home = node.create_client(Home, "motion/home")
         self._move = node.create_client(Move, "motion/move")
         self._vacuum = node.create_client(SetVacuum, "motion/vacuum")
@@ -63,20 +63,22 @@ class RemoteArm:
 
     def home(self) -> Box:
         reach = self._ask(self._home, Home.Request())
+        self.nozzles = reach.nozzles or 1
         return Box(conversion.point_from(reach.low), conversion.point_from(reach.high))
 
     def move(self, path: Sequence[HeadPose], settle_s: float = 0.0) -> None:
         poses = [conversion.head_message(pose) for pose in path]
-        self._ask(self._move, Move.Request(path=poses, settle=float(settle_s)))
+        nozzles = [pose.nozzle for pose in path]
+        self._ask(self._move, Move.Request(path=poses, settle=float(settle_s), nozzles=nozzles))
 
-    def grip(self) -> None:
-        self._ask(self._vacuum, SetVacuum.Request(on=True))
+    def grip(self, nozzle: int = 0) -> None:
+        self._ask(self._vacuum, SetVacuum.Request(on=True, nozzle=nozzle))
 
-    def release(self) -> None:
-        self._ask(self._vacuum, SetVacuum.Request(on=False))
+    def release(self, nozzle: int = 0) -> None:
+        self._ask(self._vacuum, SetVacuum.Request(on=False, nozzle=nozzle))
 
-    def sealed(self) -> bool:
-        return bool(self._node.call(self._sense, ReadVacuum.Request()).sealed)
+    def sealed(self, nozzle: int = 0) -> bool:
+        return bool(self._node.call(self._sense, ReadVacuum.Request(nozzle=nozzle)).sealed)
 
     def feed(self) -> None:
         self._ask(self._feed, Feed.Request())

@@ -6,6 +6,7 @@ rclpy does not check fields: bytes of the wrong width corrupt an array in silenc
 
 import array
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -153,14 +154,21 @@ def steps_request(steps: Sequence[HeadPose | bool]) -> srv.Rehearse.Request:
     return srv.Rehearse.Request(
         steps=packed([kinds[step] if isinstance(step, bool) else 0 for step in steps], "b"),
         poses=_flat_heads(step for step in steps if isinstance(step, HeadPose)),
+        nozzles=[step.nozzle for step in steps if isinstance(step, HeadPose)],
     )
 
 
 def steps_from(request: srv.Rehearse.Request) -> list[HeadPose | bool]:
     if 4 * list(request.steps).count(request.MOVE) != len(request.poses):
         raise BadInput("there must be four numbers among the poses for each move among the steps")
-    poses = iter(_heads_from(request.poses))
+    poses = iter(with_nozzles(_heads_from(request.poses), request.nozzles))
     return [next(poses) if step == request.MOVE else step == request.GRIP for step in request.steps]
+
+
+def with_nozzles(poses: list[HeadPose], nozzles: Sequence[int]) -> list[HeadPose]:
+    if len(nozzles) not in (0, len(poses)):
+        raise BadInput("there must be a nozzle for each pose, or none at all")
+    return [replace(p, nozzle=n) for p, n in zip(poses, nozzles, strict=False)] or poses
 
 
 def _flat_heads(poses: Iterable[HeadPose]) -> Any:

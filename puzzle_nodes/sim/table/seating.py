@@ -3,7 +3,8 @@
 import cmath
 import math
 from collections.abc import Sequence
-from itertools import permutations
+from dataclasses import dataclass
+from itertools import compress, permutations
 
 import numpy as np
 import shapely
@@ -13,6 +14,7 @@ from scipy.spatial import KDTree
 from puzzle_nodes.model.geometry import Floats, Ints, Points, centroid, outward_normals, to_xy, unit
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.sim.settings import SimSettings
 
 _ATTEMPTS = 3
 _MATING_ROUNDS = 6
@@ -26,28 +28,55 @@ _OPPOSED = 0.1
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(16) / 16)
 
 
+@dataclass(frozen=True)
+class Leeway:
+    shift_mm: float
+    turn: float
+    overlap_mm: float = math.inf
+    """The bevel guides a piece in only if no edge of it has landed beyond that, on the flat."""
+    pushes: bool = True
+
+    @staticmethod
+    def of(settings: SimSettings, wiggled: bool) -> "Leeway":
+        return Leeway(
+            settings.wiggle_in_mm if wiggled else settings.drop_in_mm,
+            math.radians(settings.drop_in_deg),
+            settings.wiggle_overlap_mm if wiggled else settings.overlap_in_mm,
+            settings.pushes,
+        )
+
+
 def drop_in(
-    piece: Points,
-    neighbours: Sequence[Points],
-    beyond: Sequence[Points],
-    shift_mm: float,
-    turn: float,
-    pushes: bool = True,
+    piece: Points, neighbours: Sequence[Points], beyond: Sequence[Points], leeway: Leeway
 ) -> list[Pose] | None:
     """Return how the piece and then each neighbour moves as it drops in, or None if it lies on top.
 
-    The piece may shift and turn this much. If it `pushes`, it may move each neighbour as far, but
-    never into another or into the pieces `beyond`, which stay put. Outlines are on the table.
+    The piece may shift and turn within its leeway. If it pushes, it may move each neighbour as far,
+    but never into another or into the pieces `beyond`, which stay put. Outlines are on the table.
     """
-    movable, beyond = ([piece, *neighbours], beyond) if pushes else ([piece], neighbours)
-    if not shapely.intersects(shape_of(piece), [shape_of(other) for other in neighbours]).any():
+    movable, beyond = ([piece, *neighbours], beyond) if leeway.pushes else ([piece], neighbours)
+    touched = shapely.intersects(shape_of(piece), [shape_of(other) for other in neighbours])
+    if not touched.any():
         return [Pose()] * len(movable)
+    pairs = (
+        pair for other in compress(neighbours, touched) for pair in permutations((piece, other))
+    )
+    if any(_depth_mm(*pair) > leeway.overlap_mm for pair in pairs):
+        return None
+    shift_mm, turn = leeway.shift_mm, leeway.turn
     # Contacts are linearised. That holds near where the piece is, and near where it would mate.
     start: Floats = np.zeros((len(movable), 3))
     if moves := _free(movable, beyond, start, shift_mm, turn):
         return moves
     start[0] = _mated(piece, neighbours, 2 * shift_mm)
     return _free(movable, beyond, start, shift_mm, turn)
+
+
+def _depth_mm(outline: Points, other: Points) -> float:
+    """Return how far an outline reaches into another."""
+    shape = shape_of(other)
+    within = outline[shapely.contains_xy(shape, outline.real, outline.imag)]
+    return float(shapely.distance(shapely.points(to_xy(within)), shape.exterior).max(initial=0))
 
 
 def _free(

@@ -13,7 +13,7 @@ from puzzle_nodes.model.shapes import shape_of
 from puzzle_nodes.sim.puzzles.stock import StockPiece
 from puzzle_nodes.sim.settings import TIPPED, Faults, SimSettings
 from puzzle_nodes.sim.table.floor_plan import plan_floor
-from puzzle_nodes.sim.table.seating import drop_in
+from puzzle_nodes.sim.table.seating import Leeway, drop_in
 
 _ARMS_LENGTH_MM = 1.5
 """Pieces farther apart than this cannot touch while one of them drops in."""
@@ -138,12 +138,11 @@ class Table:
 
     def lay(self, number: int, pose: Pose, wiggled: bool = False) -> None:
         """Let go of a piece here. It drops in, or lies on top."""
-        settings = self._settings
-        self._settle(number, pose, settings.wiggle_in_mm if wiggled else settings.drop_in_mm, True)
+        self._settle(number, pose, wiggled, laid=True)
 
     def drop(self, number: int, pose: Pose) -> None:
         """Have a piece come to lie here that the arm did not lay."""
-        self._settle(number, pose, self._settings.drop_in_mm, False)
+        self._settle(number, pose, wiggled=False, laid=False)
 
     def wiggle(self, nozzle: complex) -> None:
         """Rub the piece under the nozzle, which may work it in."""
@@ -160,7 +159,7 @@ class Table:
         self._put(number, pose)
         self._note(number)
 
-    def _settle(self, number: int, pose: Pose, shift_mm: float, laid: bool) -> None:
+    def _settle(self, number: int, pose: Pose, wiggled: bool, laid: bool) -> None:
         self._put(number, pose)
         self.away[number], moves = False, None
         neighbours = self._beside(number)
@@ -171,9 +170,7 @@ class Table:
                 self._solid(number),
                 [self._solid(other) for other in neighbours],
                 [self._solid(other) for other in sorted(beyond)],
-                shift_mm,
-                math.radians(self._settings.drop_in_deg),
-                self._settings.pushes,
+                Leeway.of(self._settings, wiggled),
             )
         self._laid[number], self.raised[number], self.seated[number] = laid, moves is None, False
         for moved, move in zip([number, *neighbours], moves or [], strict=False):

@@ -23,12 +23,10 @@ def is_disc(outline: Points) -> bool:
 
 def find_dots(image: Image, radius_px: float) -> Points:
     """Return the centres, as column - i * row, of the whole discs of about this radius."""
-    views = [grey_of(image)]
-    if image.ndim == 3:
-        # On a coloured table the target's sheet is a third level, and this takes both out.
-        square = np.ones((2 * round(1.6 * radius_px) + 1,) * 2, np.uint8)
-        views.insert(0, np.asarray(cv2.morphologyEx(views[0], cv2.MORPH_TOPHAT, square), np.uint8))
-    return max((_discs(grey, radius_px) for grey in views), key=len)
+    # The target's sheet, the table and the head are further levels, and a top-hat takes them out.
+    grey, square = grey_of(image), np.ones((2 * round(1.6 * radius_px) + 1,) * 2, np.uint8)
+    small = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, square), np.uint8)
+    return max((_discs(view, radius_px) for view in (small, grey)), key=len)
 
 
 def _discs(grey: Image, radius_px: float) -> Points:

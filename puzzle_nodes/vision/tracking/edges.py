@@ -25,19 +25,14 @@ from puzzle_nodes.model.robust import irls
 from puzzle_nodes.vision.tracking.plan_view import PlanView, cells_of
 
 _STEP_PX = 0.5
-_PROFILE_PX = np.arange(-7, 8.6, _STEP_PX)
+_PROFILE_PX = np.arange(-9, 8.6, _STEP_PX)
 """Across the outline. An edge is found up to four pixels away; the rest gives the two levels."""
 
-_FACE, _BEYOND = 4, 7
+_FACE, _BEYOND = 4, 12
 """Samples at the start of a profile that give the face's level, and those that follow an edge."""
 
-_AROUND = np.arange(-2, 3)
-
-_FAINTEST = 0.06
-"""At an edge, the light falls by at least this share within a pixel."""
-
-_SEAM_DARKNESS = 0.75
-"""A seam shows partly the table, and partly a side wall."""
+_TOE, _TOE_LEVELS = 0.1, 8.0
+"""At an edge the light falls by this share, and by at least so many grey levels."""
 
 _LEAST_CONTRAST = 20.0
 """Grey levels. A face that differs less from the table is not there."""
@@ -69,50 +64,43 @@ def track(plan: PlanView, outline: Points, reach_mm: float = 0.0, turn: float = 
         points, across = move.apply(own), Pose(angle=move.angle).apply(normals)
         offsets, seam, found = _edges(plan, points, across)
         if found.sum() < _LEAST_POINTS:
-            return Measurement(outline[:0], move, 0.0, _plain(plan, move.apply(outline)))
+            return Measurement(outline[:0], move, 0.0, plainness(plan, move.apply(outline)))
         centre = complex(points.mean())
         arms = (points - centre) / plan.mm_per_px
         lever = (1j * arms * across.conj()).real
         jacobian = np.stack([across.real, across.imag, lever, 1.0 * ~seam, 1.0 * seam], axis=1)
-        usual = float(np.median(offsets[found]))
-        best, residuals = irls(jacobian[found], offsets[found], scales, ridge=0.2, start=usual)
+        offsets = offsets[found] - np.median(offsets[found])
+        best, residuals = irls(jacobian[found], offsets, scales, ridge=0.2)
         x, y, angle = best[:3].tolist()
         move = Pose(centre + complex(x, y) * plan.mm_per_px, angle) @ Pose(-centre) @ move
         support = float((np.abs(residuals) < agrees_px).sum() / len(own))
-    return Measurement(outline[:0], move, support, _plain(plan, move.apply(outline)))
+    return Measurement(outline[:0], move, support, plainness(plan, move.apply(outline)))
 
 
 def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Flags, Flags]:
     """Return how many pixels out the face ends at each point, whether at a seam, and if at all.
 
-    It ends where the light first falls most steeply, be it to the table or to a side wall. A seam
-    is too thin for that, but it takes away as much light as it is wide.
+    It ends where the light begins to fall. That toe is in the same place whether a bevel, a side
+    wall, a shadow, a seam or the table comes next, as the middle of the fall is not.
     """
     base = plan.pixels(points)
     step = plan.pixels(points + normals * plan.mm_per_px) - base
     profile = plan.at(base[:, None] + step[:, None] * _PROFILE_PX)
-    face, rows = profile[:, :_FACE].mean(axis=1), np.arange(len(points))
-    dark = np.clip(1 - profile / np.maximum(face, 1)[:, None], 0, 1)
+    face, rows = np.maximum(profile[:, :_FACE].mean(axis=1), 1), np.arange(len(points))
+    dark, toe = 1 - profile / face[:, None], np.maximum(_TOE, _TOE_LEVELS / face)
+    edge = (dark > toe[:, None]).argmax(axis=1)
+    before, after = dark[rows, edge - 1], dark[rows, edge]
+    offsets = _PROFILE_PX[edge] - _STEP_PX * (after - toe) / np.maximum(after - before, 1e-6)
 
-    fall = np.zeros_like(dark)
-    fall[:, 1:-1] = dark[:, 2:] - dark[:, :-2]
-    steepest = (fall[:, :-1] >= fall[:, 1:]) & (fall[:, :-1] > _FAINTEST)
-    steepest[:, : _FACE + 1] = steepest[:, -_BEYOND:] = False
-    edge = steepest.argmax(axis=1)
-    around = np.maximum(fall[rows[:, None], edge[:, None] + _AROUND], 1e-6)
-    offsets = _PROFILE_PX[edge] + _STEP_PX * (around**2 @ _AROUND) / (around**2).sum(axis=1)
-
-    beyond = dark[rows[:, None], edge[:, None] + np.arange(-_FACE, _BEYOND + 1)]
-    seam, lost = beyond[:, -1] < beyond.max(axis=1) / 2, np.maximum(beyond.sum(axis=1), 1e-6)
-    middles = _PROFILE_PX[edge] + _STEP_PX * (beyond @ np.arange(-_FACE, _BEYOND + 1)) / lost
-    offsets = np.where(seam, middles - _STEP_PX * lost / 2 / _SEAM_DARKNESS, offsets)
-
+    beyond = dark[rows[:, None], np.minimum(edge[:, None] + np.arange(_BEYOND), dark.shape[1] - 1)]
+    seam = beyond[:, -1] < beyond.max(axis=1) / 2
+    within = (edge > _FACE) & (edge < len(_PROFILE_PX) - _BEYOND / 2)
     lit = face > max(_LEAST_CONTRAST, _PLAIN * float(np.percentile(face, 75)))
     framed = plan.shows((base + step * _PROFILE_PX[-1])[:, None]) > 0
-    return offsets, seam, steepest.any(axis=1) & lit & framed
+    return offsets, seam, within & lit & framed
 
 
-def _plain(plan: PlanView, outline: Points) -> float:
+def plainness(plan: PlanView, outline: Points) -> float:
     size = math.sqrt(signed_area(outline))
     cell_mm, box = size / _CELLS_A_SIZE, Box.around(outline)
     steps = np.arange(0, max(box.size.real, box.size.imag), cell_mm)

@@ -6,13 +6,14 @@ import numpy as np
 
 from puzzle_nodes.model.camera import Extrinsics, Shot
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image, resample_closed, signed_area
+from puzzle_nodes.model.geometry import Image, Points, resample_closed, signed_area
 from puzzle_nodes.model.lens import Intrinsics
 from puzzle_nodes.model.measuring import Answer, Ask, Measurement, Query
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.shots import whole_outlines
 from puzzle_nodes.vision.tracking.dots import find_dots
-from puzzle_nodes.vision.tracking.edges import track
+from puzzle_nodes.vision.tracking.edges import plainness, track
+from puzzle_nodes.vision.tracking.heaps import bevel_of, grips_in
 from puzzle_nodes.vision.tracking.plan_view import PlanView, grey_of
 from puzzle_nodes.vision.tracking.prints import KnownPrint
 from puzzle_nodes.vision.tracking.search import search
@@ -32,6 +33,10 @@ def measure(shot: Shot, query: Query) -> Answer:
     if query.ask in (Ask.TRACK, Ask.SEARCH):
         return Answer(_known(plan, query), median, colour)
 
+    if query.ask == Ask.GRIPS:
+        grips = grips_in(plan, query.outlines[0], query.reach_mm, printed=bool(colour))
+        return Answer(grips, median, colour)
+
     part, corner = _crop(image, lens, view, query.area)
     if min(part.shape[:2]) < _LEAST_PX:
         return Answer([], median, colour)
@@ -39,13 +44,24 @@ def measure(shot: Shot, query: Query) -> Answer:
         dots = find_dots(part, query.reach_mm / plan.mm_per_px) + corner
         findings = [Measurement(dot) for dot in view.table_from_pixels(lens, dots)[:, None]]
         return Answer(findings, median, colour)
-    findings, (outlines, printed) = [], whole_outlines(part, plan.mm_per_px)
-    for outline_px in outlines:
+    findings, mm_per_px = [], plan.mm_per_px
+    outlines, printed, cut = whole_outlines(part, mm_per_px)
+    for outline_px in outlines + cut * (query.ask == Ask.THINGS):
         outline = view.table_from_pixels(lens, outline_px + corner)
         outline = outline if signed_area(outline) > 0 else outline[::-1]
-        # On a print that is not known, nothing tells a line from another piece's wall.
-        findings.append(Measurement(outline, plain=1.0 if printed else track(plan, outline).plain))
+        whole = len(findings) < len(outlines)
+        findings.append(
+            _thing(plan, outline, printed) if whole else Measurement(outline, support=0)
+        )
     return Answer(findings, median, colour)
+
+
+def _thing(plan: PlanView, outline: Points, printed: bool) -> Measurement:
+    found = Measurement(outline, bevel=bevel_of(plan, outline))
+    if not printed:
+        return replace(found, plain=plainness(plan, outline))
+    # On a print that is not known, nothing tells a line from another piece's wall.
+    return replace(found, picture=plan.portrait(outline).as_cutout())
 
 
 def _known(plan: PlanView, query: Query) -> list[Measurement]:

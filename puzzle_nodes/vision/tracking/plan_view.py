@@ -8,10 +8,22 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.geometry import Floats, Image, Ints, Points, fixed_point, to_xy
+from puzzle_nodes.model.geometry import (
+    Floats,
+    Image,
+    Ints,
+    Points,
+    centroid,
+    fixed_point,
+    signed_area,
+    to_xy,
+)
 from puzzle_nodes.model.lens import Intrinsics
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.pose import Box
+
+_PORTRAIT_PX = 150
+"""Across a piece, at most."""
 
 _KNOT_CELLS = 16
 """The lens is worked out for every so many cells of a raster, and is linear between."""
@@ -38,8 +50,9 @@ class PlanView:
     @cached_property
     def _contrast(self) -> Image:
         if len(self._ground) == 1:
-            grey = grey_of(self._image)
-            return np.asarray(cv2.absdiff(grey, np.array(self._ground, float)), np.uint8)
+            # On a dark table, whatever is darker still is a shadow.
+            differ = cv2.subtract if self._ground[0] < 128 else cv2.absdiff
+            return np.asarray(differ(grey_of(self._image), np.array(self._ground, float)), np.uint8)
         blue, green, red = cv2.split(
             cv2.absdiff(self._image, np.array([*(self._face or self._ground), 0.0]))
         )
@@ -55,6 +68,12 @@ class PlanView:
         """Return what is seen in an area, from straight above."""
         return from_above(self._image, self.pixels, area, cell_mm)
 
+    def portrait(self, outline: Points) -> Patch:
+        """Return a piece's picture, about its centroid."""
+        cell_mm = max(self.mm_per_px, math.sqrt(signed_area(outline)) / _PORTRAIT_PX)
+        seen = self.colour_patch(Box.around(outline), cell_mm)
+        return Patch(seen.image, seen.first_pixel - centroid(outline), cell_mm)
+
     def pixels(self, points_mm: Points) -> Points:
         return self._view.pixels_from_table(self._lens, points_mm)
 
@@ -68,6 +87,11 @@ class PlanView:
         """Return the contrast at a two-dimensional array of pixels. It is zero out of frame."""
         maps = to_xy(pixels.conj()).astype(np.float32)
         return np.asarray(cv2.remap(self._contrast, maps, None, cv2.INTER_LINEAR), np.float32)  # type: ignore[call-overload]
+
+    def brightness(self, points_mm: Points) -> Floats:
+        """Return the sum of the channels at a two-dimensional array of points."""
+        pixels = self.pixels(points_mm)
+        return np.asarray(Patch(self._image, 0j, 1).colours_at(pixels).sum(axis=-1))
 
     def raster(self, area: Box, cell_mm: float) -> Image:
         """Return the contrast on a grid whose cell (row, column) is that far up and right of low.

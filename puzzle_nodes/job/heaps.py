@@ -1,0 +1,51 @@
+"""Tell, among the things on the table, those that are several pieces and those that lie face down."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from puzzle_nodes.job.heights import PLAIN
+from puzzle_nodes.model.geometry import signed_area
+from puzzle_nodes.model.measuring import Measurement
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.vision.segmentation.blob import Blob
+
+_NOTCH = 1.15
+"""Two outlines that cross or touch leave a notch of more radians than this, and a die does not."""
+
+_ALIKE, _TWO = 1.25, 1.35
+"""If the middle third of the areas is within the first factor, one over the second is a heap."""
+
+_LONG = 0.95
+_APART = 0.04
+"""Faces lose at least this much more light at their edges than backs do."""
+
+
+class Judge:
+    """It compares each thing with the others, for pieces may have any shape and any edge."""
+
+    def __init__(self, things: Sequence[Measurement], longest_mm: float) -> None:
+        whole, self._longest_mm = [thing for thing in things if thing.support], longest_mm
+        low, high = np.percentile([signed_area(e.points) for e in whole] or [np.inf], (25, 55))
+        self._most_mm2 = _TWO * (low + high) / 2 if high < _ALIKE * low else np.inf
+        self._smooth = 2 * sum(map(_notched, whole)) < len(whole)
+        bevels = np.sort([thing.bevel for thing in whole if not self.is_heap(thing)])
+        self._sharp = -np.inf
+        if len(bevels) > 1 and (gaps := np.diff(bevels)).max() > _APART:
+            self._sharp = bevels[gaps.argmax()] + gaps.max() / 2
+
+    def is_heap(self, thing: Measurement) -> bool:
+        if signed_area(thing.points) > self._most_mm2:
+            return True
+        if not thing.support:
+            size = Box.around(thing.points).size
+            return max(size.real, size.imag) > _LONG * self._longest_mm
+        return thing.plain < PLAIN or (self._smooth and _notched(thing))
+
+    def is_back(self, thing: Measurement) -> bool:
+        """The die rounds the edge of a piece's face, and leaves that of its back sharp."""
+        return bool(thing.support and thing.bevel < self._sharp and not self.is_heap(thing))
+
+
+def _notched(thing: Measurement) -> bool:
+    return Blob.of_curve(thing.points).sharpest_notch > _NOTCH
