@@ -1,4 +1,4 @@
-# A LumenPnP v4 with its own firmware, of which the left nozzle is used. Work on a copy.
+# A LumenPnP v4 with its own firmware and both its nozzles. Work on a copy.
 #
 # It needs two changes, which docs/lumenpnp.md describes: a raised table, and the top camera moved
 # up until it sees whole pieces. This file has never run on the real machine.
@@ -36,6 +36,11 @@
       M260 B48
       M260 B27
       M260 S1
+      M260 A112 B2 S1           ; and the same for the right one
+      M260 A109
+      M260 B48
+      M260 B27
+      M260 S1
     valve_on: |
       M106 P1 S255  ; the valve
       M106 P0 S255  ; the pump
@@ -45,6 +50,7 @@
     valve_s: 0.5  # the pump starts at each pick
     # The pressure is a signed number in three registers.
     sensor_query: |
+      M260 A112 B1 S1
       M260 A109 B6 S1
       M261 A109 B1 S1
       M260 A109 B7 S1
@@ -56,6 +62,25 @@
     # These differ with each machine and tip. `puzzle machine` teaches them.
     open_reading: -1700000.0
     sealed_reading: -3600000.0
+    # The right nozzle goes down as Z goes up, and turns on B.
+    nozzles: 2
+    axes_2: -ZB
+    valve_on_2: |
+      M106 P3 S255
+      M106 P2 S255
+    valve_off_2: |
+      M107 P3
+      M107 P2
+    sensor_query_2: |
+      M260 A112 B2 S1
+      M260 A109 B6 S1
+      M261 A109 B1 S1
+      M260 A109 B7 S1
+      M261 A109 B1 S1
+      M260 A109 B8 S1
+      M261 A109 B1 S1
+    open_reading_2: -1700000.0
+    sealed_reading_2: -3600000.0
 
 # The rings of light come on after the cameras open, so the exposures cannot be left to them.
 /**/camera:
@@ -94,6 +119,7 @@
     camera_x_mm: 23.5
     camera_y_mm: 65.2
     camera_height_mm: 300.0
+    nozzle_pitch_mm: 47.7
     nozzle_radius_mm: 3.0  # about that of the N40 tip; the N75 is too wide for some pieces
     settle_s: 0.2
     longest_piece_mm: 55.0
@@ -106,6 +132,7 @@
     board: lumenpnp
     travel_x_mm: 433.0
     travel_y_mm: 487.0
+    nozzle_pitch_mm: 47.7
     contact_z_mm: -58.0
     camera_x_mm: 23.5
     camera_y_mm: 65.2

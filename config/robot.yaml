@@ -31,6 +31,7 @@
     feeder_on: ""
     feeder_off: ""
     valve_s: 0.15  # for the vacuum to build up or to vent
+    nozzles: 1     # up to 4, with an upward camera; docs/firmware.md describes the others
 
 # The camera on the head. Its picture must have X to the right and Y to the top.
 /**/camera:
@@ -75,6 +76,8 @@
     camera_y_mm: 35.0
     camera_height_mm: 300.0
     nozzle_radius_mm: 3.0
+    nozzle_pitch_mm: 45.0   # from each nozzle to the next on its right, to 5 mm
+    press_mm: 0.5           # into the nozzle's spring; 0 if it has none
     settle_s: 0.1           # raise it if the head is still shaking when a shot is taken
     longest_piece_mm: 55.0  # from tip to tip, with some to spare
     # The middle of the printed target, to 15 mm.

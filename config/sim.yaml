@@ -12,10 +12,21 @@
     wiggle_s: 0.6
     contact_z_mm: -20.0
     nozzle_radius_mm: 3.0
+    nozzle_pitch_mm: 45.0
+    spring_mm: 3.5
+    motor_width_mm: 20.0
+    belt_period_mm: 40.0
+    table_grey: 45.0
+    light_period_h: 8.0
+    attend_s: 15.0
+    handle_s: 2.0
     thickness_mm: 2.0
+    bevel_mm: 0.3
     drop_in_mm: 0.3
     drop_in_deg: 1.0
     wiggle_in_mm: 0.8
+    overlap_in_mm: 0.3
+    wiggle_overlap_mm: 0.55
     camera_x_mm: 0.0
     camera_y_mm: 35.0
     camera_height_mm: 300.0
@@ -34,6 +45,13 @@
     axis_scale_error: 0.001
     skew_deg: 0.1
     backlash_mm: 0.15
+    bow_mm: 0.3
+    belt_error_mm: 0.1
+    z_lean_deg: 0.3
+    level_error_mm: 1.0
+    nozzle_length_mm: 0.2
+    thickness_error_mm: 0.1
+    warp_mm: 0.2
     runout_mm: 0.2
     homing_scatter_mm: 0.1
     slip_mm: 0.25
@@ -47,6 +65,11 @@
     mount_error_deg: 0.5
     distortion: 0.05
     lens_error: 0.005
+    lens_ripple_px: 0.15
+    shadow: 0.4
+    gloss: 30.0
+    texture: 4.0
+    light_drift: 0.2
     double_feeds: 0.01
     empty_feeds: 0.01
 
@@ -62,6 +85,8 @@
   ros__parameters:
     pick_z_mm: -20.0
     lift_mm: 10.0
+    press_mm: 0.5
+    nozzle_pitch_mm: 45.0
     nozzle_radius_mm: 3.0
     camera_x_mm: 0.0
     camera_y_mm: 35.0

@@ -18,6 +18,7 @@ from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.job.job import Devices, run_job
 from puzzle_nodes.job.settings import JobSettings, Storage
 from puzzle_nodes.machine.arm import GcodeArm
+from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.machine.calibration_file import CALIBRATION
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.machine.gcode import ArmSettings
@@ -79,11 +80,13 @@ class BringUp:
 
     def valve(self) -> None:
         arm = self._homed()
-        arm.grip()
-        _ask("The vacuum is on, and the nozzle should suck. Leave it open, and press Enter.")
-        if self._settings.use_vacuum_sensor:
-            self._try_sensor(arm)
-        arm.release()
+        for nozzle in range(arm.nozzles):
+            arm.grip(nozzle)
+            name = nozzle_name(nozzle) if nozzle else "the nozzle"
+            _ask(f"The vacuum is on, and {name} should suck. Leave it open, and press Enter.")
+            if self._settings.use_vacuum_sensor:
+                self._try_sensor(arm, nozzle)
+            arm.release(nozzle)
         say("The vacuum is off.")
 
     def conformance(self) -> None:
@@ -96,7 +99,7 @@ class BringUp:
 
     def heights(self) -> None:
         pick = self._jog(
-            "Lay a piece under the nozzle, and lower it until the cup just rests on it."
+            "Lay a piece in the middle of the table, and lower the nozzle until it just rests on it."
         )
         while True:
             lift = (
@@ -158,16 +161,21 @@ class BringUp:
     def _settings(self) -> JobSettings:
         return self._hardware.config.settings("job", JobSettings)
 
-    def _try_sensor(self, arm: GcodeArm) -> None:
+    def _try_sensor(self, arm: GcodeArm, nozzle: int) -> None:
         """A switch has to follow the nozzle. Of a pressure sensor, both readings are taught."""
-        read = arm.pressure if arm.settings.sensor_query else lambda: float(arm.sealed())
-        opened = [read() for _ in range(_READINGS)]
+        analogue, suffix = (
+            arm.settings.of_nozzle(nozzle).sensor_query,
+            f"_{nozzle + 1}" * bool(nozzle),
+        )
+        read = arm.pressure if analogue else arm.sealed
+        opened = [float(read(nozzle)) for _ in range(_READINGS)]
         _ask("Close the nozzle with a piece, and press Enter.")
-        closed = [read() for _ in range(_READINGS)]
+        closed = [float(read(nozzle)) for _ in range(_READINGS)]
         low, high = sorted((opened, closed), key=median)
-        if arm.settings.sensor_query and max(low) < min(high):
-            self._teach("motion", open_reading=median(opened), sealed_reading=median(closed))
-        elif arm.settings.sensor_query or median(closed) <= median(opened):
+        if analogue and max(low) < min(high):
+            readings = {"open_reading": opened, "sealed_reading": closed}
+            self._teach("motion", **{k + suffix: median(v) for k, v in readings.items()})
+        elif analogue or median(closed) <= median(opened):
             warn("the sensor does not follow the nozzle; check its wiring and its inversion")
             return
         say("The sensor works.")

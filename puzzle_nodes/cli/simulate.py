@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 from puzzle_nodes.cli.arguments import add_method, add_picture, add_seed, between, solver_for
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
-from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.sim.puzzles import CUTS, GRID
+from puzzle_nodes.sim.settings import SCATTERS, TIPPED
 
 if TYPE_CHECKING:
     from puzzle_nodes.cli.hardware import Config
@@ -50,6 +51,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--supply",
         choices=SUPPLIES,
         help=f"how the pieces come (default {SUPPLIES[0]})",
+    )
+    parser.add_argument(
+        "--scatter",
+        choices=SCATTERS,
+        help=f"how spread pieces lie: {TIPPED} ones may touch, overlap or lie face down",
+    )
+    parser.add_argument(
+        "--nozzles",
+        type=between(1, MOST_NOZZLES),
+        metavar="N",
+        help=f"on the head, from 1 to {MOST_NOZZLES} (default 1)",
     )
     parser.add_argument(
         "--travel",
@@ -97,6 +109,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.machine.gcode import ArmSettings
     from puzzle_nodes.model.saving import make_folder
     from puzzle_nodes.sim.puzzles.stock import load_stock
+    from puzzle_nodes.sim.table.floor_plan import camera_y_for
 
     saved = read_calibration(options.calibration) if options.calibration else None
     config = _config(options)
@@ -116,6 +129,9 @@ def run(options: argparse.Namespace) -> int:
         solver = solver_for(options.method, options.frame)
         for problem in stock.problems:
             warn(problem)
+        if not any("camera_y_mm" in config.nodes[node] for node in ("job", "simulator")):
+            for node in ("job", "simulator"):
+                config.nodes[node] |= camera_y_for(stock.longest_mm)
         robot, arm = config.simulated(stock, options.seed), config.settings("motion", ArmSettings)
         expected = len(stock.pieces) * (not options.frame)
         settings = config.settings("job", JobSettings, expected_pieces=expected)
@@ -147,8 +163,13 @@ def _config(options: argparse.Namespace) -> "Config":
     config = Config.read(options.config) if options.config else Config.of_defaults()
     x_mm, y_mm = options.travel or (None, None)
     given = {
-        "motion": {"dialect": options.dialect},
-        "simulator": {"travel_x_mm": x_mm, "travel_y_mm": y_mm, "faults": options.faults},
+        "motion": {"dialect": options.dialect, "nozzles": options.nozzles},
+        "simulator": {
+            "travel_x_mm": x_mm,
+            "travel_y_mm": y_mm,
+            "faults": options.faults,
+            "scatter": options.scatter,
+        },
         "job": {
             "supply": options.supply,
             "dry_run": options.dry_run or None,

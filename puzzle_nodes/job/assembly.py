@@ -235,6 +235,7 @@ class Assembly:
         taken = [*map(Box.around, table.others(rig.reach, number)), *fixtures(rig)]
         size = (table.pieces[number].radius + rig.settings.clearance_mm) * (2 + 2j)
         reach = rig.reach_of(self._placer.hand.nozzle_of[number])
+        reach = Box(*map(rig.workspace.nearest, (reach.low, reach.high)))
         if not self._calibrated:
             return reach.nearest(self._plan.room.site.centre)
         for site in ([self._plan.room.site], []):

@@ -58,7 +58,7 @@ def _scan_loads(
     """The catalogue tells pieces apart by their places, so it gets each load beside the last."""
     settings, shots, load = rig.settings, len(stored), file.fact("loads")
     batches = settings.supply == "batches"
-    area = largest_bare(fixtures(rig), rig.reach) if batches else station(settings)
+    area = largest_bare(fixtures(rig), rig.workspace) if batches else station(settings)
     step = area.grown(settings.clearance_mm).size
     if load is None:
         supply.begin_pass(area)

@@ -10,15 +10,15 @@ from puzzle_nodes.model.measuring import Measurement
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.segmentation.blob import Blob
 
-_NOTCH = 1.15
+_NOTCH = 1.4
 """Two outlines that cross or touch leave a notch of more radians than this, and a die does not."""
 
 _ALIKE, _TWO = 1.25, 1.35
 """If the middle third of the areas is within the first factor, one over the second is a heap."""
 
 _LONG = 0.95
-_APART = 0.04
-"""Faces lose at least this much more light at their edges than backs do."""
+_SHARP, _APART = 0.4, 0.08
+"""A back's edge loses under this share of the light that a face's does, and so much less."""
 
 
 class Judge:
@@ -29,10 +29,8 @@ class Judge:
         low, high = np.percentile([signed_area(e.points) for e in whole] or [np.inf], (25, 55))
         self._most_mm2 = _TWO * (low + high) / 2 if high < _ALIKE * low else np.inf
         self._smooth = 2 * sum(map(_notched, whole)) < len(whole)
-        bevels = np.sort([thing.bevel for thing in whole if not self.is_heap(thing)])
-        self._sharp = -np.inf
-        if len(bevels) > 1 and (gaps := np.diff(bevels)).max() > _APART:
-            self._sharp = bevels[gaps.argmax()] + gaps.max() / 2
+        face = np.percentile([e.bevel for e in whole if not self.is_heap(e)] or [0], 95)
+        self._sharp = min(_SHARP * face, face - _APART)
 
     def is_heap(self, thing: Measurement) -> bool:
         if signed_area(thing.points) > self._most_mm2:
@@ -44,7 +42,9 @@ class Judge:
 
     def is_back(self, thing: Measurement) -> bool:
         """The die rounds the edge of a piece's face, and leaves that of its back sharp."""
-        return bool(thing.support and thing.bevel < self._sharp and not self.is_heap(thing))
+        return bool(
+            thing.support and -_APART / 2 < thing.bevel < self._sharp and not self.is_heap(thing)
+        )
 
 
 def _notched(thing: Measurement) -> bool:

@@ -41,7 +41,7 @@ def make_plan(rig: Rig, pieces: Sequence[Piece], poses: Mapping[int, Pose], file
     else:
         taken, near = [station(settings)] * (settings.supply != "batches"), settings.station_mm
     solved = {number: pose.apply(pieces[number].outline) for number, pose in poses.items()}
-    plan = Plan(poses, plan_room(solved, [*taken, *fixtures(rig)], rig.reach, near, settings))
+    plan = Plan(poses, plan_room(solved, [*taken, *fixtures(rig)], rig.workspace, near, settings))
     file.save(plan=_record(plan))
     return plan
 

@@ -17,8 +17,11 @@ from puzzle_nodes.model.pose import Box
 _RAMP_MM = 125.0
 """A move loses about so much way to speeding up and slowing down."""
 
-_PARTNERS, _MOST_SEEDS, _SHORTLIST = 6, 64, 4
+_PARTNERS, _MOST_SEEDS, _SHORTLIST = 8, 64, 4
 """Each of so many pieces is tried with its nearest few, and the best sets are given nozzles."""
+
+_LOOKING = 1.6
+"""The way between the places counts this much, since the camera has to go over it too."""
 
 _GAP_MM = 2.0
 """Between the pieces on two nozzles, besides their radii."""
@@ -72,12 +75,13 @@ def _next_trip(ready: Mapping[int, Errand], head: Head, at: complex, middle: com
     owed = np.abs(picks - via) + np.abs(picks - middle) + np.abs(puts - via)
     for size in range(min(len(head.offsets_mm), len(ready)), 0, -1):
         sets = _sets(picks, puts, size, at)
-        costs = _tours(picks[sets], at, via)[0] + _tours(puts[sets], via, None)[0]
-        shortlist = sets[np.argsort(costs - owed[sets].mean(axis=1))[:_SHORTLIST]]
+        looking = (_LOOKING - 1) * _tours(puts[sets], None, None)[0]
+        costs = _tours(picks[sets], at, via)[0] + _tours(puts[sets], via, None)[0] + looking
         options = []
-        for chosen in shortlist:
+        for best in np.argsort(costs - owed[sets].mean(axis=1))[:_SHORTLIST]:
+            chosen = sets[best]
             if found := _loaded({numbers[n]: ready[numbers[n]] for n in chosen}, head, at, via):
-                options.append((found[0] - owed[chosen].mean(), found[1]))
+                options.append((found[0] + looking[best] - owed[chosen].mean(), found[1]))
         if options:
             return min(options, key=lambda option: option[0])[1]
     return Trip.of_one(numbers[0])
@@ -125,16 +129,15 @@ def _loaded(
 
 
 def _tours(
-    stops: Points, start: Points | complex, end: Points | complex | None
+    stops: Points, start: Points | complex | None, end: Points | complex | None
 ) -> tuple[Floats, Ints]:
     """Return the cost and the order of the best way through each row of stops."""
     orders = np.array(list(permutations(range(stops.shape[1]))))
     hops = _cost(stops[:, :, None] - stops[:, None])
-    costs = _cost(stops - start)[:, orders[:, 0]] + hops[:, orders[:, :-1], orders[:, 1:]].sum(
-        axis=2
-    )
-    if end is not None:
-        costs += _cost(stops - end)[:, orders[:, -1]]
+    costs = hops[:, orders[:, :-1], orders[:, 1:]].sum(axis=2)
+    for fixed, place in ((start, 0), (end, -1)):
+        if fixed is not None:
+            costs += _cost(stops - fixed)[:, orders[:, place]]
     return costs.min(axis=1), orders[costs.argmin(axis=1)]
 
 

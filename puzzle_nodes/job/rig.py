@@ -23,7 +23,7 @@ HEAD, UP = "head", "up"
 
 _LONGEST_TAKE_UP_MM = 2.0
 _SPARE_TAKE_UP_MM = 0.2
-_ELBOW_ROOM_MM = 50.0
+_ELBOW_ROOM_MM, _RIM_MM = 50.0, 2.0
 
 
 class Purpose(IntEnum):
@@ -109,6 +109,13 @@ class Rig:
         """The part of the table that the first nozzle can stop at."""
         self.field_mm, self.aim_mm = calibration.clear.field_mm, calibration.clear.aim_mm
         """The size of what the head camera sees clearly, and its middle from the first nozzle."""
+
+    @property
+    def workspace(self) -> Box:
+        """The part of `reach` that the head camera can see too. Pieces are set down only there."""
+        half = self.field_mm / 2 - _RIM_MM * (1 + 1j)
+        seen = self.reach.low + self.aim_mm - half, self.reach.high + self.aim_mm + half
+        return Box(*map(self.reach.nearest, seen))
 
     def reach_of(self, nozzle: int) -> Box:
         """Return the part of `reach` that a nozzle can stop at."""

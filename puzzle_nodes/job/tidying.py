@@ -64,7 +64,7 @@ class Tidying:
         self._cell_mm = 2 * max(radii, default=rig.settings.longest_piece_mm / 2) + _ELBOW_ROOM_MM
         taken = [Box.around(thing.points) for thing in things]
         near = np.mean([box.centre for box in taken]) if taken else 0j
-        self._free = bare_cells(self._cell_mm, taken + fixtures(rig), rig.reach, complex(near))
+        self._free = bare_cells(self._cell_mm, taken + fixtures(rig), rig.workspace, complex(near))
         self._used: list[complex] = []
 
     @property

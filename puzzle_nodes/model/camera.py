@@ -62,6 +62,10 @@ class Extrinsics:
         rays = self.table_from_camera.inverse().apply(points_mm) / abs(self.height_mm)
         return lens.pixels_from_rays(self._handed(self._leaned(rays, -1)))
 
+    def nadir_px(self, lens: Intrinsics) -> complex:
+        """Return the pixel that shows what is straight beneath the lens."""
+        return complex(self.pixels_from_table(lens, np.array(self.table_from_camera.position)))
+
     def _handed(self, rays: Points) -> Points:
         """From below, the table is seen mirrored."""
         return rays if self.height_mm >= 0 else rays.conj()

@@ -16,7 +16,7 @@ from puzzle_nodes.machine.capture import FOLDER, SIMULATOR, TOPIC, CameraSetting
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.model.errors import BadInput, MachineFault
 from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.lens import Intrinsics, Window
 from puzzle_nodes.model.settings import Settings, setting
 from puzzle_nodes.nodes.clients.frame_sources import SimulatorSource, TopicSource
 from puzzle_nodes.nodes.conversions.messages import (
@@ -112,6 +112,10 @@ class Camera(Shell):
         for reader in self._readers:
             self.wait_for_reader(self._shots, reader)
         frame, info = self._expose()
+        if (roi := request.window).width:
+            window, header = Window(roi.x_offset, roi.y_offset, roi.width, roi.height), info.header
+            frame, info = window.of(frame), lens_message(Intrinsics.from_info(info).cropped(window))
+            info.header = header
         shot = Shot(
             header=info.header,
             camera=self._camera,

@@ -48,7 +48,7 @@ class SimSettings(Settings):
     drop_in_deg: float = setting(1.0, "Largest turn with which a piece still drops in", (0, 5))
     wiggle_in_mm: float = setting(0.8, "Largest such shift with a wiggle", (0, 2))
     overlap_in_mm: float = setting(0.3, "Deepest overlap from which a piece drops in", (0, 2))
-    wiggle_overlap_mm: float = setting(0.6, "Deepest such overlap with a wiggle", (0, 2))
+    wiggle_overlap_mm: float = setting(0.55, "Deepest such overlap with a wiggle", (0, 2))
     pushes: bool = setting(True, "A piece that drops in may push its neighbours as far")
     camera_x_mm: float = setting(0.0, "The camera's X from the nozzle", (-500, 500))
     camera_y_mm: float = setting(35.0, "The camera's Y from the nozzle", (-500, 500))

@@ -12,15 +12,14 @@ from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
+from puzzle_nodes.vision.contours.walls import without_walls
 from puzzle_nodes.vision.observing import coloured, piece_of
 from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation.background import find_foreground, on_frame
 from puzzle_nodes.vision.segmentation.blob import Blob
+from puzzle_nodes.vision.segmentation.cloth import COLOURED, unshadowed
 from puzzle_nodes.vision.tracking.dots import is_disc
 from puzzle_nodes.vision.tracking.plan_view import PlanView
-
-_COLOURED = 40
-"""A light table, or one whose channels differ by this much, was chosen for printed pieces."""
 
 _TARGET_MM = 0.8 * math.sqrt(signed_area(sheet_mm(0j).corners()))
 """On a coloured table the target's sheet stands out. A blob of this size is that."""
@@ -36,7 +35,7 @@ def pieces_in_shot(shot: Shot) -> list[Observation]:
         # The graph's messages have no place for a built part's holes.
         return [piece for piece in find_pieces(shot.image, name).pieces if not piece.is_group]
     pieces, mm_per_px = [], abs(view.height_mm) / lens.focal_px
-    for outline_px in whole_outlines(shot.image, mm_per_px)[0]:
+    for outline_px in whole_outlines(shot.image, mm_per_px, view.nadir_px(lens))[0]:
         outline = view.table_from_pixels(lens, outline_px)
         position, seen_at = centroid(outline), centroid(outline_px)
         piece = piece_of(outline, find_corners(outline), name, position)
@@ -48,7 +47,9 @@ def pieces_in_shot(shot: Shot) -> list[Observation]:
     return pieces
 
 
-def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool, list[Points]]:
+def whole_outlines(
+    image: Image, mm_per_px: float, nadir_px: complex
+) -> tuple[list[Points], bool, list[Points]]:
     """Return a robot's picture's outlines in pixels, if they may be printed, and those it cuts.
 
     Shots overlap, so a piece that the frame grazes is whole in another. A target is no piece.
@@ -58,14 +59,16 @@ def whole_outlines(image: Image, mm_per_px: float) -> tuple[list[Points], bool, 
         return [], False, []
     table = np.median(image[::32, ::32], axis=(0, 1))
     printed = image.ndim == 3 and (
-        not foreground.plain or np.ptp(table) > _COLOURED or table.min() > 128
+        not foreground.plain or np.ptp(table) > COLOURED or table.min() > 128
     )
     if printed:
         foreground = find_foreground(image, any_colour=True) or foreground
+        foreground = unshadowed(image, foreground, table, mm_per_px)
     traced = trace_outlines(foreground, False, _TARGET_MM / mm_per_px if printed else math.inf)[0]
     outlines = [outline for outline in traced if not _is_mark(outline * mm_per_px)]
     if printed and outlines:
-        outlines = snap(image, outlines, math.sqrt(np.median(list(map(signed_area, outlines)))))
+        size = math.sqrt(np.median(list(map(signed_area, outlines))))
+        outlines = without_walls(image, snap(image, outlines, size, walls=True), nadir_px)
     cut = [
         Blob.of_contour(contour).outline
         for size, contour in foreground.blobs

@@ -50,7 +50,7 @@ def test_a_round_piece_with_small_tabs_is_no_dot_of_the_target():
     tabbed = disc * (1 + 0.2 * np.maximum(np.cos(5 * angles), 0) ** 4)
     outlines = [tabbed + 150 - 150j, disc + 400 - 150j, disc / 5 + 600 - 150j]
     image = photograph(outlines, 700, 300, np.random.default_rng(0))
-    assert [round(each.real.mean()) for each in whole_outlines(image, 1 / 8)[0]] == [150]
+    assert [round(each.real.mean()) for each in whole_outlines(image, 1 / 8, 0j)[0]] == [150]
 
 
 @pytest.mark.parametrize("printed", [False, True])

@@ -34,6 +34,7 @@ from puzzle_nodes.nodes.viz.robot_model import robot_description
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.die import MOST_PIECES
 from puzzle_nodes.sim.puzzles.stock import cut_stock, load_stock
+from puzzle_nodes.sim.table.floor_plan import camera_y_for
 
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""
@@ -75,6 +76,8 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     _set_machine(simulator, job, arguments)
     if arguments["dialect"] != SIM_ARGUMENTS["dialect"].default:
         simulator["dialect"] = motion["dialect"] = arguments["dialect"]
+    if arguments["nozzles"] != SIM_ARGUMENTS["nozzles"].default:
+        simulator["nozzles"] = motion["nozzles"] = int(arguments["nozzles"])
     nodes = {"simulator": simulator}
     if arguments["part"] != "simulator":
         nodes = _part(nodes | {"motion": motion, "job": job}, arguments)
@@ -127,8 +130,7 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
         simulator["picture"] = picture if picture == MADE_UP else str(_path(picture))
     if "identical_tabs" in given:
         simulator["identical_tabs"] = True
-    if "cut" in given:
-        simulator["cut"] = given["cut"]
+    simulator |= {name: given[name] for name in ("cut", "scatter") if name in given}
     if "faults" in given:
         simulator["faults"] = float(given["faults"])
     if "calibration" in given:
@@ -143,6 +145,8 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
             seed, alike = int(arguments["seed"]), "identical_tabs" in given
             stock = load_stock(arguments["pieces"], seed, no_progress, "", alike, cut)
             job["longest_piece_mm"] = max(stock.longest_mm, JobSettings().longest_piece_mm)
+    for node in (simulator, job):
+        node |= camera_y_for(float(job.get("longest_piece_mm", 0)))
     job |= dict.fromkeys(given.keys() & {"feedback", "use_up_camera", "use_vacuum_sensor"}, False)
 
 

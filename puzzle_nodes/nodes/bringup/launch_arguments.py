@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles import CUTS, GRID
+from puzzle_nodes.sim.settings import SCATTERS
 
 _FLAG = ("true", "false")
 _PARTS = ("all", "robot", "workstation")
@@ -53,6 +54,8 @@ SIM_ARGUMENTS = {
     "identical_tabs": Argument("false", "Cut every tab alike, so that only print tells", _FLAG),
     "frame": Argument("", "Lay a frame puzzle: its JSON file, or its size if pieces is a photo"),
     "supply": Argument(SUPPLIES[0], "How the pieces come", SUPPLIES),
+    "scatter": Argument(SCATTERS[0], "How spread pieces lie", SCATTERS),
+    "nozzles": Argument("1", "How many the head has", tuple(map(str, range(1, MOST_NOZZLES + 1)))),
     "travel": Argument(
         "", "Of X and Y in mm, or none for enough", form=(r"(\d{1,4}[xX]\d{1,4})?", "like 600x600")
     ),

@@ -35,7 +35,7 @@ from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.lens import Intrinsics, Window
 from puzzle_nodes.model.measuring import Answer, Query
 from puzzle_nodes.model.piece import Piece, as_pieces
 from puzzle_nodes.model.pose import Box
@@ -94,6 +94,7 @@ class RemoteArm:
 class RemoteEyes:
     def __init__(self, node: Shell) -> None:
         self._node, self._pacer = node, ScanPacer(node)
+        self.window: Window | None = None
         self._looks, self._sequence = time.time_ns(), itertools.count()
         self._capture, self._set_info, self._info = {}, {}, {}
         for camera, name in {HEAD: "camera", UP: "up_camera"}.items():
@@ -170,6 +171,9 @@ class RemoteEyes:
     def _take(self, camera: str, purpose: int, scan: int, sequence: int, view: Extrinsics) -> None:
         pose = conversion.view_message(view)
         request = Capture.Request(purpose=purpose, scan=scan, sequence=sequence, pose=pose)
+        if camera == HEAD and self.window:
+            roi = request.window
+            roi.x_offset, roi.y_offset, roi.width, roi.height = self.window
         self._node.call(self._capture[camera], request)
 
     def finish(self, shots: int) -> list[Piece]:

@@ -1,5 +1,6 @@
 """Queries about a shot, and their answers, as requests and responses."""
 
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -59,8 +60,8 @@ def query_from(request: Any) -> Query:
     if min(area.size.real, area.size.imag, reach_mm, request.turn) < 0:
         raise BadInput("high must not be below low, nor reach or turn negative")
     ask, outlines = Ask(request.ask), curves_from(request.outlines, request.counts)
-    if (ask == Ask.SEARCH and not outlines) or (ask == Ask.DOTS and not reach_mm):
-        raise BadInput("a search needs an outline, and dots need a radius")
+    if (ask in (Ask.SEARCH, Ask.GRIPS) and not outlines) or (ask == Ask.DOTS and not reach_mm):
+        raise BadInput("a search and grips need an outline, and dots need a radius")
     for outline in outlines[:1] if ask == Ask.SEARCH else outlines:
         area_mm2 = signed_area(outline) if len(outline) >= _LEAST_POINTS else 0
         if (
@@ -101,9 +102,14 @@ def fill_response(response: Any, answer: Answer) -> None:
     response.ground_colour = packed(answer.ground_colour, "d")
     response.supports = packed([each.support for each in found], "d")
     response.plains = packed([each.plain for each in found], "d")
+    response.bevels = packed([each.bevel for each in found], "d")
+    response.pictures = [cutout_message(each.picture) for each in found]
 
 
 def answer_from(response: Any) -> Answer:
     points, moves = curves_from(response.points, response.counts), poses_from(response.moves)
-    findings = list(map(Measurement, points, moves, response.supports, response.plains))
+    # Another node that offers this service may know nothing of the last two.
+    bevels, pictures = chain(response.bevels, repeat(0.0)), map(cutout_from, response.pictures)
+    rest = response.supports, response.plains, bevels, chain(pictures, repeat(None))
+    findings = list(map(Measurement, points, moves, *rest))
     return Answer(findings, response.ground, tuple(response.ground_colour))

@@ -25,6 +25,7 @@ _FIXTURES_MM = 320 + 90j
 """The corner at home that the target, the window and the station take."""
 
 _TRAY_MM = 170.0
+_LONG_MM, _CLEAR_OF_THE_MOTOR_MM = 65.0, 70.0
 _SPARE_PIECES, _ELBOW_ROOM_MM = 6, 10.0
 
 
@@ -39,6 +40,11 @@ class FloorPlan:
     """Of all the pieces, or of none if they are to be brought."""
     on_top: int = 0
     """So many of the last ones lie on others."""
+
+
+def camera_y_for(longest_mm: float) -> dict[str, float]:
+    """Return the setting that moves the head camera away from the motor, if pieces need its view."""
+    return {"camera_y_mm": _CLEAR_OF_THE_MOTOR_MM} if longest_mm > _LONG_MM else {}
 
 
 def plan_floor(

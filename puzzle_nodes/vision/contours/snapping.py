@@ -20,7 +20,13 @@ from puzzle_nodes.model.geometry import (
 from puzzle_nodes.model.observation import OUTLINE_POINTS
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.vision.contours.strips import strip_at
-from puzzle_nodes.vision.segmentation.ground import RING, Palette, foreignness, ring_around
+from puzzle_nodes.vision.segmentation.ground import (
+    RING,
+    SHADOW_WEIGHT,
+    Palette,
+    foreignness,
+    ring_around,
+)
 
 _DETAIL_PX = 110
 """A piece is halved for as long as it stays this large, which takes the grain out."""
@@ -46,16 +52,24 @@ _PALETTE_AT = np.array([-0.12, -0.09, -0.06, 0.005, 0.015, 0.03])
 _SURE_FACE, _LEAST_WEIGHT = 2.0, 0.2
 """A colour counts in full if it is a face's half the time, and never for nothing."""
 
+_FAINT_SHADE = 0.05
+"""What a shadow counts where no palette tells it from a face."""
+
 _LEAD_IN = 24
 """Columns that are gone over twice, so that the path closes."""
 
 
 def snap(
-    image: Image, outlines: Sequence[Points], size: float, count: int = OUTLINE_POINTS
+    image: Image,
+    outlines: Sequence[Points],
+    size: float,
+    count: int = OUTLINE_POINTS,
+    walls: bool = False,
 ) -> list[Points]:
     """Return these outlines, in pixels as column - i * row, moved to a fraction of a pixel.
 
-    The ground lies on the right of each. They come back with `count` points.
+    The ground lies on the right of each. They come back with `count` points. With `walls`, they
+    keep the side walls, of which they might otherwise lose a part.
     """
     patches = [
         Patch.around(image, outline, 1.5 * RING * size, size / _DETAIL_PX) for outline in outlines
@@ -65,13 +79,16 @@ def snap(
         np.median(strip_at(patch, ring_around(outline, size)[None])[0], axis=0)
         for patch, outline in zip(patches, outlines, strict=True)
     ]
+    shade = _FAINT_SHADE if walls else SHADOW_WEIGHT
     for reach in _REACHES if outlines else ():
         offsets = np.linspace(max(reach[0] * size, 3), -max(reach[1] * size, 3), _STEPS)
         outlines = [smooth_closed(outline, 1.5) for outline in outlines]
         probes = [outline + offsets[:, None] * _normals(outline) for outline in outlines]
         strips = [strip_at(patch, points) for patch, points in zip(patches, probes, strict=True)]
-        foreign = np.array(list(map(foreignness, strips, grounds)))
-        if reach != _REACHES[0]:
+        foreign = np.array(
+            [foreignness(*each, shade) for each in zip(strips, grounds, strict=True)]
+        )
+        if reach != _REACHES[0] and not walls:
             foreign *= _face_weights(patches, outlines, size, np.array(strips))
         paths = _paths(foreign)
         step_px = (offsets[0] - offsets[1]) / patches[0].step

@@ -11,7 +11,7 @@ RING = 0.1
 """The ground is read this far outside a piece, in piece sizes."""
 
 _DARKEST_SHADOW = 0.35
-_SHADOW_WEIGHT = 0.25
+SHADOW_WEIGHT = 0.25
 """A change that a shadow could make counts this much."""
 
 _BIN = 8
@@ -24,7 +24,7 @@ def ring_around(outline: Points, size: float) -> Points:
     return outline + RING * size * outward_normals(soft)
 
 
-def foreignness(colours: Floats, ground: Floats, shadow_weight: float = _SHADOW_WEIGHT) -> Floats:
+def foreignness(colours: Floats, ground: Floats, shadow_weight: float = SHADOW_WEIGHT) -> Floats:
     """Return how many grey levels each colour is from the ground's, in the light or in shadow."""
     offset = colours - ground
     dimming = np.clip(offset @ ground / (ground @ ground + 1), _DARKEST_SHADOW - 1, 0)

@@ -17,7 +17,7 @@ from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.network import logits_of
 
-_WORKING_PX = 56
+WORKING_PX = 56
 """The size of piece that the network knows best."""
 
 _LEAST_PX, _MOST_PX = 20, 90
@@ -88,11 +88,11 @@ def find_instances(image: Image) -> list[Instance]:
     size = _piece_size(image)
     if size is None:
         return []
-    found = _instances_at(image, _WORKING_PX / size)
+    found = _instances_at(image, WORKING_PX / size)
     sure = [each.size for each in found if each.score > _SURE]
     # A coarse level of the pyramid shows only the largest pieces of a random cut.
     if len(sure) >= _MANY and size > _NEAR * typical(sure):
-        found = _instances_at(image, _WORKING_PX / typical(sure))
+        found = _instances_at(image, WORKING_PX / typical(sure))
     least = np.interp(len(sure), (_MANY / 2, _MANY * 2), (_SURE, _LIKELY))
     return [each for each in found if each.score > least]
 

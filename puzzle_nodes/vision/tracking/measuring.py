@@ -45,7 +45,7 @@ def measure(shot: Shot, query: Query) -> Answer:
         findings = [Measurement(dot) for dot in view.table_from_pixels(lens, dots)[:, None]]
         return Answer(findings, median, colour)
     findings, mm_per_px = [], plan.mm_per_px
-    outlines, printed, cut = whole_outlines(part, mm_per_px)
+    outlines, printed, cut = whole_outlines(part, mm_per_px, view.nadir_px(lens) - corner)
     for outline_px in outlines + cut * (query.ask == Ask.THINGS):
         outline = view.table_from_pixels(lens, outline_px + corner)
         outline = outline if signed_area(outline) > 0 else outline[::-1]
