@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from benchmarks.robot import simulate
+from benchmarks.robot import Job, simulate
 from puzzle_nodes.model.errors import PuzzleError
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim import MADE_UP
@@ -11,7 +11,7 @@ from puzzle_nodes.sim.settings import TIPPED
 
 PIECES = 24
 
-_NONE = dict.fromkeys(
+PLAIN_MACHINE = dict.fromkeys(
     (
         "motor_width_mm", "bevel_mm", "bow_mm", "belt_error_mm", "z_lean_deg", "level_error_mm",
         "thickness_error_mm", "warp_mm", "lens_ripple_px", "shadow", "gloss", "texture",
@@ -19,6 +19,8 @@ _NONE = dict.fromkeys(
     ),
     0.0,
 )  # fmt: skip
+"""It has only the faults of its axes' steps, its cameras' mounts and its grip."""
+
 _TOUCHING = {"scatter": TIPPED, "overlapping_share": 0.0, "face_down_share": 0.0}
 
 CONDITIONS: dict[str, dict[str, Any]] = {
@@ -50,12 +52,12 @@ CONDITIONS: dict[str, dict[str, Any]] = {
 
 def run() -> None:
     for name, settings in CONDITIONS.items():
-        print(f"{name}: {_result(_NONE | settings)}", flush=True)
+        print(f"{name}: {_result(PLAIN_MACHINE | settings)}", flush=True)
     for printed in (False, True):
         print(f"all, {'printed' if printed else 'blank'}: {_result({'printed': printed})}")
 
 
-def job_with(printed: bool = False, seed: int = 0, **settings: Any) -> Any:
+def job_with(printed: bool = False, seed: int = 0, **settings: Any) -> Job:
     return simulate(load_stock(str(PIECES), seed, no_progress, MADE_UP * printed), seed, **settings)
 
 

@@ -13,6 +13,7 @@ from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.lens import Window
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.puzzles.stock import Stock, load_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
@@ -97,15 +98,15 @@ def simulate(
 
 
 def calibration_errors_mm(robot: SimulatedRobot, known: Calibration) -> dict[str, float]:
-    """Return the worst that a calibration gets wrong within a square of 300 mm.
+    """Return the worst that a calibration gets wrong within a square of 300 mm, or the travel.
 
     The table's frame may be shifted, turned and scaled as a whole, and that is all.
     """
-    mechanics, side = robot.gantry.mechanics, np.linspace(0, 1, 7)
+    mechanics, side, travel = robot.gantry.mechanics, np.linspace(0, 1, 17), robot.table.travel_mm
     grid = (side + 1j * side[:, None]).ravel()
-    stops = -300 * grid
-    true = stops.real * mechanics.x_step + stops.imag * mechanics.y_step
-    believed = np.array(list(map(known.axes.table_from_machine, stops.tolist())))
+    stops = (-min(300, travel.real) * grid.real - 1j * min(300, travel.imag) * grid.imag).tolist()
+    true = np.array(list(map(mechanics.reached, stops)))
+    believed = np.array(list(map(known.axes.table_from_machine, stops)))
     scale = np.polyfit(believed, true, 1)[0]
 
     def worst(believed: Points, true: Points) -> float:
@@ -113,11 +114,14 @@ def calibration_errors_mm(robot: SimulatedRobot, known: Calibration) -> dict[str
 
     axes = believed * scale - true
     axes -= axes.mean()
-    head, lens = robot.camera.true, known.head.lens
-    pixels = grid.real * (lens.width - 1) - 1j * grid.imag * (lens.height - 1)
+    head, lens, window = robot.camera.true, known.head.lens, known.window or Window(0, 0, 0, 0)
+    pixels = (window.left + grid.real * window.width) - 1j * (
+        window.top + grid.imag * window.height
+    )
+    over_target = head.view.onto(robot.table.level_mm(known.target_mm))
     seen = (
         known.head.view.table_from_pixels(lens, pixels),
-        head.view.table_from_pixels(head.lens, pixels),
+        over_target.table_from_pixels(head.lens, pixels),
     )
     errors = {"axes": float(np.abs(axes).max()), "head camera, from the nozzle": worst(*seen)}
     errors["both together"] = float(np.abs(axes[:, None] + seen[0] * scale - seen[1]).max())

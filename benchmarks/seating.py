@@ -97,7 +97,7 @@ def _physics(
 
 
 def _scene(piece: Points, around: Sequence[Points], settings: SimSettings) -> str:
-    outlines, meshes, bodies = [piece, *around], [], []
+    outlines, meshes, bodies = [piece, *around], list[str](), []
     for number, outline in enumerate(outlines):
         others = shapely.union_all([shape_of(each) for each in outlines if each is not outline])
         centre, geoms = complex(outline.mean()), []

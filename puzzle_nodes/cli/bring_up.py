@@ -99,7 +99,7 @@ class BringUp:
 
     def heights(self) -> None:
         pick = self._jog(
-            "Lay a piece in the middle of the table, and lower the nozzle until it just rests on it."
+            "Lay a piece in the middle of the table, and lower the cup until it rests on that."
         )
         while True:
             lift = (

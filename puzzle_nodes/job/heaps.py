@@ -1,4 +1,4 @@
-"""Tell, among the things on the table, those that are several pieces and those that lie face down."""
+"""Tell which things on the table are several pieces, and which lie face down."""
 
 from collections.abc import Sequence
 

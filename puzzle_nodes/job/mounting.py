@@ -61,8 +61,8 @@ def check_geometry(camera: str, configured: Mount, fitted: Mount) -> None:
     off_px = abs(fitted.lens.centre_px - configured.lens.centre_px)
     if abs(fitted.view.tilt) > _MOST_TILT or off_px > _MOST_OFF_CENTRE * fitted.lens.width:
         raise MachineFault(
-            f"the {camera} seems to lean by {math.degrees(abs(fitted.view.tilt)):.0f} degrees, with "
-            f"its lens {off_px:.0f} pixels off centre; mount it square to the table"
+            f"the {camera} seems to lean by {math.degrees(abs(fitted.view.tilt)):.0f} degrees, "
+            f"with its lens {off_px:.0f} pixels off centre; mount it square to the table"
         )
 
 

@@ -84,7 +84,7 @@ class Trial:
         return self._table.poses[self._number]
 
     def _carry(self, to: Pose, nozzle: int) -> bool:
-        """Move it unmeasured, and see where it is. Return whether the sensor felt it all the way."""
+        """Move it unmeasured, and see where it is. Return whether the sensor felt it arrive."""
         held = self._hand.pick(self._number, to.angle, nozzle)
         felt = bool(held and self._hand.put(self._number, held, to))
         if not self._finder.recover(self._number):
@@ -156,7 +156,7 @@ class Trial:
             raise faults[-1]
 
     def _round(self, nozzle: int, spot: complex, turn: float) -> complex | None:
-        """Turn the piece, and return how far that shows the axis to be from where it is believed."""
+        """Turn the piece, and return how far that shows the axis to be out."""
         rig, hand, number, angle = self._rig, self._hand, self._number, self._pose.angle + turn
         held = hand.pick(number, angle, nozzle)
         if held and rig.calibration.up:
@@ -171,7 +171,7 @@ class Trial:
         hand.seen(number)
         self._table.put(number, seen.move @ expected)
         miss = self._pose.position - expected.position
-        # Unmeasured, the piece was also taken at the wrong point, and that error has turned with it.
+        # Unmeasured, the piece was also taken at the wrong point, and that error has turned too.
         return miss if rig.calibration.up else miss / (1 - cmath.rect(1, turn))
 
 

@@ -64,7 +64,7 @@ def _sweep(
     """Return an order that spreads through each group, and from the pieces that are down.
 
     A piece's turn comes when a growing diamond has passed all of it. Whatever lies beyond its last
-    point comes later, so it is open there. By their middles, large pieces would close in a small one.
+    point comes later, so it is open there. By their middles, large pieces would hem others in.
     """
     ways = {number: outline - whole.centre for number, outline in outlines.items()}
     key = {n: float((np.abs(way.real) + np.abs(way.imag)).max()) for n, way in ways.items()}

@@ -52,7 +52,7 @@ class Placer:
         """Why each piece that was tried is not laid."""
 
     def lay(self, trip: Trip, make_room: bool = True) -> None:
-        """Afterwards each piece is among the `laid` or the `troubles`, and the nozzles are empty."""
+        """Afterwards each piece is among the `laid` or the `troubles`, with every nozzle empty."""
         for number in trip.pieces:
             self.laid.discard(number)
             self.troubles.pop(number, None)
@@ -154,7 +154,7 @@ class Placer:
             fitting[number] = fitting_pose(table.pieces[number].outline, places[number], around)
         boldness = 1 if rig.settings.use_up_camera else 2
         targets = {number: aim(pose, places[number], boldness) for number, pose in fitting.items()}
-        results = {}
+        results: dict[int, tuple[Lie, bool]] = {}
         for number, lie in execute(rig, table, self.hand, trip, targets, down, wiggle).items():
             if lie == Lie.MISSING:
                 results[number] = Lie.ASTRAY if self.finder.recover(number) else lie, False

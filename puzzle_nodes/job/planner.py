@@ -48,7 +48,7 @@ class Errand:
 def plan_trips(
     errands: Mapping[int, Errand], after: Mapping[int, Sequence[int]], head: Head
 ) -> list[Trip]:
-    """Return trips for all the errands. A piece is laid on a later trip than those it is `after`."""
+    """Return trips for all the errands. Each is on a later trip than those it is `after`."""
     waits = {number: len(after[number]) for number in errands}
     frees: dict[int, list[int]] = {number: [] for number in errands}
     for number in errands:
@@ -102,7 +102,7 @@ def _sets(picks: Points, puts: Points, size: int, at: complex) -> Ints:
 def _loaded(
     errands: Mapping[int, Errand], head: Head, at: complex, via: complex
 ) -> tuple[float, Trip] | None:
-    """Return the best way to share these pieces among the nozzles, and its cost, if there is any."""
+    """Return the best way to share these pieces among the nozzles, if any, and its cost."""
     own, offsets = list(errands.values()), np.array(head.offsets_mm)
     fits = np.array(
         [[box.contains(e.pick_mm) and box.contains(e.put_mm) for box in head.reaches] for e in own]

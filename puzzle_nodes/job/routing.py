@@ -31,7 +31,7 @@ class Routing:
         self._neighbours, self._unseen = neighbours, Pose(unseen_mm)
 
     def trips(self, numbers: Sequence[int]) -> list[Trip]:
-        """Return what is left of the stored trips if that is just these pieces, or else new ones."""
+        """Return what is left of the stored trips if that is just these pieces, or new ones."""
         if len(numbers) < 2:
             return list(map(Trip.of_one, numbers))
         wanted = set(numbers)

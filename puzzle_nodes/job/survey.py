@@ -45,7 +45,7 @@ class Survey:
         self.fit()
 
     def add_loose(self, area: Box) -> list[Measurement]:
-        """Watch a few pieces that lie far apart in an area. Return all the things that were seen."""
+        """Watch a few pieces that lie far apart in an area. Return all the things seen."""
         rig, things, watched = self._rig, [], list[complex]()
         spots = nodes_in(area.grown(-min(area.size.real, area.size.imag) / 8), 2)
         for count, spot in enumerate(spots + stops_over(rig, area)):
@@ -59,7 +59,7 @@ class Survey:
             piece = whole[len(whole) // 2]
             if all(abs(centroid(piece.points) - at) > _SPACING_MM / 4 for at in watched):
                 watched.append(centre := centroid(piece.points))
-                face = piece.picture and Face(piece.picture, Pose(centre))
+                face = Face(piece.picture, Pose(centre)) if piece.picture else None
                 self.add_piece(piece.points, face, len(self._sightings))
         self.fit()
         return things

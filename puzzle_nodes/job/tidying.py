@@ -127,7 +127,7 @@ class Tidying:
 
     def _gather(self) -> None:
         """Fill the nozzles with the backs that lie nearest to the first."""
-        rig, grips = self._rig, []
+        rig, grips = self._rig, list[tuple[complex, int]]()
         narrow = self._cell_mm < rig.settings.nozzle_pitch_mm
         at = _middle(self._backs[0])
         for nozzle in range(min(rig.nozzles if narrow else 1, len(self._backs))):

@@ -67,6 +67,8 @@ class GcodeArm:
         for nozzle in range(self.nozzles * (not settings.firmware.boots_locked)):
             # A piece left on a nozzle falls here, as it does in the reset of the others.
             self._send(gcode.valve(False, nozzle))
+        if any(map(settings.on_see_saw, range(self.nozzles))):
+            self._level(gcode)
         for count, turn in enumerate(dict.fromkeys(each.axes[3] for each in self._each)):
             self._link.home(settings.lines("home") * (not count), turn)
         self._send(gcode.preamble())
@@ -77,6 +79,13 @@ class GcodeArm:
             self._follow(gcode, [dict(list(stop.items())[2:])], nozzle, lasts_s, 0.0)
         self._gcode = gcode
         return travel.reach
+
+    def _level(self, gcode: Gcode) -> None:
+        """Either end of a see-saw may have been left down. Only a reset forgets which."""
+        z, travel = self.settings.axes[2], gcode.travel
+        at_mm = self._link.position().get(z, -math.inf) - travel.origin_mm[2]
+        if travel.lowest_z_mm < at_mm < 0 and not self.settings.firmware.boots_locked:
+            self._send(["G90", gcode.move({z: travel.origin_mm[2] + travel.safe_z_mm})])
 
     def move(self, path: Sequence[HeadPose], settle_s: float = 0.0) -> None:
         with self._homed() as gcode:

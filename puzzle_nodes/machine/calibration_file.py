@@ -73,7 +73,7 @@ def calibration_from(text: str, path: Path | str) -> Calibration:
                 f"{path}: this release reads up to version {FORMAT_VERSION}, not {version!r}"
             )
         cameras = record["cameras"]
-        axes = Axes(*(_point(record[key]) for key in ("x_step", "y_step", "origin_mm")))
+        axes = Axes(_point(record["x_step"]), _point(record["y_step"]), _point(record["origin_mm"]))
         if (axes.x_step.conjugate() * axes.y_step).imag <= 0:
             raise ValueError("y_step must lie to the left of x_step")
         known = Calibration(

@@ -99,7 +99,7 @@ class _Fit:
 
     def solve(self) -> Floats:
         """It is iteratively reweighted, since a piece may have been tracked wrongly."""
-        weights = np.ones(len(self._values))
+        weights: Floats = np.ones(len(self._values))
         for _ in range(3):
             weighted = self._terms.T * weights
             normal = weighted @ self._terms + np.eye(self._terms.shape[1])

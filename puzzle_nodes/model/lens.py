@@ -93,7 +93,7 @@ class Intrinsics:
         }
 
     def cropped(self, window: Window | None) -> "Intrinsics":
-        """Return the lens of a part of its pictures. Raises `BadInput` if they have no such part."""
+        """Return the lens of a part of its pictures. Raises `BadInput` if there is none such."""
         if window is None:
             return self
         left, top, width, height = window

@@ -4,32 +4,35 @@ from dataclasses import replace
 import pytest
 import yaml
 
+from benchmarks.conditions import PLAIN_MACHINE
 from benchmarks.robot import calibration_errors_mm, simulate
-from puzzle_nodes.machine.calibration import Axes
+from puzzle_nodes.machine.axes import Axes, AxisError
 from puzzle_nodes.machine.calibration_file import read_calibration, write_calibration
 from puzzle_nodes.model.errors import BadInput, MachineFault
 
 
 @pytest.fixture(scope="module")
 def job():
-    return simulate(6, 3)
+    return simulate(6, 3, **PLAIN_MACHINE)
 
 
 def test_the_hidden_errors_are_recovered(job):
     errors = calibration_errors_mm(job.robot, job.calibration)
     assert max(errors.values()) < 0.05, errors
-    assert list(job.calibration.residuals_mm) == ["head camera", "upward camera", "nozzle"]
+    assert list(job.calibration.residuals_mm) == ["head camera", "axes", "upward camera", "nozzle"]
     assert job.calibration.summary() in job.told
 
 
 def test_thick_pieces_are_measured():
-    assert simulate(6, 3, thickness_mm=3.2).calibration.thickness_mm == pytest.approx(3.2, abs=0.1)
+    assert simulate(
+        6, 3, thickness_mm=3.2, **PLAIN_MACHINE
+    ).calibration.thickness_mm == pytest.approx(3.2, abs=0.1)
 
 
 def test_a_saved_calibration_serves_after_homing_has_shifted(job, tmp_path):
     write_calibration(job.calibration, tmp_path)
     assert read_calibration(tmp_path) == job.calibration
-    again = simulate(6, 3, read_calibration(tmp_path), homing_scatter_mm=1.5)
+    again = simulate(6, 3, read_calibration(tmp_path), homing_scatter_mm=1.5, **PLAIN_MACHINE)
     assert again.outcome.complete
     assert not {"Calibrating", "Calibrating the nozzle"} & set(again.stages_s)
 
@@ -65,7 +68,10 @@ def test_each_lens_is_saved_as_camera_info(job, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "reads version 1, not 2"),
+        ({"format_version": 3}, "reads up to version 2, not 3"),
+        ({"window_px": [0, 0, 4000, 10]}, "the window must lie within"),
+        ({"level": [0, 0]}, "level needs 5"),
+        ({"further_nozzles": [{}]}, "lacks 'offset_mm'"),
         ({"cameras": {}}, "lacks 'head'"),
         ({"x_step": [0, 0]}, "y_step must"),
         ({"backlash_mm": float("nan")}, "nan is not a number"),
@@ -88,7 +94,8 @@ def test_a_missing_target_is_named_with_its_place():
 
 
 def test_the_axes_map_both_ways():
-    axes = Axes(1.002 + 0.001j, 0.003 + 0.997j, 4 - 5j)
+    error = AxisError(32, 0.2 + 0.1j, -400, 400, (0.3, -0.1))
+    axes = Axes(1.002 + 0.001j, 0.003 + 0.997j, 4 - 5j, error, error)
     assert axes.table_from_machine(axes.machine_from_table(-321 - 765j)) == pytest.approx(
         -321 - 765j
     )

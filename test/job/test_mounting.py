@@ -6,24 +6,32 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from benchmarks.conditions import PLAIN_MACHINE
 from benchmarks.robot import calibration_errors_mm
 from puzzle_nodes.api import solve
 from puzzle_nodes.cli.simulated_job import devices_of
 from puzzle_nodes.job.camera_calibration import calibrate_cameras, resume_calibration
 from puzzle_nodes.job.job import run_job
+from puzzle_nodes.job.job_file import JobFile
 from puzzle_nodes.job.mounting import wrong_turn
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.survey import Survey
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.sim.optics import cameras
+from puzzle_nodes.sim.optics import scenery
 from puzzle_nodes.sim.puzzles.stock import load_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.settings import Faults, SimSettings
 
 from support import simulated_robot, square
+
+
+def plain_robot(count, seed=0, **settings):
+    stock, settings = load_stock(str(count), seed, no_progress), PLAIN_MACHINE | settings
+    return SimulatedRobot(stock, SimSettings.among(settings), Faults.among(settings), seed)
 
 
 def rig_of(robot):
@@ -32,7 +40,7 @@ def rig_of(robot):
 
 
 def calibrated(robot):
-    calibrate_cameras(rig := rig_of(robot), no_progress)
+    calibrate_cameras(rig := rig_of(robot), Survey(rig, JobFile()), no_progress)
     return rig.calibration
 
 
@@ -60,7 +68,7 @@ def turn(camera, degrees):
     ],
 )
 def test_a_turned_camera_is_named_with_a_cure_that_works(camera, degrees, named):
-    robot = simulated_robot(4)
+    robot = plain_robot(4)
     device = getattr(robot, camera)
     turn(device, degrees)
     with pytest.raises(MachineFault, match=named):
@@ -75,9 +83,7 @@ def test_a_turned_camera_is_named_with_a_cure_that_works(camera, degrees, named)
 
 @pytest.mark.parametrize("seed", [1, 5])
 def test_a_head_camera_whose_pictures_are_taller_than_wide_is_calibrated(seed):
-    stock = load_stock("4", seed, no_progress)
-    tall = SimSettings(camera_width=1080, camera_height=1920)
-    known = calibrated(robot := SimulatedRobot(stock, tall, Faults(), seed))
+    known = calibrated(robot := plain_robot(4, seed, camera_width=1080, camera_height=1920))
     assert calibration_errors_mm(robot, known)["axes"] < 0.01
 
 
@@ -121,8 +127,8 @@ def test_an_axis_with_the_wrong_steps_is_named():
 )
 def test_a_rotary_axis_that_turns_wrongly_is_named(ratio, runout_mm, use_up_camera, named):
     robot = simulated_robot(4, runout_mm=runout_mm)
-    follow = robot.gantry.mechanics.follow
-    robot.gantry.mechanics.follow = lambda pose: follow(replace(pose, angle=pose.angle * ratio))
+    stances = robot.gantry.wiring.nozzles
+    robot.gantry.wiring.nozzles = lambda at: stances(replace(at, angle=at.angle * ratio))
     with pytest.raises(MachineFault, match=named):
         run(robot, use_up_camera=use_up_camera)
 
@@ -139,7 +145,7 @@ RATIONAL = (2.1, 0.9, 0.001, -0.0005, 0.1, 2.4, 1.5, 0.3)
     ("lens", "told"), [({"aspect": 1.09}, False), ({"aspect": 0.96, "distortion": RATIONAL}, True)]
 )
 def test_unequal_focal_lengths_and_a_rational_lens_are_measured_right(lens, told):
-    robot = simulated_robot(6, 3)
+    robot = plain_robot(6, 3)
     for camera in (robot.camera, robot.up_camera):
         camera.true = replace(camera.true, lens=replace(camera.true.lens, **lens))
         if told:
@@ -152,7 +158,7 @@ def test_unequal_focal_lengths_and_a_rational_lens_are_measured_right(lens, told
 
 
 def test_a_target_that_was_printed_out_of_proportion_is_outvoted(monkeypatch):
-    dots = cameras.dots_mm()
-    monkeypatch.setattr(cameras, "dots_mm", lambda: dots.real * 1.01 + 1j * dots.imag)
-    known = calibrated(simulated_robot(4, axis_scale_error=0.0))
+    dots = scenery.dots_mm()
+    monkeypatch.setattr(scenery, "dots_mm", lambda: dots.real * 1.01 + 1j * dots.imag)
+    known = calibrated(plain_robot(4, axis_scale_error=0.0))
     assert known.head.lens.aspect == pytest.approx(1, abs=2e-4)

@@ -5,7 +5,8 @@ import pytest
 import shapely
 
 from puzzle_nodes.job.grip import grip_point, telling_part
-from puzzle_nodes.job.order import laying_order, neighbours_of
+from puzzle_nodes.job.order import neighbours_of, precedence
+from puzzle_nodes.job.planner import Errand, Head, plan_trips
 from puzzle_nodes.job.room import plan_room
 from puzzle_nodes.job.scan import plan_scan
 from puzzle_nodes.job.settings import JobSettings
@@ -46,38 +47,72 @@ def test_the_grip_is_as_far_from_the_edge_as_can_be():
         grip_point(square(5), 3)
 
 
+def errands_of(outlines, picks, radius_mm=16):
+    return {n: Errand(picks[n], complex(o.mean()), radius_mm) for n, o in outlines.items()}
+
+
+def trips_of(outlines, picks, nozzles=1, radius_mm=16, leftmost=-1e4):
+    places = np.array([outline.mean() for outline in outlines.values()])
+    after = precedence(outlines, neighbours_of(outlines), set(), places)
+    offsets = [45.0 * nozzle + 0j for nozzle in range(nozzles)]
+    reaches = [Box(leftmost + offset - 1e4j, 1e4 + 1e4j) for offset in offsets]
+    return plan_trips(errands_of(outlines, picks, radius_mm), after, Head(offsets, reaches, -20j))
+
+
 def order_of(outlines, picks):
-    places = {number: outline.mean() for number, outline in outlines.items()}
-    return laying_order(picks, outlines, neighbours_of(outlines)), places
+    return [number for trip in trips_of(outlines, picks) for number in trip.pieces]
+
+
+def scattered_picks(outlines):
+    rng = np.random.default_rng(0)
+    return {n: complex(-rng.uniform(50, 700), -rng.uniform(-100, 500)) for n in outlines}
 
 
 def test_each_piece_is_laid_against_a_neighbour_even_around_a_gap():
     outlines = {n: o for n, o in solved(5, 6).items() if n % 6 != 2 or n // 6 == 4}
-    order, _ = order_of(outlines, {n: 1000 * 1j**n for n in outlines})
+    order = order_of(outlines, {n: 1000 * 1j**n for n in outlines})
     cells = [complex(*divmod(number, 6)) for number in order]
     assert sorted(order) == list(outlines)
     assert all(any(abs(cells[n] - down) == 1 for down in cells[:n]) for n in range(1, len(cells)))
 
 
-def test_the_order_saves_travel_and_leaves_no_pocket():
-    outlines, rng = solved(20, 20), np.random.default_rng(0)
-    picks = {n: complex(-rng.uniform(0, 500), -rng.uniform(-100, 500)) for n in outlines}
-    order, places = order_of(outlines, picks)
+@pytest.mark.parametrize("nozzles", [1, 2, 3, 4])
+def test_trips_take_each_piece_once_fill_the_nozzles_and_leave_no_pocket(nozzles):
+    outlines = solved(20, 20)
+    trips = trips_of(outlines, scattered_picks(outlines), nozzles)
+    assert sorted(n for trip in trips for n in trip.pieces) == list(outlines)
+    assert len(trips) < 400 / nozzles + 8
+    rank = np.zeros(400, int)
+    for count, trip in enumerate(trips):
+        assert set(trip.picks) == set(trip.measures) == set(trip.puts)
+        assert len({load.nozzle for load in trip.picks}) == len(trip.picks)
+        rank[trip.pieces] = count
+    for rows in (rank.reshape(20, 20), rank.reshape(20, 20).T):
+        assert np.diff(rows).all()
+        assert not ((rows[:, 1:-1] > rows[:, :-2]) & (rows[:, 1:-1] > rows[:, 2:])).any()
 
-    def empty_travel(order):
-        return sum(abs(picks[b] - places[a]) for a, b in pairwise(order))
 
-    assert empty_travel(order) < 0.97 * empty_travel(list(outlines))
-    rank = np.argsort(order).reshape(20, 20)
-    assert (np.diff(rank, axis=0) > 0).all()
-    assert (np.diff(rank, axis=1) > 0).all()
+def test_the_pieces_of_a_trip_lie_nearer_together_than_chance_has_them():
+    outlines = solved(20, 20)
+    picks = scattered_picks(outlines)
+    pairs = [(a.piece, b.piece) for t in trips_of(outlines, picks, 4) for a, b in pairwise(t.picks)]
+    by_chance = np.mean([abs(picks[a] - picks[b]) for a, b in pairwise(outlines)])
+    assert np.mean([abs(picks[a] - picks[b]) for a, b in pairs]) < 0.7 * by_chance
+
+
+def test_no_nozzle_gets_a_piece_beyond_its_reach_or_one_that_would_foul_the_next():
+    outlines = solved(10, 10)
+    picks = scattered_picks(outlines)
+    for trip in trips_of(outlines, picks, 4, radius_mm=25, leftmost=-700):
+        assert all(picks[piece].real >= -700 + 45 * nozzle for piece, nozzle in trip.picks)
+        assert (np.diff(sorted(load.nozzle for load in trip.picks)) > 1).all()
 
 
 @pytest.mark.parametrize("cut", ["random", "round"])
 def test_no_piece_of_any_cut_is_closed_in_before_it_is_laid(cut):
     pieces = cut_pieces(150, cut, np.random.default_rng(0))
     outlines = {n: piece.outline_mm + piece.centre_mm for n, piece in enumerate(pieces)}
-    order, _ = order_of(outlines, {n: 1000 * 1j**n for n in outlines})
+    order = order_of(outlines, {n: 1000 * 1j**n for n in outlines})
     rank = np.argsort(order)
     for number, around in enumerate(true_neighbours(pieces)):
         assert not rank[number] or rank[around].min() < rank[number]

@@ -83,9 +83,9 @@ def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(t
     table, lifted_again = bench.robot.table, Counter()
     lift = table.lift
 
-    def watched(nozzle):
+    def watched(*nozzle):
         seated = table.seated.copy()
-        number = lift(nozzle)
+        number = lift(*nozzle)
         lifted_again[number] += number is not None and seated[number]
         return number
 
@@ -120,7 +120,7 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path):
             bench.run("", watcher=Watcher(moved=fill))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
-    assert bench.robot.gantry.held
+    assert bench.robot.gantry.nozzles[0].held
     bench.assert_finished(bench.run("resume"))
 
 
@@ -142,8 +142,8 @@ def test_a_file_of_another_kind_or_version_is_refused_untouched(tmp_path):
     path = tmp_path / "job.sqlite"
     JobFile(path).close()
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(BadInput, match="reads version 1, not 2"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(BadInput, match="reads up to version 2, not 3"):
         open_job(tmp_path, "resume")
     path.write_text("notes " * 99)
     with pytest.raises(BadInput, match=r"job\.sqlite: file is not a database"):
@@ -156,7 +156,7 @@ def test_a_dry_run_picks_nothing_and_can_be_carried_out(tmp_path):
     assert bench.run("", watcher=Watcher(rehearsed=programs.append), dry_run=True).complete
     assert not bench.robot.table.history
     assert (programs[0].count("M8\n"), programs[0][-3:]) == (12, "M2\n")
-    picks = re.findall(r"X(\S+) Y(\S+) Z-20.000 \S+\nG4 \S+\nM8", programs[0])
+    picks = re.findall(r"X(\S+) Y(\S+) Z-2\S+ \S+\nG4 \S+\nM8", programs[0])
     lying = np.array([pose.position for pose in bench.robot.table.poses])
     nearest = [np.abs(lying - complex(float(x), float(y))).argmin() for x, y in picks]
     assert sorted(nearest) == list(range(12))

@@ -71,7 +71,7 @@ def test_a_stop_halts_the_arm_short_of_its_target_and_keeps_the_piece_if_it_can(
     clock.now_s = 1e3
     robot.controller.exchange(b"")
     assert robot.gantry.pose.position_mm == pytest.approx(halfway, abs=0.01)
-    assert bool(robot.gantry.held) == (dialect != "klipper")
+    assert bool(robot.gantry.nozzles[0].held) == (dialect != "klipper")
     with pytest.raises(MachineFault, match="homed"):
         arm.release()
     robot.controller.planner.clock = lambda: 1e3 + time.monotonic()
@@ -90,7 +90,7 @@ def test_a_pause_holds_the_move_and_the_piece_until_it_is_resumed(dialect):
     robot.controller.planner.clock = lambda: 1e3 + time.monotonic()
     arm.resume()
     assert ending() is None
-    assert (robot.gantry.pose.position_mm, bool(robot.gantry.held)) == (-10 - 10j, True)
+    assert (robot.gantry.pose.position_mm, bool(robot.gantry.nozzles[0].held)) == (-10 - 10j, True)
 
 
 def test_a_move_that_grblhal_leaves_short_after_a_late_pause_is_finished():
@@ -101,7 +101,10 @@ def test_a_move_that_grblhal_leaves_short_after_a_late_pause_is_finished():
     robot.controller.planner.clock = lambda: 1e3 + time.monotonic()
     arm.resume()
     assert ending() is None
-    assert (robot.gantry.pose, bool(robot.gantry.held)) == (HeadPose(-10 - 10j, -10), True)
+    assert (robot.gantry.pose, bool(robot.gantry.nozzles[0].held)) == (
+        HeadPose(-10 - 10j, -10),
+        True,
+    )
 
 
 @pytest.mark.parametrize("dialect", DIALECTS[2:])

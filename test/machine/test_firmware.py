@@ -100,7 +100,7 @@ def test_homing_leaves_the_hose_untwisted(dialect):
 def test_homing_lifts_a_lowered_nozzle_before_it_crosses_the_table(dialect):
     arm, robot = machine(dialect)
     arm.home()
-    low = robot.gantry.pose.z_mm - robot.gantry.rise_mm
+    low = robot.gantry.pose.z_mm - robot.gantry.nozzles[0].rise_mm
     arm.move([HeadPose(robot.table.poses[0].position, z) for z in (0, low)])
     arm.home()
     assert robot.gantry.crashes == 0

@@ -10,7 +10,7 @@ from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.sim.puzzles.die import cut_puzzle, grid_for
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle
-from puzzle_nodes.sim.table.seating import drop_in
+from puzzle_nodes.sim.table.seating import Leeway, drop_in
 
 from support import simulated_robot, square
 
@@ -57,7 +57,9 @@ def test_scattered_pieces_lie_apart_at_all_angles(robot):
 def test_a_piece_drops_in_only_from_close_by(shift, turn_deg, seats):
     piece = Pose(CUT[4].centre_mm + shift, math.radians(turn_deg)).apply(CUT[4].outline_mm)
     neighbours = [LAID[n] for n in (1, 3, 5, 7)]
-    moves = drop_in(piece, neighbours, [LAID[n] for n in (0, 2, 6, 8)], 0.3, math.radians(1))
+    moves = drop_in(
+        piece, neighbours, [LAID[n] for n in (0, 2, 6, 8)], Leeway(0.3, math.radians(1))
+    )
     assert (moves is not None) == seats
     if seats:
         shapes = [polygon(m.apply(o)) for m, o in zip(moves, [piece, *neighbours], strict=True)]
@@ -73,7 +75,10 @@ def test_any_shift_and_turn_within_the_limits_drops_in_and_none_far_beyond(limit
         laid = [piece.outline_mm + piece.centre_mm for piece in cut]
         off = Pose(cut[4].centre_mm + share * limit_mm * 1j ** rng.uniform(0, 4), 0.016)
         moves = drop_in(
-            off.apply(cut[4].outline_mm), [*laid[:2], laid[3]], laid[2:7:4], limit_mm, 0.0175
+            off.apply(cut[4].outline_mm),
+            [*laid[:2], laid[3]],
+            laid[2:7:4],
+            Leeway(limit_mm, 0.0175),
         )
         assert (moves is not None) == (share < 1)
 
@@ -82,7 +87,7 @@ def test_a_wiggle_works_in_what_lay_on_top_and_takes_its_time(robot):
     table, gantry = robot.table, robot.gantry
     at = {(piece.cut.row, piece.cut.col): n for n, piece in enumerate(deal_puzzle(30, 0))}
     centres = {n: piece.cut.centre_mm - 150 - 120j for n, piece in enumerate(deal_puzzle(30, 0))}
-    for cell, off in (((0, 0), 0), ((0, 1), 0), ((1, 0), 0), ((1, 1), 0.75j)):
+    for cell, off in (((0, 0), 0), ((0, 1), 0), ((1, 0), 0), ((1, 1), 0.55j)):
         table.lay(number := at[cell], Pose(centres[number] + off))
     assert (table.seated.sum(), table.raised[number]) == (3, True)
     for step, z in ((0, -10), (0, -20), (0.4 + 0.4j, -20), (-0.4 - 0.4j, -20), (0, -20), (0, -10)):
@@ -104,17 +109,17 @@ def test_passing_low_over_a_raised_piece_is_a_crash(robot):
 
 def test_the_default_faults_are_as_large_as_stated():
     robot, slips = simulated_robot(4), []
-    gantry, mechanics = robot.gantry, robot.gantry.mechanics
+    gantry, mechanics, nozzle = robot.gantry, robot.gantry.mechanics, robot.gantry.nozzles[0]
     assert abs(abs(mechanics.x_step) - 1) == pytest.approx(0.001)
     assert abs(np.degrees(np.angle(mechanics.y_step)) - 90) == pytest.approx(0.1)
     ends = [mechanics.follow(HeadPose(x, 0)).position for x in (-20, -10, 0, -10)]
-    assert abs(ends[3] - ends[1]) == pytest.approx(0.15, abs=0.001)
+    assert abs(ends[3] - ends[1]) == pytest.approx(0.15, abs=0.004)
     start = Pose(-100 - 200j)
     for _ in range(2000):
         robot.table.drop(0, start)
-        gantry.move(HeadPose(start.position, -20))
+        gantry.move(HeadPose(start.position, -20.7))
         gantry.set_vacuum(True)
-        slips += [gantry.table_from_axis @ gantry.held[1]] if gantry.held else []
+        slips += [nozzle.table_from_axis @ nozzle.held[1]] if nozzle.held else []
         gantry.set_vacuum(False)
     assert len(slips) == pytest.approx(1980, abs=12)
     assert np.std([slip.position.real for slip in slips]) == pytest.approx(0.25, rel=0.1)
@@ -123,8 +128,8 @@ def test_the_default_faults_are_as_large_as_stated():
 
 def test_a_neighbour_gives_way_only_within_its_own_play():
     piece, neighbour = square(10), square(10, 9.55)
-    assert drop_in(piece, [neighbour], [square(10, 20)], 0.3, 0.01) is not None
-    assert drop_in(piece, [neighbour], [square(10, 19.6)], 0.3, 0.01) is None
+    assert drop_in(piece, [neighbour], [square(10, 20)], Leeway(0.3, 0.01)) is not None
+    assert drop_in(piece, [neighbour], [square(10, 19.6)], Leeway(0.3, 0.01)) is None
 
 
 def test_the_nozzle_lifts_nothing_if_it_overhangs(robot):

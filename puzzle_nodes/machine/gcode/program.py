@@ -35,7 +35,7 @@ class Gcode:
         return _registered(settings.turn_stepper, letter, settings.turn_speed_deg_s)
 
     def _further_steppers(self) -> list[str]:
-        settings, speeds = self._settings, {}
+        settings, speeds = self._settings, dict[str, float]()
         for nozzle in self.nozzles * (settings.dialect == "klipper"):
             speeds |= {nozzle.axes[2]: _LIFT_MM_S, nozzle.axes[3]: settings.turn_speed_deg_s}
         return [

@@ -93,7 +93,9 @@ class Marlin(Firmware):
             self._last_number = int(values.get("N", self._last_number))
         elif command == "G92":
             true = self._true(self.planner.target)
-            self._offsets |= {n: values[n] - true[n] for n in values.keys() & true - set("XYZ")}
+            self._offsets |= {
+                n: values[n] - true[n] for n in true if n in values and n not in "XYZ"
+            }
             self.output += self._report("M114")
         elif command == "M84" and "S" in values:
             self.idle_timeout_s = values["S"] or math.inf

@@ -15,7 +15,7 @@ from puzzle_nodes.model.canvas import Colour
 from puzzle_nodes.model.geometry import Floats, Image, Points
 from puzzle_nodes.model.lens import Intrinsics
 from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.sim.optics.imaging import Ground, Sensor
+from puzzle_nodes.sim.optics.imaging import Ground, Paint, Sensor
 from puzzle_nodes.sim.optics.rendering import AXES, TABLE_GREY, Laid
 from puzzle_nodes.sim.optics.scenery import Layer, Scenery
 from puzzle_nodes.sim.settings import Faults, SimSettings
@@ -82,7 +82,8 @@ class SimulatedCamera(BufferedCamera):
         return partial(self._render, *self._scene(self.true), light)
 
     def _render(self, view: Extrinsics, layers: Callable[[], list[Layer]], light: float) -> Image:
-        nadir, seen = view.table_from_camera.position, []
+        nadir = view.table_from_camera.position
+        seen: list[tuple[list[Points], Paint | Laid]] = []
 
         def pixels(points: Points, heights: Floats | float) -> Points:
             flat = nadir + (points - nadir) * view.height_mm / (view.height_mm - heights)

@@ -9,7 +9,15 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point, from_xy, to_xy
+from puzzle_nodes.model.geometry import (
+    SUBPIXEL_BITS,
+    Floats,
+    Image,
+    Points,
+    fixed_point,
+    from_xy,
+    to_xy,
+)
 from puzzle_nodes.sim.optics.rendering import BLUR_PX, GRAIN, Laid, dimming
 
 _SPARE = 64
@@ -64,13 +72,11 @@ class Sensor:
         self._width, self._height, self._rng = width, height, rng
         channels = np.size(ground.colour)
 
-        def image(levels: np.ndarray) -> Image:
+        def image(levels: Floats) -> Image:
             return np.asarray(cv2.merge([cv2.convertScaleAbs(levels)] * channels), np.uint8)
 
-        pattern = sum(
-            cv2.resize(rng.standard_normal((_TILE_PX // size,) * 2), (_TILE_PX,) * 2)
-            for size in _TEXTURE_PX
-        )
+        noises = (rng.standard_normal((_TILE_PX // size,) * 2) for size in _TEXTURE_PX)
+        pattern = np.sum([cv2.resize(noise, (_TILE_PX,) * 2) for noise in noises], axis=0)
         tile = np.atleast_3d(pattern * ground.texture / np.std(pattern)) + ground.colour
         tiles = 2 + height // _TILE_PX, 2 + width // _TILE_PX, 1
         self._table = np.tile(tile.clip(0, 255).round().astype(np.uint8), tiles).squeeze()

@@ -124,7 +124,7 @@ class Scenery:
     def _target(self) -> list[Layer]:
         sheet = resample_closed(sheet_mm(TARGET_MM).corners(), 400)
         dots = [self._on_table(TARGET_MM + dot + DOT_RADIUS_MM * _CIRCLE) for dot in dots_mm()]
-        return [([self._on_table(sheet)], _SHEET_GREY), (dots, PIECE_GREY)]
+        return [([self._on_table(sheet)], _SHEET_GREY), (list(dots), PIECE_GREY)]
 
     def _shadows(self, tier: Sequence[_Seen]) -> list[Layer]:
         rings = [

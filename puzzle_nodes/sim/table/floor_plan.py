@@ -43,7 +43,7 @@ class FloorPlan:
 
 
 def camera_y_for(longest_mm: float) -> dict[str, float]:
-    """Return the setting that moves the head camera away from the motor, if pieces need its view."""
+    """Return the setting that moves the head camera away from the motor, for long pieces."""
     return {"camera_y_mm": _CLEAR_OF_THE_MOTOR_MM} if longest_mm > _LONG_MM else {}
 
 

@@ -42,7 +42,7 @@ class Nozzle:
         runout, lean, aside = (cmath.rect(1, way) for way in rng.uniform(0, math.tau, 3))
         self.runout_mm = faults.runout_mm * runout
         self._lean = math.radians(faults.z_lean_deg) * lean
-        self.offset_mm = number * settings.nozzle_pitch_mm
+        self.offset_mm = complex(number * settings.nozzle_pitch_mm)
         self.offset_mm += bool(number) * faults.mount_error_mm * rng.uniform(0.5, 1) * aside
         self._contact_z_mm = settings.contact_z_mm
         self._contact_z_mm += bool(number) * faults.nozzle_length_mm * rng.uniform(-1, 1)

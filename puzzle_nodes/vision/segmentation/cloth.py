@@ -27,16 +27,13 @@ def unshadowed(image: Image, found: Foreground, table: Floats, mm_per_px: float)
     axes = np.vstack([unit / 2, np.linalg.svd(unit[None])[2][1:]])
     seen = cv2.transform(cv2.blur(image, (3, 3)), np.c_[axes, (0, 128, 128)])
     low, high = (_DARKEST * lit, 128 - _TINT, 128 - _TINT), (1.1 * lit, 128 + _TINT, 128 + _TINT)
-    dimmed = cv2.inRange(seen, np.array(low), np.array(high)) & ((found.mask > 0) * np.uint8(255))
+    dimmed = np.minimum(cv2.inRange(seen, np.array(low), np.array(high)), found.mask)
     square = np.ones((round(_WIDEST_MM / mm_per_px),) * 2, np.uint8)
     shadows = cv2.morphologyEx(dimmed, cv2.MORPH_TOPHAT, square) > 0
     if np.ptp(table) <= COLOURED and table.min() > 128 and found.blobs:
         scale = min(1.0, WORKING_PX / typical([size for size, _ in found.blobs]))
         small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         faces = cv2.resize(logits_of(np.asarray(small, np.uint8))[0], image.shape[1::-1])
-        shadows = np.where(faces > 0, False, shadows | ((dimmed > 0) & _near(faces > 0, square)))
+        beside = cv2.dilate((faces > 0).view(np.uint8), square) > 0
+        shadows = (faces <= 0) & (shadows | ((dimmed > 0) & beside))
     return replace(found, mask=found.mask * ~shadows)
-
-
-def _near(mask: np.ndarray, square: Image) -> np.ndarray:
-    return np.asarray(cv2.dilate(mask.view(np.uint8), square) > 0)
