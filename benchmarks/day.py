@@ -1,4 +1,4 @@
-"""5,000 white pieces on the simulated machine with all its faults, and where the time goes."""
+"""5,000 white pieces on the simulated machine with four nozzles, and where the time goes."""
 
 from pathlib import Path
 
@@ -9,9 +9,10 @@ _OUT = Path("out/day")
 
 
 def run() -> None:
-    job = simulate(5000)
+    job = simulate(5000, nozzles=4)
     gantry = job.robot.gantry
     print(f"{job}\n{gantry.time_s / 3600:.2f} machine hours, in {job.wall_s / 60:.0f} minutes here")
+    print(f"The motion alone takes at least {job.least_s() / 3600:.2f} hours")
     for title, spent_s in (("stage", job.stages_s), ("what the machine does", gantry.spent_s)):
         print(f"By {title}, in minutes:")
         for what, seconds in sorted(spent_s.items(), key=lambda entry: -entry[1]):

@@ -57,6 +57,28 @@ class Job:
 
         return sum(joined(*pair) for pair in pairs), len(pairs)
 
+    def least_s(self) -> float:
+        """Return a lower bound on the job's time, from the machine's motion alone.
+
+        Each trip goes from its farthest pick to the upward camera, on to its farthest place, and
+        back along X, all at full speed. No grouping beats that of the pieces sorted by each of
+        those ways. The nozzle also goes down and up twice for each piece.
+        """
+        table, count, machine = self.robot.table, len(self.robot.gantry.nozzles), SimSettings()
+        picks, puts = (
+            np.array([p.position for p in ps]) for ps in (table.first_poses, table.poses)
+        )
+        row_mm = (count - 1) * machine.nozzle_pitch_mm
+        ways = (
+            np.abs(picks - table.window_mm) - row_mm / 2,
+            np.abs(puts - table.window_mm) - row_mm / 2,
+            table.window_mm.real - picks.real - row_mm / 2,
+            puts.real - table.window_mm.real - row_mm / 2,
+        )
+        travel_mm = sum(np.sort(way)[::-count].sum() for way in ways)
+        lifts_mm = 4 * JobSettings().lift_mm * len(picks)
+        return float(travel_mm / machine.xy_speed_mm_s + lifts_mm / machine.z_speed_mm_s)
+
     def __str__(self) -> str:
         gantry, (made, joints) = self.robot.gantry, self.joints()
         return (

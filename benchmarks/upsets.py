@@ -23,9 +23,12 @@ UPSETS = (
 """A node to kill, or what befalls the controller."""
 
 _PATIENCE_S = 240
-_JOBS, _PIECES = 6, 24
-_RUNS_FOR_S = (3.0, 45.0)
-"""The machine time from a start to its upset. A whole job takes about 130 s."""
+_JOBS, _PIECES = 6, 48
+_RUNS_FOR_S = (8.0, 25.0)
+"""The machine time from a start to its upset. Laying the pieces takes about 130 s."""
+
+_CALIBRATING_S = {2: 100.0, 4: 130.0}
+"""The first kill comes about when a head with so many nozzles is calibrated."""
 
 
 class Bench:
@@ -54,8 +57,9 @@ class Bench:
         )
         graph.nodes["simulator"] |= machine
         self._simulator = stack.enter_context(running(graph, self._domain))["simulator"]
+        nozzles = machine.get("nozzles", 1)
         blocks = {
-            "motion": {"port": port, "dialect": dialect, "port_wait_s": 60.0},
+            "motion": {"port": port, "dialect": dialect, "port_wait_s": 60.0, "nozzles": nozzles},
             "job": {"out": str(folder)},
         }
         self._config = folder / "robot.yaml"
@@ -132,16 +136,20 @@ def run() -> None:
     for job, upsets in enumerate(np.split(rng.permutation(UPSETS * 3), _JOBS)):
         with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
             dialect = DIALECTS[job % len(DIALECTS)]
-            bench = Bench(Path(folder), _PIECES, dialect, stack)
+            bench = Bench(
+                Path(folder), _PIECES, dialect, stack, nozzles=(nozzles := (4, 4, 2)[job % 3])
+            )
+            bench.run("new", "job", _CALIBRATING_S[nozzles])
             moments = []
-            for count, upset in enumerate(upsets.tolist()):
+            for upset in upsets.tolist():
                 after_s = rng.uniform(*_RUNS_FOR_S)
-                if bench.run("resume" if count else "new", upset, after_s) is None:
+                if bench.run("resume", upset, after_s) is None:
                     moments.append(f"{upset} at {bench.machine_s:.0f} s")
             status, table = bench.run("resume"), bench.table()
             seated = sum(piece["seated"] for piece in table["pieces"])
             print(
-                f"{dialect}, {', '.join(moments)}: status {status}, "
-                f"{seated} of {_PIECES} seated, {table['crashes']} crashes",
+                f"{dialect}, {nozzles} nozzles, {', '.join(moments)}: status {status}, "
+                f"{seated} of {_PIECES} seated, {table['crashes']} crashes, "
+                f"{table['events'].get('pieces that fell as a valve closed', 0)} fell off nozzles",
                 flush=True,
             )

@@ -117,10 +117,15 @@ def _calibrate(
 ) -> None:
     rig.purpose = Purpose.CALIBRATE
     if stored := file.fact("calibration"):
-        resume_calibration(rig, calibration_from(stored, "the job file"))
+        saved = calibration_from(stored, "the job file")
+    # A job file of version 1 has no map, and gets one unless the arm has begun to lay.
+    if stored and saved and (survey.begun or file.pieces()):
+        resume_calibration(rig, saved)
     else:
         things = calibrate_cameras(rig, survey, progress, saved)
         file.save(untidy=looks_untidy(things, rig.settings.longest_piece_mm))
+        if rig.calibration.clear.lens != rig.calibration.head.lens and not file.fact("scanned"):
+            file.save(shots=(0, []), loads=None)
     file.save(calibration=calibration_text(rig.calibration), supply=rig.settings.supply)
     rig.purpose = Purpose.CHECK
 

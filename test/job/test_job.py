@@ -14,13 +14,9 @@ from puzzle_nodes.sim.puzzles.stock import Stock, load_stock
 from puzzle_nodes.sim.table.gantry import Gantry
 from puzzle_nodes.sim.table.state import Table
 
+from job_support import assert_finished
+
 HEAD_ONLY = {"use_up_camera": False, "use_vacuum_sensor": False}
-
-
-def assert_finished(job):
-    made, joints = job.joints()
-    assert job.outcome.complete, job.outcome.summary
-    assert (job.seated, made, job.robot.gantry.crashes) == (len(job.stock.pieces), joints, 0)
 
 
 @pytest.mark.parametrize("faults", [0.0, 1.0, 4.0])
@@ -120,7 +116,7 @@ def test_the_last_check_mends_a_piece_that_rose_after_it_was_laid(monkeypatch):
 
 
 def test_a_blocked_nozzle_is_named_before_any_pick(monkeypatch):
-    monkeypatch.setattr(Gantry, "sealed", lambda gantry: True)
+    monkeypatch.setattr(Gantry, "sealed", lambda gantry, nozzle: True)
     with pytest.raises(MachineFault, match="not empty"):
         simulate(4)
 

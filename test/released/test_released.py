@@ -19,7 +19,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import yaml
 
+from benchmarks.conditions import PLAIN_MACHINE
 from puzzle_nodes.api import read_saved_pieces, solve
 from puzzle_nodes.machine.calibration_file import read_calibration
 
@@ -52,9 +54,11 @@ def decoded(jpeg):
     return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
 
 
-def resume(job, count, out):
+def resume(job, count, out, machine=PLAIN_MACHINE):
+    """By default, the simulated machine is as it was when the job was stored."""
     shutil.copy(job / "job.sqlite", out)
-    config = ROOT / "config/robot.yaml"
+    block = yaml.safe_dump({"/**/simulator": {"ros__parameters": machine}}) if machine else ""
+    (config := out / "robot.yaml").write_text((ROOT / "config/robot.yaml").read_text() + block)
     assert puzzle("run", "--config", config, "--simulate", count, "--out", out, "--resume") == 0
     assert [piece["seated"] for piece in read(out / "table.json")["pieces"]] == [True] * count
 
@@ -133,6 +137,17 @@ def test_an_unfinished_job_is_resumed_to_its_end(job, tmp_path):
     assert_same_puzzle(read(tmp_path / "solution.json"), read(V0_3 / "dry-run/solution.json"))
 
 
+@pytest.mark.parametrize("job", ["dry-run", "scanning"])
+def test_such_a_job_gains_a_map_and_a_window_on_a_machine_that_needs_them(job, tmp_path):
+    resume(V0_3 / job, 6, tmp_path, machine=None)
+
+
+def test_a_stored_calibration_serves_a_new_job_and_further_nozzles(tmp_path):
+    given = "--pieces", 6, "--seed", 2, "--picture", "--nozzles", 2, "--calibration", V0_3
+    assert puzzle("simulate", *given, "--out", tmp_path) == 0
+    assert len(read_calibration(tmp_path).nozzles) == 2
+
+
 @each_release
 def test_a_calibration_has_the_values_in_its_file(release):
     def xy(point):
@@ -160,7 +175,7 @@ def test_a_calibration_has_the_values_in_its_file(release):
         "y_step": xy(calibration.axes.y_step),
         "origin_mm": xy(calibration.axes.origin_mm),
         "backlash_mm": calibration.backlash_mm,
-        "runout_mm": xy(calibration.runout_mm),
+        "runout_mm": xy(calibration.nozzles[0].runout_mm),
         "thickness_mm": calibration.thickness_mm,
         "target_mm": xy(calibration.target_mm),
         "residuals_mm": calibration.residuals_mm,

@@ -112,7 +112,7 @@ def head_camera(
     rng: np.random.Generator,
     cloth: Colour | None,
 ) -> SimulatedCamera:
-    scenery = Scenery(table, gantry, settings, faults, 1j ** rng.uniform(0, 4))
+    scenery = Scenery(table, gantry, settings, faults, 1j ** rng.spawn(1)[0].uniform(0, 4))
 
     def scene(mount: Mount) -> tuple[Extrinsics, Callable[[], list[Layer]]]:
         shake = _SHAKE_MM * max(0.0, 1 - (gantry.time_s - gantry.stopped_at_s) / _SETTLE_S)

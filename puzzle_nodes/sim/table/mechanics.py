@@ -21,12 +21,14 @@ class Mechanics:
         self, settings: SimSettings, faults: Faults, travel_mm: complex, rng: np.random.Generator
     ) -> None:
         self._faults, self._rng, self._travel_mm = faults, rng, travel_mm
-        along_x, along_y, skew, *self._bows = rng.choice([-1.0, 1.0], 5).tolist()
+        along_x, along_y, skew = rng.choice([-1.0, 1.0], 3).tolist()
         self.x_step = complex(1 + along_x * faults.axis_scale_error)
         self.y_step = cmath.rect(
             1 + along_y * faults.axis_scale_error, math.radians(90 + skew * faults.skew_deg)
         )
-        self._phases = rng.uniform(0, math.tau, (2, 2)).tolist()
+        (own,) = rng.spawn(1)  # so that a seed keeps giving the machine of stored calibrations
+        self._phases = own.uniform(0, math.tau, (2, 2)).tolist()
+        self._bows = own.choice([-1.0, 1.0], 2).tolist()
         self._period_mm, self.backlash_mm = settings.belt_period_mm, faults.backlash_mm
         self._origin = self._carriage = 0j
 

@@ -39,13 +39,16 @@ class Nozzle:
     ) -> None:
         self._table, self._events, self._rng = table, events, rng
         self._settings, self._faults = settings, faults
-        runout, lean, aside = (cmath.rect(1, way) for way in rng.uniform(0, math.tau, 3))
-        self.runout_mm = faults.runout_mm * runout
+        self.runout_mm, (own,) = (
+            cmath.rect(faults.runout_mm, rng.uniform(0, math.tau)),
+            rng.spawn(1),
+        )
+        lean, aside = (cmath.rect(1, way) for way in own.uniform(0, math.tau, 2))
         self._lean = math.radians(faults.z_lean_deg) * lean
         self.offset_mm = complex(number * settings.nozzle_pitch_mm)
-        self.offset_mm += bool(number) * faults.mount_error_mm * rng.uniform(0.5, 1) * aside
+        self.offset_mm += bool(number) * faults.mount_error_mm * own.uniform(0.5, 1) * aside
         self._contact_z_mm = settings.contact_z_mm
-        self._contact_z_mm += bool(number) * faults.nozzle_length_mm * rng.uniform(-1, 1)
+        self._contact_z_mm += bool(number) * faults.nozzle_length_mm * own.uniform(-1, 1)
         self.table_from_axis, self.height_mm = Pose(), math.inf
         """The height is the tip's, above the faces of the pieces in the middle of the table."""
         self.held: tuple[int, Pose] | None = None
@@ -108,6 +111,7 @@ class Nozzle:
             if self._happens(self._faults.sticking_pieces):
                 self._events["sticking pieces"] += 1
             elif self.rise_mm > self._settings.thickness_mm:
+                self._events["pieces that fell as a valve closed"] += 1
                 self._fall(self.table_from_axis)
             else:
                 (number, axis_from_piece), self.held = self.held, None

@@ -38,10 +38,11 @@ class Table:
         rng: np.random.Generator,
     ) -> None:
         self._settings, self._faults, self._rng, self._face_up = settings, faults, rng, pieces
+        (own,) = rng.spawn(1)  # so that a seed keeps giving the scatter of stored jobs
         share = settings.face_down_share * (
             settings.scatter == TIPPED and settings.supply == "spread"
         )
-        self.face_down: Flags = rng.permutation(len(pieces)) < round(share * len(pieces))
+        self.face_down: Flags = own.permutation(len(pieces)) < round(share * len(pieces))
         self.pieces = pieces = [
             piece.face_down() if down else piece
             for piece, down in zip(pieces, self.face_down, strict=True)
@@ -68,12 +69,12 @@ class Table:
             self.shelve(number)
         self.raised[order[len(order) - plan.on_top :]] = True
         self.first_poses, self.history = list(self.poses), []
-        way = 1j ** rng.uniform(0, 4)
+        way = 1j ** own.uniform(0, 4)
         across_mm = abs(way.real) * self.travel_mm.real + abs(way.imag) * self.travel_mm.imag
         self._slope = faults.level_error_mm / across_mm * way
-        self._thicker_mm = faults.thickness_error_mm * rng.uniform(-1, 1, len(pieces))
-        curls = np.sqrt(faults.warp_mm * rng.random(len(pieces))) / self.radii
-        self._curls = curls * 1j ** rng.uniform(0, 4, len(pieces))
+        self._thicker_mm = faults.thickness_error_mm * own.uniform(-1, 1, len(pieces))
+        curls = np.sqrt(faults.warp_mm * own.random(len(pieces))) / self.radii
+        self._curls = curls * 1j ** own.uniform(0, 4, len(pieces))
 
     def level_mm(self, points: Any) -> Any:
         """Return how far the table is above its own middle, at one point or at many."""
