@@ -3,6 +3,7 @@
 from puzzle_nodes.cli.hardware import Config
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.gcode import ArmSettings
+from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 from puzzle_nodes.sim.puzzles.stock import load_stock
@@ -38,3 +39,9 @@ def rewrite(robot, replies=(), commands=()):
         return data
 
     robot.controller.exchange = lambda data: changed(exchange(changed(data, commands)), replies)
+
+
+def stance(robot):
+    """Return where the simulated controller has its first nozzle."""
+    pose = robot.gantry.pose
+    return HeadPose(pose.position_mm, pose.z_mm, pose.angle)

@@ -219,7 +219,8 @@ class Assembly:
     def _calibrate_with(self, number: int) -> None:
         rig, site = self._rig, self._plan.room.site
         rig.purpose = Purpose.CALIBRATE
-        if Trial(rig, self._table, self._placer, number).run(site, self._survey, self._progress):
+        trial = Trial(rig, self._table, self._placer.hand, self._placer.finder, number)
+        if trial.run(site, self._survey, self._progress):
             self._survey = None
             text = calibration_text(rig.calibration)
             self._ledger.save(number, calibration=text, site_surveyed=True)

@@ -23,6 +23,8 @@ _WIGGLE = [cmath.rect(0.5, math.tau * (step + 5) / 8) for step in range(9)]
 _SLIPS = ((1.2, 0.05), (6.0, math.pi))
 """The (reach, turn) within which a held piece is sought: first the usual slip, then any."""
 
+_UNMOVED_MM = 1.0
+
 _SEEN, _BARE = 0.7, 0.2
 """A held piece's outline has this support. With only the tip there, its inside is less plain."""
 
@@ -36,6 +38,7 @@ class Hand:
         """The way that each piece of this trip has come since it was last seen."""
         self.nozzle_of: dict[int, int] = defaultdict(int)
         """The nozzle that last took each piece."""
+        self._picked_at: dict[int, complex] = {}
         self._aboard: set[int] = set()
         self._empty: set[int] = set()
         """The nozzles whose last piece was seen on the table after it was let go."""
@@ -49,11 +52,14 @@ class Hand:
         if nozzle not in self._empty:
             check_empty(rig, nozzle)
         self._empty.discard(nozzle)
+        # A piece that is still where it was at its last pick may be thin, or lie in a dip.
+        firmly = abs(self._picked_at.get(number, math.inf) - lying.position) < _UNMOVED_MM
+        self._picked_at[number] = lying.position
         self.nozzle_of[number], self.trails[number] = nozzle, []
         self._set_out(number, lying.position)
         # Half the turn is made before the pick, so the nozzle's hose never twists past 90 degrees.
         tip = lying.apply(self.grip_point(number))
-        rig.touch(tip, -wrap_angle(angle - lying.angle) / 2, nozzle)
+        rig.touch(tip, -wrap_angle(angle - lying.angle) / 2, nozzle, firmly)
         rig.arm.grip(nozzle)
         self.on_grip()
         # The nozzle is still down, so venting does not drop a piece that is held after all.

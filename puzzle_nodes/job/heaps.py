@@ -26,7 +26,7 @@ class Judge:
 
     def __init__(self, things: Sequence[Measurement], longest_mm: float) -> None:
         whole, self._longest_mm = [thing for thing in things if thing.support], longest_mm
-        low, high = np.percentile([signed_area(e.points) for e in whole] or [np.inf], (25, 55))
+        low, high = np.percentile([signed_area(e.points) for e in whole] or [0], (25, 55))
         self._most_mm2 = _TWO * (low + high) / 2 if high < _ALIKE * low else np.inf
         self._smooth = 2 * sum(map(_notched, whole)) < len(whole)
         face = np.percentile([e.bevel for e in whole if not self.is_heap(e)] or [0], 95)

@@ -5,8 +5,9 @@ import math
 
 import numpy as np
 
+from puzzle_nodes.job.finder import Finder
+from puzzle_nodes.job.hand import Hand
 from puzzle_nodes.job.mounting import wrong_turn
-from puzzle_nodes.job.placer import Placer
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.survey import Survey, nodes_in
 from puzzle_nodes.job.table_map import TableMap
@@ -50,25 +51,21 @@ def uncalibrated(rig: Rig) -> list[int]:
 
 
 class Trial:
-    """What is done with one piece on the empty site, before the first is laid."""
+    """What is done with one piece on bare table, before the first is laid."""
 
-    def __init__(self, rig: Rig, table: TableMap, placer: Placer, number: int) -> None:
+    def __init__(self, rig: Rig, table: TableMap, hand: Hand, finder: Finder, number: int) -> None:
         self._rig, self._table, self._number = rig, table, number
-        self._hand, self._finder = placer.hand, placer.finder
+        self._hand, self._finder = hand, finder
 
     def run(self, site: Box, survey: Survey | None, progress: Progress) -> bool:
         """Return False if the piece was lost in the attempt. It is left on the site."""
-        rig, before = self._rig, self._rig.calibration
+        rig = self._rig
         inset = min(
             self._table.pieces[self._number].radius + 5, site.size.real / 2, site.size.imag / 2
         )
         inner = site.grown(-inset)
-        spot = inner.nearest(rig.up.aim_mm) if before.up else inner.centre
-        try:
-            if 0 in uncalibrated(rig):
-                self._find_first_nozzle(spot)
-        except _Lost:
-            rig.adopt(before)
+        spot = inner.nearest(rig.up.aim_mm) if rig.calibration.up else inner.centre
+        if 0 in uncalibrated(rig) and not self.find_first_nozzle(spot):
             return False
         try:
             if survey:
@@ -77,6 +74,21 @@ class Trial:
                 self._calibrate(nozzle, rig.reach_of(nozzle).nearest(spot), progress)
         except _Lost:
             return False
+        return True
+
+    def find_first_nozzle(self, spot: complex) -> bool:
+        """Find it to about a millimetre, which will do for a pick. Return as `run` does."""
+        before = self._rig.calibration
+        try:
+            self._lift_somewhere(spot)
+            felt = self._try_turning(0, spot)
+        except _Lost:
+            self._rig.adopt(before)
+            return False
+        # The piece was taken at the wrong point, and that error has turned with it.
+        if felt and abs(miss := self._pose.position - spot) < _REACH_MM / 2:
+            shift = miss / (1 - cmath.rect(1, _TRIAL_TURN))
+            self._rig.adopt(self._rig.calibration.with_nozzle_moved(shift))
         return True
 
     @property
@@ -91,7 +103,7 @@ class Trial:
             raise _Lost
         return felt
 
-    def _find_first_nozzle(self, spot: complex) -> None:
+    def _lift_somewhere(self, spot: complex) -> None:
         rig, configured = self._rig, self._rig.calibration
         for guess in _GUESSES:
             rig.adopt(configured.with_nozzle_moved(guess))
@@ -122,7 +134,8 @@ class Trial:
         rig = self._rig
         if not rig.reach_of(nozzle).contains(self._pose.position):
             self._carry(Pose(spot, self._pose.angle), 0)
-        self._try_turning(nozzle, spot)
+        if nozzle:
+            self._try_turning(nozzle, spot)
         rounds, first = _MEASURED_ROUNDS if rig.calibration.up else _TURNED_ROUNDS, rig.calibration
         offsets, mean = list[complex](), 0j
         for attempt in range(3 * rounds):
@@ -143,17 +156,18 @@ class Trial:
             f"{len(offsets)} of {3 * rounds} tries; check its vacuum, its height and the light"
         )
 
-    def _try_turning(self, nozzle: int, spot: complex) -> None:
-        """Raise `MachineFault` if the nozzle turns wrongly."""
+    def _try_turning(self, nozzle: int, spot: complex) -> bool:
+        """Return whether it was seen to turn rightly. Raise `MachineFault` if it turns wrongly."""
         faults, outline = [], self._table.pieces[self._number].outline
         for _ in range(_TRIALS):
             start = self._pose.angle
             felt = self._carry(Pose(spot, start + _TRIAL_TURN), nozzle)
             if (fault := wrong_turn(outline, _TRIAL_TURN, self._pose.angle - start)) is None:
-                return
+                return felt
             faults += [fault] * felt
         if len(faults) == _TRIALS:
             raise faults[-1]
+        return False
 
     def _round(self, nozzle: int, spot: complex, turn: float) -> complex | None:
         """Turn the piece, and return how far that shows the axis to be out."""

@@ -157,24 +157,22 @@ class Rig:
         head = axis - self.calibration.nozzles[nozzle].offset_mm
         self._move(head, angle, nozzle, z_mm, settle_s)
 
-    def lower(self, axis: complex, angle: float, nozzle: int) -> None:
-        """Bring a nozzle down on the faces."""
+    def lower(self, axis: complex, angle: float, nozzle: int, firmly: bool = False) -> None:
+        """Bring a nozzle down on the faces. If `firmly`, it is pressed twice as far."""
         lean = self.calibration.nozzles[nozzle].lean_mm
-        self.go(axis - lean, angle, nozzle, self.contact_z_mm(axis))
+        self.go(axis - lean, angle, nozzle, self.contact_z_mm(axis, firmly))
         self._lowered = True
 
-    def touch(self, tip: complex, angle: float, nozzle: int) -> None:
+    def touch(self, tip: complex, angle: float, nozzle: int, firmly: bool = False) -> None:
         """Bring the middle of a nozzle's tip down on this point."""
         runout = self.calibration.nozzles[nozzle].runout_mm
-        self.lower(tip - runout * cmath.rect(1, angle), angle, nozzle)
+        self.lower(tip - runout * cmath.rect(1, angle), angle, nozzle, firmly)
 
-    def contact_z_mm(self, point: complex) -> float:
+    def contact_z_mm(self, point: complex, firmly: bool = False) -> float:
         """`pick_z_mm` is taken to hold for the middle of the table."""
         level_mm, settings = self.calibration.level_mm, self.settings
-        z_mm = (
-            settings.pick_z_mm + level_mm(point) - level_mm(self.reach.centre) - settings.press_mm
-        )
-        return max(z_mm, self.lowest_z_mm)
+        z_mm = settings.pick_z_mm + level_mm(point) - level_mm(self.reach.centre)
+        return max(z_mm - settings.press_mm * (1 + firmly), self.lowest_z_mm)
 
     def lift(self, settle_s: float = 0.0) -> None:
         self._pose, self._lowered = replace(self._pose, z_mm=self.settings.travel_z_mm), False

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
+from puzzle_nodes.job.finder import Finder
 from puzzle_nodes.job.grip import grip_point
-from puzzle_nodes.job.hand import seems_held
+from puzzle_nodes.job.hand import Hand, seems_held
 from puzzle_nodes.job.heaps import Judge
+from puzzle_nodes.job.nozzle_calibration import Trial, uncalibrated
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import fixtures, where
-from puzzle_nodes.job.scan import stops_over
+from puzzle_nodes.job.scan import piece_of, stops_over
 from puzzle_nodes.job.site import bare_cells
 from puzzle_nodes.job.supply import Supply
+from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import PieceTooSmall
 from puzzle_nodes.model.geometry import Points, centroid, signed_area, to_xy
 from puzzle_nodes.model.measuring import Ask, Measurement, Query
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.prompt import Task
 from puzzle_nodes.model.shapes import shape_of
@@ -60,12 +64,13 @@ class Tidying:
             for thing in singles
             if judge.is_back(thing) or any(abs(_middle(thing) - at) < _SAME_MM for at in mirrored)
         ]
-        radii = [np.abs(thing.points - _middle(thing)).max() for thing in singles]
+        radii = list(map(_radius, singles))
         self._cell_mm = 2 * max(radii, default=rig.settings.longest_piece_mm / 2) + _ELBOW_ROOM_MM
         taken = [Box.around(thing.points) for thing in things]
         near = np.mean([box.centre for box in taken]) if taken else 0j
         self._free = bare_cells(self._cell_mm, taken + fixtures(rig), rig.workspace, complex(near))
         self._used: list[complex] = []
+        self._singles, self._others = singles, [thing.points for thing in whole + cut]
 
     @property
     def needed(self) -> bool:
@@ -73,24 +78,42 @@ class Tidying:
 
     def run(self, supply: Supply) -> str:
         """Return what was done, in words."""
-        parted, backs, trouble = 0, 0, ""
+        parted, backs, trouble = 0, len(self._backs), ""
         try:
+            if 0 in uncalibrated(self._rig):
+                self._find_nozzle()
+            gathered = backs - len(self._backs)
             for done, heap in enumerate(self._heaps):
                 self._progress("Parting pieces", done, len(self._heaps))
                 parted += self._part(heap.points)
-            backs, self._backs = len(self._backs), _distinct(self._backs)
+            self._backs = _distinct(self._backs)
+            backs = gathered + len(self._backs)
             while self._backs:
                 self._progress("Gathering face-down pieces", backs - len(self._backs), backs)
                 self._gather()
         except _NoRoom:
             trouble = " There is no bare table left to set down more."
-        if backs:
+        if backs and (self._used or self._backs):
             # Those for which there was no room are still where they lay.
             places = np.array(self._used + list(map(_middle, self._backs)))
             area = Box.around(places).grown(self._cell_mm / 2)
             text = f"Turn face up, where it lies, each face-down piece {where(area)}."
             supply.ask(Task.TURN_OVER, area, text)
         return f"Took {parted:,} off heaps, and found {backs:,} face down.{trouble}"
+
+    def _find_nozzle(self) -> None:
+        """The pieces are not known yet, so any single one has to serve."""
+        if not (self._free and self._singles):
+            return
+        rig, cell = self._rig, self._free.pop(0)
+        stout = sorted(self._singles, key=lambda each: signed_area(each.points))
+        thing = min(stout[len(stout) // 2 :], key=lambda each: abs(_middle(each) - cell))
+        table = TableMap(as_pieces([piece_of(thing)]))
+        table.put(0, Pose(_middle(thing)))
+        table.strangers = [outline for outline in self._others if outline is not thing.points]
+        hand, self._backs = Hand(rig, table), [each for each in self._backs if each is not thing]
+        Trial(rig, table, hand, Finder(rig, table, hand, lambda _: cell), 0).find_first_nozzle(cell)
+        self._used.append(cell)
 
     def _look(self, point: complex) -> list[Measurement]:
         view, field = self._rig.aim(point), self._rig.field_mm
@@ -149,8 +172,8 @@ class Tidying:
         if len(self._free) < len(grips):
             raise _NoRoom
         for grip, nozzle in grips:
-            for _ in range(tries):
-                rig.touch(grip, 0.0, nozzle)
+            for attempt in range(tries):
+                rig.touch(grip, 0.0, nozzle, firmly=bool(attempt))
                 rig.arm.grip(nozzle)
                 if seems_held(rig, nozzle):
                     loaded.append(nozzle)
@@ -166,6 +189,10 @@ class Tidying:
 
 def _middle(thing: Measurement) -> complex:
     return centroid(thing.points)
+
+
+def _radius(thing: Measurement) -> float:
+    return float(np.abs(thing.points - _middle(thing)).max())
 
 
 def _distinct(things: Sequence[Measurement]) -> list[Measurement]:

@@ -93,7 +93,7 @@ def test_a_piece_that_is_gone_is_listed_and_the_rest_are_laid(monkeypatch):
 def test_a_piece_that_never_drops_in_is_set_aside_and_listed():
     stock = load_stock("20", 1, no_progress)
     inner = next(
-        n for n, piece in enumerate(stock.answer) if (piece.cut.row, piece.cut.col) == (2, 2)
+        n for n, piece in enumerate(stock.answer) if (piece.cut.row, piece.cut.col) == (2, 3)
     )
     stock.pieces[inner] = replace(stock.pieces[inner], solid_mm=stock.pieces[inner].solid_mm * 1.12)
     job = simulate(stock, tries=3)

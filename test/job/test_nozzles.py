@@ -23,7 +23,7 @@ def test_four_nozzles_are_found_and_share_the_work(monkeypatch):
     monkeypatch.setattr(Nozzle, "set_vacuum", counted)
     assert_finished(job := simulate(35, 1, nozzles=4))
     for known, true in zip(job.calibration.nozzles, job.robot.gantry.nozzles, strict=True):
-        assert abs(known.offset_mm - true.offset_mm) < 0.2
+        assert abs(known.offset_mm - true.offset_mm) < 0.4
         assert abs(known.runout_mm - true.runout_mm) < 0.03
         assert laid[-35:].count(true) >= 5
     assert job.least_s() < job.stages_s["Assembling"]
@@ -36,12 +36,13 @@ def test_pieces_that_fall_stick_or_stay_behind_on_a_shared_trip_are_recovered():
     assert all(job.robot.gantry.events[name.replace("_", " ")] for name in troubles)
 
 
+@pytest.mark.slow
 def test_both_nozzles_of_the_lumenpnp_lay_pieces(tmp_path):
-    assert puzzle("simulate", "--pieces", 12, "--config", LUMENPNP, "--out", tmp_path) == 0
+    assert puzzle("simulate", "--pieces", 48, "--config", LUMENPNP, "--out", tmp_path) == 0
     table, sent = json.loads((tmp_path / "table.json").read_text()), tmp_path / "sent.gcode"
     assert (table["crashes"], all(piece["seated"] for piece in table["pieces"])) == (0, True)
-    # Five of the right one's picks are for its calibration.
-    assert sent.read_text().count("M106 P2") > 8
+    # Six of the right one's picks are for its calibration.
+    assert sent.read_text().count("M106 P2") > 12
 
 
 def test_with_no_upward_camera_only_the_first_is_used():

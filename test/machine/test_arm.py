@@ -11,6 +11,7 @@ from puzzle_nodes.model.errors import MachineFault, OutOfReach
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 
+from machine_support import stance
 from support import simulated_robot
 
 
@@ -49,7 +50,7 @@ def test_a_move_is_in_fixed_point_and_ends_with_a_dwell_on_its_own_line(rig):
     port.sent = b""
     arm.move([HeadPose(-10.25 - 20j, -3 - 9e-7, math.pi / 2)])
     assert port.sent == b"G53 G0 X-10.250 Y-20.000 Z-3.000 A90.000\nG4 P0.010\n?"
-    assert robot.gantry.pose == HeadPose(-10.25 - 20j, -3, math.pi / 2)
+    assert stance(robot) == HeadPose(-10.25 - 20j, -3, math.pi / 2)
 
 
 def test_nothing_moves_before_homing(rig):

@@ -11,7 +11,7 @@ from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault
 from puzzle_nodes.model.head import DIALECTS, HeadPose
 
-from machine_support import machine, rewrite, sent
+from machine_support import machine, rewrite, sent, stance
 
 each_dialect = pytest.mark.parametrize("dialect", DIALECTS)
 
@@ -42,7 +42,7 @@ def in_mid_move(dialect):
     arm, robot = machine(dialect, sim={"pace": 1e4})
     arm.home()
     start = robot.table.poses[0].position
-    arm.move([HeadPose(start, -10), HeadPose(start, -20)])
+    arm.move([HeadPose(start, -10), HeadPose(start, -20.7)])
     arm.grip()
     arm.move([HeadPose(start, -10)])
     clock, target, ends = Stepped(robot), HeadPose(-10 - 10j, -10), []
@@ -55,7 +55,7 @@ def in_mid_move(dialect):
 
     mover = threading.Thread(target=move, daemon=True)
     mover.start()
-    while robot.controller.planner.target != target:
+    while robot.controller.planner.target.position_mm != target.position_mm:
         time.sleep(0.001)
     late_s = 0.25 * (dialect == "klipper")
     clock.now_s = (late_s + robot.gantry.duration(target, math.inf)[0] / 2) / 1e4
@@ -101,7 +101,7 @@ def test_a_move_that_grblhal_leaves_short_after_a_late_pause_is_finished():
     robot.controller.planner.clock = lambda: 1e3 + time.monotonic()
     arm.resume()
     assert ending() is None
-    assert (robot.gantry.pose, bool(robot.gantry.nozzles[0].held)) == (
+    assert (stance(robot), bool(robot.gantry.nozzles[0].held)) == (
         HeadPose(-10 - 10j, -10),
         True,
     )

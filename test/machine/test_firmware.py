@@ -59,7 +59,7 @@ def test_a_controller_that_releases_its_motors_is_named(dialect, old, new, cure)
 def test_the_vacuum_has_had_its_whole_time_when_a_grip_ends(dialect):
     (arm, robot), switched = machine(dialect), []
     arm.home()
-    robot.gantry.set_vacuum = lambda on: switched.append((on, robot.gantry.time_s))
+    robot.gantry.nozzles[0].set_vacuum = lambda on: switched.append((on, robot.gantry.time_s))
     for act, on in ((arm.grip, True), (arm.release, False)):
         act()
         assert switched[-1][0] == on

@@ -4,6 +4,7 @@ import math
 import re
 import time
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -17,13 +18,15 @@ from puzzle_nodes.sim.firmware.marlin import Marlin
 
 from machine_support import LUMENPNP, machine
 
+BOTH = Config.read(LUMENPNP).settings("motion", ArmSettings)
 SETTINGS = {
     "grblhal": ArmSettings(),
     "fluidnc": ArmSettings(dialect="fluidnc"),
     "marlin": ArmSettings(dialect="marlin"),
     "marlin-extruder": ArmSettings(dialect="marlin", axes="XYZE"),
     "klipper": ArmSettings(dialect="klipper"),
-    "lumenpnp": Config.read(LUMENPNP).settings("motion", ArmSettings),
+    # The recording is of its left nozzle.
+    "lumenpnp": replace(BOTH, nozzles=1, setup=BOTH.setup.partition("M260 A112 B2")[0]),
 }
 each_recording = pytest.mark.parametrize("name", SETTINGS)
 

@@ -20,7 +20,7 @@ from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.optics.cube_camera import CubeCamera
 from puzzle_nodes.sim.settings import SimSettings
 
-from machine_support import machine, rewrite, sent
+from machine_support import machine, rewrite, sent, stance
 
 
 def told(low, high, travel=None, **more):
@@ -61,7 +61,7 @@ def test_z0_is_below_the_switch_that_grblhal_keeps_off():
     arm, robot = machine("grblhal")
     arm.home()
     arm.move([HeadPose(-9 - 9j, -5), HeadPose(-9 - 9j, 0)])
-    assert robot.gantry.pose == arm.pose == HeadPose(-9 - 9j, -1)
+    assert stance(robot) == arm.pose == HeadPose(-9 - 9j, -1)
     with pytest.raises(OutOfReach, match="Z from -24 to -1"):
         arm.move([HeadPose(-9 - 9j, -0.5)])
 

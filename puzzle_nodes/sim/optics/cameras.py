@@ -28,8 +28,8 @@ _SETTLE_S, _SHAKE_MM = 0.1, 0.3
 _UP_FOCUS_MM = 8.0
 """The upward camera's plane of focus is this far above the faces."""
 
-_RIPPLES, _PRISM = 25.0, 16.0
-"""The ripple's radians for each focal length from the middle, and the prism over its amplitude."""
+_RIPPLES, _PRISM, _SIXTH = 25.0, 16.0, 250.0
+"""The ripple's radians for each focal length off the axis, and the prism and k3 over its size."""
 
 
 class BufferedCamera(ABC):
@@ -179,7 +179,7 @@ def _off(configured: Mount, faults: Faults, rng: np.random.Generator) -> Mount:
         lens.height,
         lens.focal_px * (1 + focal),
         lens.centre_px + centre * lens.width,
-        (-barrel, barrel / 3, decentring.real, decentring.imag, -barrel / 3),
+        (-barrel, barrel / 3, decentring.real, decentring.imag, -_SIXTH * ripple),
         prism=cmath.rect(_PRISM * ripple, rng.uniform(0, math.tau)),
         ripple=ripple,
     )

@@ -34,6 +34,9 @@ _FACE, _BEYOND = 4, 12
 _TOE, _TOE_LEVELS = 0.1, 8.0
 """At an edge the light falls by this share, and by at least so many grey levels."""
 
+_SHARP = 0.3
+"""A pixel beyond its toe, an edge with no bevel has lost this share of the light."""
+
 _LEAST_CONTRAST = 20.0
 """Grey levels. A face that differs less from the table is not there."""
 
@@ -80,8 +83,8 @@ def track(plan: PlanView, outline: Points, reach_mm: float = 0.0, turn: float = 
 def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Flags, Flags]:
     """Return how many pixels out the face ends at each point, whether at a seam, and if at all.
 
-    It ends where the light begins to fall. That toe is in the same place whether a bevel, a side
-    wall, a shadow, a seam or the table comes next, as the middle of the fall is not.
+    It ends where the light begins to fall. Behind a bevel, that toe is in the same place whether a
+    side wall, a shadow, a seam or the table comes next. A sharp edge is halfway down its step.
     """
     base = plan.pixels(points)
     step = plan.pixels(points + normals * plan.mm_per_px) - base
@@ -89,10 +92,13 @@ def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Fla
     face, rows = np.maximum(profile[:, :_FACE].mean(axis=1), 1), np.arange(len(points))
     dark, toe = 1 - profile / face[:, None], np.maximum(_TOE, _TOE_LEVELS / face)
     edge = (dark > toe[:, None]).argmax(axis=1)
+    beyond = dark[rows[:, None], np.minimum(edge[:, None] + np.arange(_BEYOND), dark.shape[1] - 1)]
+    if np.median(beyond[:, 2]) > _SHARP:
+        toe = np.maximum(toe, beyond[:, :5].max(axis=1) / 2)
+        edge = (dark > toe[:, None]).argmax(axis=1)
     before, after = dark[rows, edge - 1], dark[rows, edge]
     offsets = _PROFILE_PX[edge] - _STEP_PX * (after - toe) / np.maximum(after - before, 1e-6)
 
-    beyond = dark[rows[:, None], np.minimum(edge[:, None] + np.arange(_BEYOND), dark.shape[1] - 1)]
     seam = beyond[:, -1] < beyond.max(axis=1) / 2
     within = (edge > _FACE) & (edge < len(_PROFILE_PX) - _BEYOND / 2)
     lit = face > max(_LEAST_CONTRAST, _PLAIN * float(np.percentile(face, 75)))
