@@ -24,6 +24,9 @@ _SEARCHED = 0.22 + 0.45j
 _STRAY_MM = 10.0
 """A falling piece comes to lie within this of the nozzle's way."""
 
+_NEAR, _SURELY = (3.0, 0.1), 0.9
+"""The reach and the turn of a first look, and the support that settles it."""
+
 _WALLS_SEEN, _ALL_SEEN = 0.25, 0.6
 """The support that confirms a piece on top of others, which shows just its near walls; and any."""
 
@@ -43,7 +46,7 @@ class Finder:
         """
         hand, last = self._hand, self._table.poses[number].position
         radius = self._table.pieces[number].radius + _STRAY_MM
-        if self._search(number, Box(last, last).grown(radius)):
+        if self._is_there(number) or self._search(number, Box(last, last).grown(radius)):
             hand.vent(number)
             return True
         spot = self._bare_spot(number)
@@ -77,6 +80,15 @@ class Finder:
         if not (found := self._search(number, Box(point, point).grown(radius))):
             self._table.forget(number)
         return found
+
+    def _is_there(self, number: int) -> bool:
+        """Return whether it lies about where the map has it, which is far quicker to see."""
+        table = self._table
+        seen = stereo_triangulate(self._rig, table.outline(number), *_NEAR, face=table.face(number))
+        if there := seen.support >= _SURELY and seen.plain >= PLAIN:
+            table.put(number, seen.move @ table.poses[number])
+            self._hand.seen(number)
+        return there
 
     def _search(self, number: int, area: Box) -> bool:
         rig, table = self._rig, self._table

@@ -90,10 +90,10 @@ def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(t
         return number
 
     table.lift, outcome = watched, None
-    writes = 400 if machine.get("dialect") == "marlin" else 290
+    writes = 500 if machine.get("dialect") == "marlin" else 390
     while outcome is None:
         # The first run is long enough to calibrate the cameras, which a resume cannot take up.
-        bench.cut_off_after(writes + (rng.integers(-200, 0) if cuts else 20))
+        bench.cut_off_after(writes + (rng.integers(-330, -50) if cuts else 20))
         try:
             outcome = bench.run("resume" if cuts else "")
         except MachineFault as fault:

@@ -26,7 +26,8 @@ def find_dots(image: Image, radius_px: float) -> Points:
     # The target's sheet, the table and the head are further levels, and a top-hat takes them out.
     grey, square = grey_of(image), np.ones((2 * round(1.6 * radius_px) + 1,) * 2, np.uint8)
     small = np.asarray(cv2.morphologyEx(grey, cv2.MORPH_TOPHAT, square), np.uint8)
-    return max((_discs(view, radius_px) for view in (small, grey)), key=len)
+    light = _discs(small, radius_px)
+    return light if len(light) else _discs(grey, radius_px)
 
 
 def _discs(grey: Image, radius_px: float) -> Points:
@@ -43,7 +44,7 @@ def _discs(grey: Image, radius_px: float) -> Points:
         if min(left, top) < 0 or right > grey.shape[1] or bottom > grey.shape[0]:
             continue
         patch = foreground.contrast[top:bottom, left:right].astype(np.float32)
-        low, high = np.percentile(patch, (10, 80))
+        low, high = np.sort(patch, axis=None)[[patch.size // 10, patch.size * 4 // 5]]
         # Only the middle of the rise counts, which keeps grain and uneven light out of it.
         moments = cv2.moments(np.clip(2 * (patch - low) / (high - low) - 0.5, 0, 1))
         if area := moments["m00"]:

@@ -35,7 +35,8 @@ _LEAST_PATTERN = 1.2
 
 _LEAST_REACH_MM, _LEAST_TURN = 1.2, 0.03
 _STEPS = 6
-_MOST_GAIN = 1.25
+_MOST_GAIN, _MOST_GLARE = 1.4, 30.0
+"""Since the scan, the light may have changed by this factor, and a highlight by so many levels."""
 
 _AGREES, _SLACK_CELLS = 16.0, 1.0
 """A point shows the print if it is within this many grey levels, and the change over so far."""
@@ -115,8 +116,13 @@ class KnownPrint:
 
     def _residuals(self, seen: Patch, pose: Pose) -> Floats:
         colours = seen.colours_at(pose.apply(self._points))
-        gain = np.clip(self._colours.sum() / (colours.sum() + 1), 1 / _MOST_GAIN, _MOST_GAIN)
-        return np.asarray(colours * gain - self._colours)
+        known, level = self._colours, colours.mean()
+        # The ridge leaves a piece with no contrast to the gain alone.
+        ridge = colours.size * _AGREES
+        fitted = ((colours - level) * known).sum() + ridge * known.mean() / (level + 1)
+        gain = np.clip(fitted / (colours.var() * colours.size + ridge), 1 / _MOST_GAIN, _MOST_GAIN)
+        glare = np.clip(gain * level - known.mean(), -_MOST_GLARE, _MOST_GLARE)
+        return np.asarray(colours * gain - glare - known)
 
     def _grid(self, cell: float, angle: float) -> tuple[Points, Flags]:
         """Return points of its own frame on a grid that it lies turned on, and which are inside."""
