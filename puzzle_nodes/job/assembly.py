@@ -30,6 +30,9 @@ from puzzle_nodes.model.prompt import Task
 _PASSES = 3
 """The most for a section. A further one is asked for only if the last laid something."""
 
+_UNMEASURED_ROUNDS = 6
+"""With no upward camera each try is a matter of luck, so jammed pieces get so many more turns."""
+
 _NOT_SEEN = "it was not seen again"
 
 
@@ -125,7 +128,8 @@ class Assembly:
         if not self._rig.settings.feedback:
             return
         # More neighbours have been laid since, and have moved the others.
-        self._lay([n for n in self._wanted() if placer.troubles.get(n) in (JAMMED, UNMOVED)])
+        for _ in range(1 if self._rig.settings.use_up_camera else _UNMEASURED_ROUNDS):
+            self._lay([n for n in self._wanted() if placer.troubles.get(n) in (JAMMED, UNMOVED)])
         if laid := [number for number in section.pieces if number in placer.laid]:
             for patch in suspects(self._rig, self._table, laid):
                 self._report("Checking")

@@ -19,6 +19,7 @@ from puzzle_nodes.vision.segmentation.background import find_foreground, on_fram
 from puzzle_nodes.vision.segmentation.blob import Blob
 from puzzle_nodes.vision.segmentation.cloth import COLOURED, unshadowed
 from puzzle_nodes.vision.tracking.dots import is_disc
+from puzzle_nodes.vision.tracking.edges import centred_on_face
 from puzzle_nodes.vision.tracking.plan_view import PlanView
 
 _TARGET_MM = 0.8 * math.sqrt(signed_area(sheet_mm(0j).corners()))
@@ -34,14 +35,17 @@ def pieces_in_shot(shot: Shot) -> list[Observation]:
     if not view or not lens:
         # The graph's messages have no place for a built part's holes.
         return [piece for piece in find_pieces(shot.image, name).pieces if not piece.is_group]
-    pieces, mm_per_px = [], abs(view.height_mm) / lens.focal_px
-    for outline_px in whole_outlines(shot.image, mm_per_px, view.nadir_px(lens))[0]:
+    table = np.median(shot.image[::32, ::32], axis=(0, 1))
+    pieces, plan = [], PlanView(shot.image, lens, view, np.atleast_1d(table).tolist())
+    outlines, printed, _ = whole_outlines(shot.image, plan.mm_per_px, view.nadir_px(lens))
+    for outline_px in outlines:
         outline = view.table_from_pixels(lens, outline_px)
+        outline = centred_on_face(plan, outline) if printed else outline
         position, seen_at = centroid(outline), centroid(outline_px)
         piece = piece_of(outline, find_corners(outline), name, position)
         piece = replace(piece, position_mm=position, centre_px=(seen_at.real, -seen_at.imag))
         if shot.image.ndim == 3:
-            own = PlanView(shot.image, lens, view, ()).portrait(outline)
+            own = plan.portrait(outline)
             piece = replace(coloured(piece, own), cutout=own.as_cutout())
         pieces.append(piece)
     return pieces

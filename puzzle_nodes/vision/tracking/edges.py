@@ -46,7 +46,7 @@ _CAUCHY_SCALES_PX = ((2.5, 1.5), (1.0, 0.6, 0.6))
 _AGREES_PX, _AGREES = 1.0, 0.007
 """An edge supports the fit if it lies within a pixel of it, or within this share of the size."""
 
-_LEAST_POINTS = 12
+_LEAST_POINTS, _MOST = 12, 0.5
 
 _CELLS_A_SIZE, _COARSEST_PX = 72, 4.0
 """The resolution of the coarse search, which has to bring the edges within a profile's reach."""
@@ -80,6 +80,12 @@ def track(plan: PlanView, outline: Points, reach_mm: float = 0.0, turn: float = 
     return Measurement(outline[:0], move, support, plainness(plan, move.apply(outline)))
 
 
+def centred_on_face(plan: PlanView, outline: Points) -> Points:
+    """Return a traced outline moved onto its face, from which a rest of side wall may draw it."""
+    found = track(plan, outline)
+    return found.move.apply(outline) if found.support > _MOST else outline
+
+
 def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Flags, Flags]:
     """Return how many pixels out the face ends at each point, whether at a seam, and if at all.
 
@@ -88,9 +94,20 @@ def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Fla
     """
     base = plan.pixels(points)
     step = plan.pixels(points + normals * plan.mm_per_px) - base
-    profile = plan.at(base[:, None] + step[:, None] * _PROFILE_PX)
-    face, rows = np.maximum(profile[:, :_FACE].mean(axis=1), 1), np.arange(len(points))
-    dark, toe = 1 - profile / face[:, None], np.maximum(_TOE, _TOE_LEVELS / face)
+    pixels, rows = base[:, None] + step[:, None] * _PROFILE_PX, np.arange(len(points))
+    if plan.coloured:
+        # A print has no one level, so each point's own colour stands for that of the face.
+        colours = plan.colours(pixels)
+        own = colours[:, :_FACE].mean(axis=1, keepdims=True)
+        face = np.linalg.norm(own[:, 0], axis=1) + 1
+        dark = np.linalg.norm(colours - own, axis=2) / face[:, None]
+        lit = plan.at(pixels[:, :_FACE]).mean(axis=1) > _LEAST_CONTRAST
+    else:
+        profile = plan.at(pixels)
+        face = np.maximum(profile[:, :_FACE].mean(axis=1), 1)
+        dark = 1 - profile / face[:, None]
+        lit = face > max(_LEAST_CONTRAST, _PLAIN * float(np.percentile(face, 75)))
+    toe = np.maximum(_TOE, _TOE_LEVELS / face)
     edge = (dark > toe[:, None]).argmax(axis=1)
     beyond = dark[rows[:, None], np.minimum(edge[:, None] + np.arange(_BEYOND), dark.shape[1] - 1)]
     if np.median(beyond[:, 2]) > _SHARP:
@@ -101,7 +118,6 @@ def _edges(plan: PlanView, points: Points, normals: Points) -> tuple[Floats, Fla
 
     seam = beyond[:, -1] < beyond.max(axis=1) / 2
     within = (edge > _FACE) & (edge < len(_PROFILE_PX) - _BEYOND / 2)
-    lit = face > max(_LEAST_CONTRAST, _PLAIN * float(np.percentile(face, 75)))
     framed = plan.shows((base + step * _PROFILE_PX[-1])[:, None]) > 0
     return offsets, seam, within & lit & framed
 

@@ -20,7 +20,8 @@ _MOST_GRIPS, _BETWEEN_MM = 10, 4.0
 
 def bevel_of(plan: PlanView, outline: Points) -> float:
     """Return the share of the light that is lost just inside an outline. Print averages out."""
-    rim, face = plan.brightness(outline - _DEPTHS_MM[:, None] * outward_normals(outline))
+    probes = outline - _DEPTHS_MM[:, None] * outward_normals(outline)
+    rim, face = plan.colours(plan.pixels(probes)).sum(axis=-1)
     return float(1 - np.median(rim / (face + 1)))
 
 

@@ -12,13 +12,13 @@ from puzzle_nodes.model.measuring import Answer, Ask, Measurement, Query
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.shots import whole_outlines
 from puzzle_nodes.vision.tracking.dots import find_dots
-from puzzle_nodes.vision.tracking.edges import plainness, track
+from puzzle_nodes.vision.tracking.edges import centred_on_face, plainness, track
 from puzzle_nodes.vision.tracking.heaps import bevel_of, grips_in
 from puzzle_nodes.vision.tracking.plan_view import PlanView, grey_of
 from puzzle_nodes.vision.tracking.prints import KnownPrint
 from puzzle_nodes.vision.tracking.search import search
 
-_LEAST_PX = 8
+_LEAST_PX, _MOST = 8, 0.6
 
 
 def measure(shot: Shot, query: Query) -> Answer:
@@ -57,6 +57,7 @@ def measure(shot: Shot, query: Query) -> Answer:
 
 
 def _thing(plan: PlanView, outline: Points, printed: bool) -> Measurement:
+    outline = centred_on_face(plan, outline) if printed else outline
     found = Measurement(outline, bevel=bevel_of(plan, outline))
     if not printed:
         return replace(found, plain=plainness(plan, outline))
@@ -77,7 +78,11 @@ def _known(plan: PlanView, query: Query) -> list[Measurement]:
     for number, (outline, known) in enumerate(zip(query.outlines, prints, strict=True)):
         reach_mm = query.reach_mm * (number < query.sought)
         if known and known.patterned:
-            findings.append(known.track(plan, reach_mm, query.turn))
+            found = known.track(plan, reach_mm, query.turn)
+            # Glare draws a print aside, so the edges have the last word where enough of them show.
+            if found.support and (edges := track(plan, found.move.apply(outline))).support > _MOST:
+                found = replace(found, move=edges.move @ found.move)
+            findings.append(found)
         else:
             own = plan.seeking(known.one_colour) if known and known.one_colour else plan
             found = track(own, outline, reach_mm, query.turn)

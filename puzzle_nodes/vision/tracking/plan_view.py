@@ -42,6 +42,7 @@ class PlanView:
         self._image, self._lens, self._view = image, lens, view
         self._ground, self._face = ground, face
         self.mm_per_px = abs(view.height_mm) / lens.focal_px
+        self.coloured = len(ground) == 3
 
     def seeking(self, face: Sequence[float]) -> "PlanView":
         """Return the view in which only this colour stands out, and side walls do not."""
@@ -88,10 +89,9 @@ class PlanView:
         maps = to_xy(pixels.conj()).astype(np.float32)
         return np.asarray(cv2.remap(self._contrast, maps, None, cv2.INTER_LINEAR), np.float32)  # type: ignore[call-overload]
 
-    def brightness(self, points_mm: Points) -> Floats:
-        """Return the sum of the channels at a two-dimensional array of points."""
-        pixels = self.pixels(points_mm)
-        return np.asarray(Patch(self._image, 0j, 1).colours_at(pixels).sum(axis=-1))
+    def colours(self, pixels: Points) -> Floats:
+        """Return the channels at a two-dimensional array of pixels, along a new last axis."""
+        return Patch(self._image, 0j, 1).colours_at(pixels)
 
     def raster(self, area: Box, cell_mm: float) -> Image:
         """Return the contrast on a grid whose cell (row, column) is that far up and right of low.
