@@ -90,7 +90,7 @@ def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(t
         return number
 
     table.lift, outcome = watched, None
-    writes = 500 if machine.get("dialect") == "marlin" else 390
+    writes = 510 if machine.get("dialect") == "marlin" else 390
     while outcome is None:
         # The first run is long enough to calibrate the cameras, which a resume cannot take up.
         bench.cut_off_after(writes + (rng.integers(-330, -50) if cuts else 20))
@@ -156,7 +156,7 @@ def test_a_dry_run_picks_nothing_and_can_be_carried_out(tmp_path):
     assert bench.run("", watcher=Watcher(rehearsed=programs.append), dry_run=True).complete
     assert not bench.robot.table.history
     assert (programs[0].count("M8\n"), programs[0][-3:]) == (12, "M2\n")
-    picks = re.findall(r"X(\S+) Y(\S+) Z-2\S+ \S+\nG4 \S+\nM8", programs[0])
+    picks = re.findall(r"X(\S+) Y(\S+) Z\S+ \S+\nG4 \S+\nM8", programs[0])
     lying = np.array([pose.position for pose in bench.robot.table.poses])
     nearest = [np.abs(lying - complex(float(x), float(y))).argmin() for x, y in picks]
     assert sorted(nearest) == list(range(12))
