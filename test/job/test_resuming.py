@@ -16,6 +16,7 @@ from puzzle_nodes.job.job_file import JobFile, open_job
 from puzzle_nodes.job.placer import SKIPPED
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.trips import trips_from
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
 from puzzle_nodes.model.progress import no_progress
@@ -66,6 +67,7 @@ class Bench:
     [
         {},
         {"dialect": "marlin", "supply": "hand"},
+        pytest.param({"nozzles": 4, "count": 35}, marks=pytest.mark.slow),
         pytest.param(
             {
                 "dialect": "fluidnc",
@@ -91,6 +93,7 @@ def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(t
 
     table.lift, outcome = watched, None
     writes = 510 if machine.get("dialect") == "marlin" else 390
+    writes += 50 * machine.get("nozzles", 0)
     while outcome is None:
         # The first run is long enough to calibrate the cameras, which a resume cannot take up.
         bench.cut_off_after(writes + (rng.integers(-330, -50) if cuts else 20))
@@ -103,9 +106,21 @@ def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(t
     bench.assert_finished(outcome)
     assert cuts > 3
     assert lifted_again.total() == 0
+    if "nozzles" in machine:
+        assert bench.robot.gantry.events["pieces that fell as a valve closed"] > 4
     if not machine:
         with closing(JobFile(tmp_path / "job.sqlite")) as file:
             assert bench.scanned == len(file.fact("stops"))
+
+
+def test_a_resumed_job_follows_the_trips_that_its_dry_run_stored(tmp_path):
+    bench, plans = Bench(tmp_path, 24, nozzles=3), []
+    bench.run("", dry_run=True)
+    with closing(JobFile(tmp_path / "job.sqlite")) as file:
+        stored = [number for trip in trips_from(file.fact("trips")) for number in trip.pieces]
+    watcher = Watcher(planned=lambda reach, transfers: plans.append([t.piece for t in transfers]))
+    bench.assert_finished(bench.run("resume", watcher=watcher))
+    assert (plans[1], len(stored)) == (stored, 24)
 
 
 def test_a_full_disk_is_named_and_loses_nothing(tmp_path):

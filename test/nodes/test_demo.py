@@ -59,7 +59,7 @@ def test_a_whole_job_runs_on_the_graph(tmp_path):
 @pytest.mark.slow
 def test_a_picture_puzzle_is_solved_by_colour_and_assembled_on_the_graph(tmp_path):
     words = "pieces:=12", "picture:=made-up", "identical_tabs:=true", "method:=colour-bins"
-    result = demo(*words, f"out:={tmp_path}")
+    result = demo(*words, "supply:=batches", f"out:={tmp_path}")
     assert result.returncode == 0, result.stderr
     assert joints_made(tmp_path) == 17
     assert all(piece.colours is not None for piece in read_saved_pieces(tmp_path))
@@ -75,6 +75,14 @@ def test_pieces_are_supplied_on_the_graph(tmp_path, words):
     assert "Then call job/answer" in result.stderr
     assert joints_made(tmp_path) == 7
     assert (tmp_path / "up_camera.yaml").exists()
+
+
+@pytest.mark.slow
+def test_four_nozzles_lay_tipped_pieces_on_the_graph(tmp_path):
+    result = demo("pieces:=20", "nozzles:=4", "scatter:=tipped", f"out:={tmp_path}")
+    assert result.returncode == 0, result.stderr
+    assert "Turn face up" in result.stderr
+    assert joints_made(tmp_path) == 31
 
 
 def together(tmp_path, *runs):

@@ -35,7 +35,7 @@ def stack():
 )
 def test_a_job_ends_despite_noise_a_late_banner_and_an_upset(tmp_path, stack, dialect, upset):
     bench = Bench(tmp_path, 6, dialect, stack, line_noise=0.004, boot_s=1.5)
-    assert bench.run("new", upset, after_s=52.0) is None
+    assert bench.run("new", upset, after_s=80.0) is None
     assert bench.run("resume") == 0
     table = bench.table()
     assert (made_on_table(table, tmp_path / "truth.csv"), table["crashes"]) == (7, 0)

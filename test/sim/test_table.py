@@ -8,8 +8,12 @@ import shapely
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.puzzles.die import cut_puzzle, grid_for
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle
+from puzzle_nodes.sim.puzzles.stock import load_stock
+from puzzle_nodes.sim.robot import SimulatedRobot
+from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.table.seating import Leeway, drop_in
 
 from support import simulated_robot, square
@@ -81,6 +85,24 @@ def test_any_shift_and_turn_within_the_limits_drops_in_and_none_far_beyond(limit
             Leeway(limit_mm, 0.0175),
         )
         assert (moves is not None) == (share < 1)
+
+
+@pytest.mark.parametrize(
+    ("overlap", "pressed", "wiggled"), [(0.25, 1, 1), (0.4, 0, 1), (0.7, 0, 0)]
+)
+def test_a_piece_that_lands_beyond_the_bevel_stays_on_top(overlap, pressed, wiggled):
+    neighbour, leeways = square(10, 10 - overlap), [Leeway.of(SimSettings(), w) for w in (0, 1)]
+    seats = [drop_in(square(10), [neighbour], [], leeway) is not None for leeway in leeways]
+    assert seats == [pressed, wiggled]
+
+
+def test_tipped_pieces_touch_overlap_and_lie_face_down_in_the_stated_shares():
+    stock = load_stock("100", 0, no_progress)
+    table = SimulatedRobot(stock, SimSettings(scatter="tipped"), Faults(), 0).table
+    shapes = [polygon(table.outline(n)) for n in range(100)]
+    crowded = sum(shapely.dwithin(shape, shapes, 0.05).sum() > 1 for shape in shapes)
+    assert (table.face_down.sum(), table.raised.sum()) == (50, 5)
+    assert 20 <= crowded <= 25
 
 
 def test_a_wiggle_works_in_what_lay_on_top_and_takes_its_time(robot):
