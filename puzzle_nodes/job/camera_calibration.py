@@ -9,15 +9,14 @@ from puzzle_nodes.job.target import find_target
 from puzzle_nodes.job.up_calibration import calibrate_up, locate_nozzle
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.measuring import Measurement
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress, no_progress
 
 
 def calibrate_cameras(
     rig: Rig, survey: Survey, progress: Progress, saved: Calibration | None = None
-) -> list[Measurement]:
-    """All is found but where the nozzles come down. Return the things that were seen on the way.
+) -> None:
+    """All is found but where the nozzles come down.
 
     The pieces and the table may have changed since a calibration was saved, so the map is new.
     """
@@ -25,12 +24,12 @@ def calibrate_cameras(
         map_at_target(rig, survey, _take_up(rig, saved), no_progress)
     else:
         calibrate_head(rig, survey, progress)
-    things = survey.add_loose(rig.reach) if rig.settings.supply == "spread" else []
+    if rig.settings.supply == "spread":
+        survey.add_loose(rig.reach)
     if rig.calibration.up and not saved:
         calibrate_up(rig, progress)
     for number in range(len(saved.nozzles) if saved else 1, rig.nozzles):
         locate_nozzle(rig, number)
-    return things
 
 
 def resume_calibration(rig: Rig, saved: Calibration) -> None:

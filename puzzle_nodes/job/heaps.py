@@ -10,6 +10,9 @@ from puzzle_nodes.model.measuring import Measurement
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.segmentation.blob import Blob
 
+SAME_MM = 3.0
+"""Two sightings whose middles are this near are of one thing."""
+
 _NOTCH = 1.4
 """Two outlines that cross or touch leave a notch of more radians than this, and a die does not."""
 
@@ -29,6 +32,7 @@ class Judge:
         low, high = np.percentile([signed_area(e.points) for e in whole] or [0], (25, 55))
         self._most_mm2 = _TWO * (low + high) / 2 if high < _ALIKE * low else np.inf
         self._smooth = 2 * sum(map(_notched, whole)) < len(whole)
+        self._plain = 2 * sum(thing.plain < PLAIN for thing in whole) < len(whole)
         face = np.percentile([e.bevel for e in whole if not self.is_heap(e)] or [0], 95)
         self._sharp = min(_SHARP * face, face - _APART)
 
@@ -38,7 +42,7 @@ class Judge:
         if not thing.support:
             size = Box.around(thing.points).size
             return max(size.real, size.imag) > _LONG * self._longest_mm
-        return thing.plain < PLAIN or (self._smooth and _notched(thing))
+        return (self._plain and thing.plain < PLAIN) or (self._smooth and _notched(thing))
 
     def is_back(self, thing: Measurement) -> bool:
         """The die rounds the edge of a piece's face, and leaves that of its back sharp."""

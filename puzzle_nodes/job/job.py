@@ -13,7 +13,7 @@ from puzzle_nodes.job.room import forecast
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.supply import Operator, Supply
 from puzzle_nodes.job.survey import Survey
-from puzzle_nodes.job.tidying import Tidying, looks_untidy
+from puzzle_nodes.job.tidying import Tidying
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.calibration_file import calibration_from, calibration_text
@@ -25,7 +25,7 @@ from puzzle_nodes.model.progress import Progress
 
 Solver = Callable[[Sequence[Piece], Progress], Layout]
 
-_ROUNDS = 3
+_SCANS = 4
 """The most scans of a table on which pieces touch or lie face down."""
 
 
@@ -74,20 +74,7 @@ def run_job(
         )
     survey, supply = Survey(rig, file), Supply(rig, devices.operator)
     _calibrate(rig, survey, devices.calibration, file, progress)
-    spread = settings.supply == "spread"
-    may_tidy = spread and settings.feedback and not settings.dry_run and not file.pieces()
-    if may_tidy and file.fact("untidy"):
-        _tidy(Tidying(rig, progress), supply, file, watcher)
-    for rounds_left in reversed(range(_ROUNDS)):
-        pieces = first_pass(rig, None if spread else supply, survey, file, progress)
-        if not pieces:
-            raise BadInput("the camera found no pieces on the table")
-        layout = solver(pieces, progress)
-        if not (may_tidy and rounds_left and layout.shortfall):
-            break
-        mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
-        if not _tidy(Tidying(rig, progress, mirrored), supply, file, watcher):
-            break
+    pieces, layout = _scan_and_solve(rig, supply, survey, solver, file, progress, watcher)
     watcher.solved(pieces, layout)
     if not layout.poses:
         file.save(finished=True)
@@ -122,18 +109,36 @@ def _calibrate(
     if stored and saved and (survey.begun or file.pieces()):
         resume_calibration(rig, saved)
     else:
-        things = calibrate_cameras(rig, survey, progress, saved)
-        file.save(untidy=looks_untidy(things, rig.settings.longest_piece_mm))
+        calibrate_cameras(rig, survey, progress, saved)
         if rig.calibration.clear.lens != rig.calibration.head.lens and not file.fact("scanned"):
             file.save(shots=(0, []), loads=None)
     file.save(calibration=calibration_text(rig.calibration), supply=rig.settings.supply)
     rig.purpose = Purpose.CHECK
 
 
-def _tidy(tidying: Tidying, supply: Supply, file: JobFile, watcher: Watcher) -> bool:
-    """Return whether there was anything to do. Then whatever was scanned is forgotten."""
-    if tidying.needed:
-        file.save(shots=(0, []), scanned=False, plan=None, trips=[], untidy=True)
+def _scan_and_solve(
+    rig: Rig,
+    supply: Supply,
+    survey: Survey,
+    solver: Solver,
+    file: JobFile,
+    progress: Progress,
+    watcher: Watcher,
+) -> tuple[list[Piece], Layout]:
+    """If spread pieces make no whole puzzle, some may touch or lie face down."""
+    settings = rig.settings
+    spread = settings.supply == "spread"
+    may_tidy = spread and settings.feedback and not settings.dry_run and not file.pieces()
+    for scans_left in reversed(range(_SCANS)):
+        pieces = first_pass(rig, None if spread else supply, survey, file, progress)
+        if not pieces:
+            raise BadInput("the camera found no pieces on the table")
+        layout = solver(pieces, progress)
+        if not (may_tidy and scans_left and layout.shortfall):
+            break
+        mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
+        if not (tidying := Tidying(rig, progress, mirrored)).needed:
+            break
+        file.save(shots=(0, []), scanned=False, plan=None, trips=[])
         watcher.told(tidying.run(supply))
-    file.save(untidy=False)
-    return tidying.needed
+    return pieces, layout

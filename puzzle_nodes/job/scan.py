@@ -8,7 +8,6 @@ import numpy as np
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.matching.association.catalogue import Catalogue
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import centroid
 from puzzle_nodes.model.measuring import Ask, Measurement, Query
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
@@ -58,8 +57,14 @@ def raster_scan(rig: Rig, area: Box) -> list[Observation]:
     return [piece.seen for piece in catalogue.pieces()]
 
 
+def things_at(rig: Rig, point: complex) -> list[Measurement]:
+    """Return all that the head camera sees from over a point."""
+    area = Box(point - rig.field_mm, point + rig.field_mm)
+    return rig.look_down(Query(Ask.THINGS, area), rig.aim(point))
+
+
 def piece_of(finding: Measurement) -> Observation:
-    centre = centroid(finding.points)
+    centre = finding.centre
     if not finding.picture:
         return Observation(finding.points - centre, None, "", (0, 0), centre)
     piece = observing.piece_of(finding.points, find_corners(finding.points), "", centre)

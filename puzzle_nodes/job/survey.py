@@ -13,7 +13,7 @@ from puzzle_nodes.job.scan import scattered, stops_over
 from puzzle_nodes.job.target import TargetShot, name_dots
 from puzzle_nodes.machine.survey_fit import TARGET, Sighting, fit_survey
 from puzzle_nodes.model.geometry import Points, centroid, signed_area
-from puzzle_nodes.model.measuring import Ask, Face, Measurement, Query
+from puzzle_nodes.model.measuring import Ask, Face, Query
 from puzzle_nodes.model.pose import Box, Pose
 
 _EVERY_DOT = 5
@@ -44,25 +44,22 @@ class Survey:
             ]
         self.fit()
 
-    def add_loose(self, area: Box) -> list[Measurement]:
-        """Watch a few pieces that lie far apart in an area. Return all the things seen."""
-        rig, things, watched = self._rig, [], list[complex]()
+    def add_loose(self, area: Box) -> None:
+        """Watch a few pieces that lie far apart in an area."""
+        rig, watched = self._rig, list[complex]()
         spots = nodes_in(area.grown(-min(area.size.real, area.size.imag) / 8), 2)
         for count, spot in enumerate(spots + stops_over(rig, area)):
             if count >= len(spots) and watched:
                 break
-            things += (seen := rig.look_down(Query(Ask.THINGS, area), rig.aim(spot)))
-            whole = sorted((e for e in seen if e.support), key=lambda e: signed_area(e.points))
-            if not whole:
+            if not (seen := rig.look_down(Query(Ask.WHOLE, area), rig.aim(spot))):
                 continue
             # One of middling size is neither a speck nor a heap.
-            piece = whole[len(whole) // 2]
-            if all(abs(centroid(piece.points) - at) > _SPACING_MM / 4 for at in watched):
-                watched.append(centre := centroid(piece.points))
-                face = Face(piece.picture, Pose(centre)) if piece.picture else None
+            piece = sorted(seen, key=lambda each: signed_area(each.points))[len(seen) // 2]
+            if all(abs(piece.centre - at) > _SPACING_MM / 4 for at in watched):
+                watched.append(piece.centre)
+                face = Face(piece.picture, Pose(piece.centre)) if piece.picture else None
                 self.add_piece(piece.points, face, len(self._sightings))
         self.fit()
-        return things
 
     def add_piece(self, outline: Points, face: Face | None, piece: int) -> None:
         rig, centre = self._rig, centroid(outline)

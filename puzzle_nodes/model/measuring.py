@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import cached_property
 
-from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.geometry import Points, centroid
 from puzzle_nodes.model.observation import Cutout
 from puzzle_nodes.model.pose import Box, Pose
 
@@ -67,6 +68,11 @@ class Measurement:
     """The share of the light that is lost just inside its edge, as it is round a face."""
     picture: Cutout | None = None
     """Of an outline that was not given, about its centroid, if it may be printed."""
+
+    @cached_property
+    def centre(self) -> complex:
+        """Of such an outline."""
+        return centroid(self.points)
 
 
 @dataclass(frozen=True, eq=False)
