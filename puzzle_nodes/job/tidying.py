@@ -20,6 +20,7 @@ from puzzle_nodes.model.measuring import Measurement
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.prompt import Task
+from puzzle_nodes.model.target import sheet_mm
 
 
 class Tidying:
@@ -31,6 +32,8 @@ class Tidying:
         for done, stop in enumerate(stops := stops_over(rig, rig.reach)):
             progress("Looking over the table", done, len(stops))
             seen += things_at(rig, stop)
+        target = sheet_mm(rig.calibration.target_mm)
+        seen = [thing for thing in seen if not target.contains(thing.centre)]
         whole = _distinct([thing for thing in seen if thing.support])
         things = whole + [thing for thing in seen if not thing.support]
         self._judge = judge = Judge(whole, rig.settings.longest_piece_mm)

@@ -3,10 +3,11 @@
 import math
 from dataclasses import replace
 
+import cv2
 import numpy as np
 
 from puzzle_nodes.model.camera import Shot
-from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area
+from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area, to_xy
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
@@ -24,6 +25,8 @@ from puzzle_nodes.vision.tracking.plan_view import PlanView
 
 _TARGET_MM = 0.8 * math.sqrt(signed_area(sheet_mm(0j).corners()))
 """On a coloured table the target's sheet stands out. A blob of this size is that."""
+
+_LIKE_THE_SHEET = 0.04
 
 _SMOOTH = 0.15
 """A disc whose radius spans more than this share has tabs or blanks."""
@@ -82,7 +85,13 @@ def whole_outlines(
 
 
 def _is_mark(outline_mm: Points) -> bool:
-    """Return whether this is a dot or a round fixture. The middle of a round puzzle is neither."""
+    """Return whether this is the target's sheet, a dot or a round fixture.
+
+    The middle of a round puzzle is none of them.
+    """
+    sides, sheet = cv2.minAreaRect(to_xy(outline_mm).astype(np.float32))[1], sheet_mm().size
+    if np.allclose(sorted(sides), (sheet.imag, sheet.real), rtol=_LIKE_THE_SHEET):
+        return True
     radii = np.abs(outline_mm - centroid(outline_mm))
     small = radii.mean() < 2 * DOT_RADIUS_MM
     return is_disc(outline_mm) and bool(small or np.ptp(radii) < _SMOOTH * radii.mean())

@@ -38,6 +38,9 @@ _STEPS = 6
 _MOST_GAIN, _MOST_GLARE = 1.4, 30.0
 """Since the scan, the light may have changed by this factor, and a highlight by so many levels."""
 
+_BRIGHT = (190, 235)
+"""Between these levels a channel comes to count little, since it may be clipped."""
+
 _AGREES, _SLACK_CELLS = 16.0, 1.0
 """A point shows the print if it is within this many grey levels, and the change over so far."""
 
@@ -116,13 +119,17 @@ class KnownPrint:
 
     def _residuals(self, seen: Patch, pose: Pose) -> Floats:
         colours = seen.colours_at(pose.apply(self._points))
-        known, level = self._colours, colours.mean()
+        known = self._colours
+        weights = np.interp(np.maximum(known, colours), _BRIGHT, (1, 0.1))
+        level, usual = (np.average(each, weights=weights**2) for each in (colours, known))
         # The ridge leaves a piece with no contrast to the gain alone.
-        ridge = colours.size * _AGREES
-        fitted = ((colours - level) * known).sum() + ridge * known.mean() / (level + 1)
-        gain = np.clip(fitted / (colours.var() * colours.size + ridge), 1 / _MOST_GAIN, _MOST_GAIN)
-        glare = np.clip(gain * level - known.mean(), -_MOST_GLARE, _MOST_GLARE)
-        return np.asarray(colours * gain - glare - known)
+        ridge, varying = colours.size * _AGREES, weights**2 * (colours - level)
+        gain = ((varying * known).sum() + ridge * usual / (level + 1)) / (
+            (varying * colours).sum() + ridge
+        )
+        gain = np.clip(gain, 1 / _MOST_GAIN, _MOST_GAIN)
+        glare = np.clip(gain * level - usual, -_MOST_GLARE, _MOST_GLARE)
+        return np.asarray(weights * (colours * gain - glare - known))
 
     def _grid(self, cell: float, angle: float) -> tuple[Points, Flags]:
         """Return points of its own frame on a grid that it lies turned on, and which are inside."""
