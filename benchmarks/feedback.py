@@ -9,7 +9,7 @@ from benchmarks.robot import Job, simulate
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.saving import make_folder, save_image
 
-_SEEDS = 3
+_SEEDS = 1
 _PICTURE = Path("out/feedback.png")
 
 

@@ -95,6 +95,8 @@ class Hand:
         rig, axis, nozzle = self._rig, target @ held.inverse(), self.nozzle_of[number]
         self._set_out(number, target.position)
         rig.lower(axis.position, axis.angle, nozzle)
+        if abs(self._picked_at[number] - target.position) < _UNMOVED_MM:
+            del self._picked_at[number]
         arrived = seems_held(rig, nozzle)
         if wiggle and arrived:
             rig.rub(_WIGGLE)

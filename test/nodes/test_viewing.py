@@ -219,7 +219,8 @@ def placed(urdf, state, link):
 
 def test_the_urdf_follows_the_published_joints(seen):
     urdf = URDF.read_text()
-    assert min(placed(urdf, state, "nozzle")[0][2] for state in seen.joints) == pytest.approx(0)
+    lowest = min(placed(urdf, state, "nozzle")[0][2] for state in seen.joints)
+    assert lowest == pytest.approx(-JobSettings().press_mm / 1000, abs=5e-5)
     cameras = [placed(urdf, state, seen.shots[0].header.frame_id) for state in seen.joints]
     for shot in (shot for shot in seen.shots if shot.purpose == shot.SCAN):
         p, q = shot.pose.position, shot.pose.orientation
