@@ -99,14 +99,14 @@ def test_a_firmware_that_ignores_a_hold_fails_the_check(config, tmp_path, monkey
 def test_a_pressure_sensor_is_taught_its_two_readings(tmp_path, monkeypatch, capsys):
     config = tmp_path / "lumenpnp.yaml"
     config.write_text(LUMENPNP.read_text())
-    monkeypatch.setattr("sys.stdin", io.StringIO("\n\n\n"))
-    readings = iter([False] * 3 + [True] * 3)
-    monkeypatch.setattr("puzzle_nodes.sim.table.gantry.Gantry.sealed", lambda _: next(readings))
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n" * 5))
+    readings = iter(([False] * 3 + [True] * 3) * 2)
+    monkeypatch.setattr("puzzle_nodes.sim.table.gantry.Gantry.sealed", lambda *_: next(readings))
     words = "--config", config, "--simulate", 4, "--out", tmp_path, "--step", "valve"
     assert puzzle("machine", *words) == 0
-    assert (
-        "not given open_reading: -1200000.0, sealed_reading: -3500000.0" in capsys.readouterr().out
-    )
+    said = capsys.readouterr().out
+    assert "not given open_reading: -1200000.0, sealed_reading: -3500000.0" in said
+    assert "not given open_reading_2: -1200000.0, sealed_reading_2: -3500000.0" in said
     assert config.read_text() == LUMENPNP.read_text()
 
 
