@@ -23,12 +23,9 @@ UPSETS = (
 """A node to kill, or what befalls the controller."""
 
 _PATIENCE_S = 240
-_JOBS, _PIECES = 6, 48
-_RUNS_FOR_S = (8.0, 25.0)
-"""The machine time from a start to its upset. Laying the pieces takes about 130 s."""
-
-_CALIBRATING_S = {2: 100.0, 4: 130.0}
-"""The first kill comes about when a head with so many nozzles is calibrated."""
+_JOBS, _PIECES = 6, 60
+_FIRST_S, _LAYING_S = (10.0, 110.0), (0.0, 9.0)
+"""The machine time to a job's first upset, and to each later one from when a trip is done."""
 
 
 class Bench:
@@ -38,6 +35,7 @@ class Bench:
         self, folder: Path, pieces: int, dialect: str, stack: ExitStack, **machine: float
     ) -> None:
         import rclpy
+        from puzzle_robot.msg import JobStatus
         from rosgraph_msgs.msg import Clock
 
         from puzzle_nodes.nodes.bringup.demo import private_domain, running
@@ -76,6 +74,8 @@ class Bench:
         self._executor = rclpy.executors.SingleThreadedExecutor(context=context)
         self._executor.add_node(self.node)
         self.node.create_subscription(Clock, "clock", self._tick, 1)
+        self._statuses: list[Any] = []
+        self.node.create_subscription(JobStatus, "job/status", self._statuses.append, 10)
 
     @contextmanager
     def robot(self, start: str) -> Iterator[dict[str, subprocess.Popen[bytes]]]:
@@ -101,16 +101,26 @@ class Bench:
         self.until(future.done)
         return future.result()
 
-    def run(self, start: str, upset: str = "", after_s: float = 0.0) -> int | None:
-        """Run the graph until a node ends, as a launch does. Return the job's status, or None."""
+    def run(
+        self, start: str, upset: str = "", after_s: float = 0.0, laying: bool = False
+    ) -> int | None:
+        """Run the graph until a node ends, as a launch does. Return the job's status, or None.
+
+        If the upset is to come while `laying`, its time counts from the end of the first trip.
+        """
         from puzzle_robot.srv import Upset
 
-        due_s = self.machine_s + after_s
+        self._statuses.clear()
         with self.robot(start) as nodes:
 
             def ended() -> bool:
                 return any(node.poll() is not None for node in nodes.values())
 
+            def trips() -> set[int]:
+                return {each.done for each in self._statuses if each.stage == "Assembling"}
+
+            self.until(lambda: ended() or not laying or len(trips()) > 1)
+            due_s = self.machine_s + after_s
             self.until(lambda: ended() or (upset and self.machine_s > due_s))
             if ended():
                 return nodes["job"].wait(_PATIENCE_S)
@@ -139,11 +149,10 @@ def run() -> None:
             bench = Bench(
                 Path(folder), _PIECES, dialect, stack, nozzles=(nozzles := (4, 4, 2)[job % 3])
             )
-            bench.run("new", "job", _CALIBRATING_S[nozzles])
             moments = []
-            for upset in upsets.tolist():
-                after_s = rng.uniform(*_RUNS_FOR_S)
-                if bench.run("resume", upset, after_s) is None:
+            for count, upset in enumerate(upsets.tolist()):
+                after_s = rng.uniform(*(_LAYING_S if count else _FIRST_S))
+                if bench.run("resume" if count else "new", upset, after_s, bool(count)) is None:
                     moments.append(f"{upset} at {bench.machine_s:.0f} s")
             status, table = bench.run("resume"), bench.table()
             seated = sum(piece["seated"] for piece in table["pieces"])

@@ -223,11 +223,13 @@ class Assembly:
     def _calibrate_with(self, number: int) -> None:
         rig, site = self._rig, self._plan.room.site
         rig.purpose = Purpose.CALIBRATE
-        trial = Trial(rig, self._table, self._placer.hand, self._placer.finder, number)
-        if trial.run(site, self._survey, self._progress):
-            self._survey = None
-            text = calibration_text(rig.calibration)
+
+        def keep() -> None:
+            self._survey, text = None, calibration_text(rig.calibration)
             self._ledger.save(number, calibration=text, site_surveyed=True)
+
+        trial = Trial(rig, self._table, self._placer.hand, self._placer.finder, number)
+        if trial.run(site, self._survey, self._progress, keep):
             self._watcher.calibrated(rig.calibration)
             self._watcher.told(rig.calibration.summary())
         else:

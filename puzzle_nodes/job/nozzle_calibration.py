@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from collections.abc import Callable
 
 import numpy as np
 
@@ -57,8 +58,13 @@ class Trial:
         self._rig, self._table, self._number = rig, table, number
         self._hand, self._finder = hand, finder
 
-    def run(self, site: Box, survey: Survey | None, progress: Progress) -> bool:
-        """Return False if the piece was lost in the attempt. It is left on the site."""
+    def run(
+        self, site: Box, survey: Survey | None, progress: Progress, keep: Callable[[], None]
+    ) -> bool:
+        """Return False if the piece was lost in the attempt. It is left on the site.
+
+        `keep` is called after the survey and after each nozzle, which need not be done again.
+        """
         rig = self._rig
         inset = min(
             self._table.pieces[self._number].radius + 5, site.size.real / 2, site.size.imag / 2
@@ -70,8 +76,10 @@ class Trial:
         try:
             if survey:
                 self._survey(inner, survey)
+                keep()
             for nozzle in uncalibrated(rig):
                 self._calibrate(nozzle, rig.reach_of(nozzle).nearest(spot), progress)
+                keep()
         except _Lost:
             return False
         return True

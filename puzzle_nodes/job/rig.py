@@ -222,12 +222,16 @@ class Rig:
         at = self._stops().nearest(self.calibration.axes.machine_from_table(head))
         over, way, path = HeadPose(at, up_mm, angle, nozzle), at - start.position_mm, []
         if replace(start, z_mm=up_mm) != over:
-            take_up = min(_LONGEST_TAKE_UP_MM, self.calibration.backlash_mm + _SPARE_TAKE_UP_MM)
-            short = complex(way.real < 0, way.imag < 0) * take_up
+            short = complex(way.real < 0, way.imag < 0) * self._take_up_mm
             path += [replace(start, z_mm=up_mm)] * (start.z_mm != up_mm)
             path += [replace(over, position_mm=at - short)] * bool(short) + [over]
         self._pose, self._lowered = over if z_mm is None else replace(over, z_mm=z_mm), False
         self.arm.move(path if path[-1:] == [self._pose] else [*path, self._pose], settle_s)
 
+    @property
+    def _take_up_mm(self) -> float:
+        return min(_LONGEST_TAKE_UP_MM, self.calibration.backlash_mm + _SPARE_TAKE_UP_MM)
+
     def _stops(self) -> Box:
-        return Box(self.travel.low + _LONGEST_TAKE_UP_MM * (1 + 1j), self.travel.high)
+        # The spare micron keeps rounding from taking a way that ends here out of the travel.
+        return Box(self.travel.low + (self._take_up_mm + 0.001) * (1 + 1j), self.travel.high)

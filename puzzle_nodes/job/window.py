@@ -19,6 +19,9 @@ from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm
 _VOTERS = 7
 """A place is hidden if most of so many dots that were due nearest to it are missing."""
 
+_MARGIN_MM = 0.2
+"""A dot goes missing as soon as its edge is hidden, which is margin enough."""
+
 
 def clear_window(rig: Rig, shots: Sequence[TargetShot], target: Pose) -> Window:
     """Return the largest rectangle of the head camera's picture in which nothing is hidden."""
@@ -34,7 +37,7 @@ def clear_window(rig: Rig, shots: Sequence[TargetShot], target: Pose) -> Window:
         missing += np.isin(np.flatnonzero(shown), named[near], invert=True).tolist()
     points, absent = to_xy(np.array(due)), np.array(missing)
     outvoted = absent[KDTree(points).query(points, _VOTERS)[1]].mean(axis=1) > 0.5
-    hidden = [Box(at, at).grown(DOT_RADIUS_MM) for at in np.array(due)[absent & outvoted].tolist()]
+    hidden = [Box(at, at).grown(_MARGIN_MM) for at in np.array(due)[absent & outvoted].tolist()]
     clear = largest_bare(hidden, frame) if hidden else frame
     corner, size = clear.low / mm_per_px, clear.size / mm_per_px
     return Window(*map(round, (corner.real, corner.imag, size.real, size.imag)))

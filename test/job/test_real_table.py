@@ -44,7 +44,7 @@ def test_the_window_ends_just_short_of_the_motor(job):
     # The motor's foot is 25 mm from the lens's axis, and 45 mm nearer to it than the faces are.
     window, edge = job.calibration.window, 540 + 2400 * 25 / 255
     assert window.width > 1900
-    assert edge - 80 < window.top + window.height < edge + 10
+    assert edge - 50 < window.top + window.height < edge + 10
 
 
 def test_a_motor_as_dark_as_the_table_is_masked_too(monkeypatch):
