@@ -24,6 +24,8 @@ _SEARCHED = 0.22 + 0.45j
 _STRAY_MM = 10.0
 """A falling piece comes to lie within this of the nozzle's way."""
 
+_AROUND = 1.15 * np.exp(2j * np.pi * np.arange(48) / 48)
+
 _NEAR, _SURELY = (3.0, 0.1), 0.9
 """The reach and the turn of a first look, and the support that settles it."""
 
@@ -91,18 +93,24 @@ class Finder:
         return there
 
     def _search(self, number: int, area: Box) -> bool:
+        """Several pieces may have fallen, so what proves to be another one is passed over next."""
         rig, table = self._rig, self._table
-        outline, face = table.outline(number), table.face(number)
-        query = Query(Ask.SEARCH, area, [outline, *table.others(area, number)], faces=[face])
-        for found in (each for _, some in looks_at(rig, area.centre, query) for each in some):
-            seen = stereo_triangulate(
-                rig, found.move.apply(outline), face=face and face.moved(found.move)
-            )
-            flush = found.support >= _ALL_SEEN and seen.plain >= PLAIN
-            if flush or seen.support >= (_WALLS_SEEN if seen.raised(rig) else _ALL_SEEN):
-                table.put(number, seen.move @ found.move @ table.poses[number])
-                self._hand.seen(number)
-                return True
+        outline, face, known = table.outline(number), table.face(number), table.others(area, number)
+        disc = _AROUND * table.pieces[number].radius
+        for _ in range(rig.nozzles):
+            query, wrong = Query(Ask.SEARCH, area, [outline, *known], faces=[face]), []
+            for found in (each for _, some in looks_at(rig, area.centre, query) for each in some):
+                there = found.move.apply(outline)
+                seen = stereo_triangulate(rig, there, face=face and face.moved(found.move))
+                flush = found.support >= _ALL_SEEN and seen.plain >= PLAIN
+                if flush or seen.support >= (_WALLS_SEEN if seen.raised(rig) else _ALL_SEEN):
+                    table.put(number, seen.move @ found.move @ table.poses[number])
+                    self._hand.seen(number)
+                    return True
+                wrong.append(there.mean() + disc)
+            if not wrong:
+                break
+            known = known + wrong
         return False
 
 

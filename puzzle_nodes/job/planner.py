@@ -121,7 +121,9 @@ def _loaded(
     rows = np.argsort(-ways if rightwards else ways, axis=1)
     first, last = (via - offsets[ways[np.arange(len(ways)), rows[:, end]]] for end in (0, -1))
     fetching, fetched = _tours(picks - offsets[ways], at, first[:, None])
-    laying, laid = _tours(puts - offsets[ways], last[:, None], picks.mean())
+    # The camera looks at the places on the way back, so the head lays them on the way out.
+    laying, laid = _tours(puts - offsets[ways], last[:, None], None)
+    laying += np.abs(puts[laid[:, 0]] - picks.mean())
     best = int((costs := fetching + np.abs(last - first) + laying).argmin())
     loads = list(map(Load, errands, ways[best].tolist()))
     orders = (tuple(loads[n] for n in order[best]) for order in (fetched, rows, laid))

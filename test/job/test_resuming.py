@@ -67,7 +67,7 @@ class Bench:
     [
         {},
         {"dialect": "marlin", "supply": "hand"},
-        pytest.param({"nozzles": 4, "count": 35}, marks=pytest.mark.slow),
+        pytest.param({"nozzles": 4, "count": 48}, marks=pytest.mark.slow),
         pytest.param(
             {
                 "dialect": "fluidnc",
