@@ -23,7 +23,7 @@ _LEAST_PARALLAX_MM = 0.15
 _ASIDE = 0.15
 """A piece is looked at from this far to one side, as a share of the camera's height."""
 
-_WORTH_MM, _RIM_MM = 150.0, 4.0
+_WORTH_MM, _RIM_MM = 300.0, 4.0
 """How far the head may go for a look to show one piece more, and the margin kept in that look."""
 
 _DROPPED_IN_MM = 0.35
