@@ -131,9 +131,13 @@ class Assembly:
         for _ in range(1 if self._rig.settings.use_up_camera else _UNMEASURED_ROUNDS):
             self._lay([n for n in self._wanted() if placer.troubles.get(n) in (JAMMED, UNMOVED)])
         if laid := [number for number in section.pieces if number in placer.laid]:
+            rises_mm: dict[int, float] = {}
             for patch in suspects(self._rig, self._table, laid):
                 self._report("Checking")
-                for number in placer.laid.intersection(patch):
+                rises_mm |= patch
+            # The highest come first, since a piece on top hides part of its neighbours.
+            for number in sorted(rises_mm, key=lambda n: -rises_mm[n]):
+                if number in placer.laid:
                     placer.mend(number)
                     self._ledger.save(number)
 

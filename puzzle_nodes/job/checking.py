@@ -111,8 +111,11 @@ def examine(rig: Rig, table: TableMap, number: int) -> Lie:
     )
 
 
-def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[int]]:
-    """Look at all these pieces from both sides. Yield, patch by patch, those that may not be in."""
+def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[dict[int, float]]:
+    """Look at all these pieces from both sides.
+
+    Yield, patch by patch, those that may not be in, and how high each seems to lie.
+    """
     centres, field = (
         np.array([table.poses[n].position for n in laid]),
         rig.field_mm,
@@ -130,11 +133,11 @@ def suspects(rig: Rig, table: TableMap, laid: Sequence[int]) -> Iterator[list[in
             triangulate(table.poses[number].position, (left, a), (right, b))
             for number, a, b in zip(numbers, one, other, strict=True)
         )
-        yield [
-            number
+        yield {
+            number: seen.rise_mm
             for number, seen in zip(numbers, sightings, strict=True)
             if seen.plain < PLAIN or seen.support < _EDGES_SEEN or seen.raised(rig)
-        ]
+        }
 
 
 def _clearly_flat(seen: Measurement, centre: complex, view: Extrinsics, rig: Rig) -> bool:

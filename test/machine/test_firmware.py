@@ -211,7 +211,7 @@ def test_the_lumenpnp_s_pressure_sensor_tells_a_piece_from_air_through_noise():
 
 
 def test_a_pressure_sensor_that_does_not_answer_is_named():
-    arm, _ = machine("lumenpnp", setup="")
+    arm, _ = machine("lumenpnp", sensor_query="M261 A109 B1 S1", setup="")
     arm.home()
     with pytest.raises(MachineFault, match="does not fit sensor_reply"):
         arm.sealed()
