@@ -233,9 +233,10 @@ class Assembly:
             self._ledger.save(number, calibration=text, site_surveyed=True)
 
         trial = Trial(rig, self._table, self._placer.hand, self._placer.finder, number)
+        anew = bool(uncalibrated(rig))
         if trial.run(site, self._survey, self._progress, keep):
             self._watcher.calibrated(rig.calibration)
-            self._watcher.told(rig.calibration.summary())
+            self._watcher.told(rig.calibration.summary() if anew else "Surveyed the table.")
         else:
             self._placer.troubles[number] = LOST
         rig.purpose = Purpose.CHECK
