@@ -17,8 +17,8 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${interfaces}
 # The generator takes the Python package `puzzle_robot` for the interfaces.
 ament_python_install_package(puzzle_nodes)
 
-foreach(node camera cube_reader edge_index job motion piece_vision player recorder scene simulator
-    solver up_camera)
+foreach(node camera cube_reader edge_index job motion page piece_vision player recorder scene
+    simulator solver up_camera)
   install(PROGRAMS scripts/node DESTINATION lib/${PROJECT_NAME} RENAME ${node})
 endforeach()
 install(PROGRAMS scripts/puzzle DESTINATION bin)

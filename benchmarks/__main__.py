@@ -10,6 +10,7 @@ BENCHMARKS = (
     "photos",
     "cuts",
     "colour",
+    "locating",
     "guide",
     "generator",
     "incomplete",

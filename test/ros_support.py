@@ -48,6 +48,9 @@ class Peer:
     def act(self, kind, name, **fields):
         client = ActionClient(self.node, kind, name)
         self.until(client.server_is_ready)
+        # The server finds this client a little later, and DDS drops a reply that it sends before.
+        matched = time.monotonic() + 1
+        self.until(lambda: time.monotonic() > matched)
         goal = self.result(client.send_goal_async(kind.Goal(**fields)))
         result = self.result(goal.get_result_async()).result
         client.destroy()
@@ -82,6 +85,6 @@ def joined(graph):
 
 def graph_of(out, *names, **arguments):
     """Join some nodes of a small simulated job, or all, which waits for a goal."""
-    graph = sim_graph({"pieces": "24", "out": str(out)} | arguments)
+    graph = sim_graph({"pieces": "24", "out": str(out), "serve": "false"} | arguments)
     graph.nodes["job"]["autostart"] = False
     return joined(replace(graph, nodes={name: graph.nodes[name] for name in names or graph.nodes}))

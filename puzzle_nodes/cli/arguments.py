@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.sim import MADE_UP
+from puzzle_nodes.web import LOCALHOST
 
 if TYPE_CHECKING:
     from puzzle_nodes.job.job import Solver
@@ -60,6 +61,18 @@ def add_machine(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--simulate", metavar="N_OR_DIR", help="try it on the simulated machine, with these pieces"
+    )
+
+
+def add_address(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--host",
+        default=LOCALHOST,
+        metavar="H",
+        help="the address to listen on; 0.0.0.0 lets a phone in (default %(default)s)",
+    )
+    parser.add_argument(
+        "--port", type=between(0, 65535), default=0, metavar="N", help="by default, a free one"
     )
 
 

@@ -35,7 +35,16 @@ _KINDS: dict[str, tuple[type[Settings], ...]] = {
     "up_camera": (UpCameraSettings,),
     "simulator": (SimSettings, Faults),
 }
-_ROS_ONLY = ("cube_reader", "edge_index", "piece_vision", "player", "recorder", "scene", "solver")
+_ROS_ONLY = (
+    "cube_reader",
+    "edge_index",
+    "page",
+    "piece_vision",
+    "player",
+    "recorder",
+    "scene",
+    "solver",
+)
 
 
 @dataclass(frozen=True)

@@ -106,10 +106,13 @@ def _draw(
 def _label(answer: dict[str, Any]) -> str:
     if answer["row"] is None:
         return "?" if answer["id"] is None else f"#{answer['id']}"
-    return f"{answer['island']}:" * bool(answer["island"]) + f"{answer['row']},{answer['col']}"
+    island = f"{answer['island'] + 1}:" * bool(answer["island"])
+    return f"{island}{answer['row'] + 1},{answer['col'] + 1}"
 
 
 def _in_words(answer: dict[str, Any], built: set[int]) -> str:
+    from puzzle_nodes.report.steps import turn_in_words
+
     where = "{} at ({:.0f}, {:.0f})".format(answer["image"], *answer["centre_px"])
     alike = " or ".join(map(str, answer["alike"]))
     if answer["id"] is None:
@@ -117,13 +120,13 @@ def _in_words(answer: dict[str, Any], built: set[int]) -> str:
     name = f"piece {answer['id']}" + (f" (or its twin {alike})" if alike else "")
     if answer["island"] is None:
         return f"{where}: {name}, which has no place: {answer.get('reason')}"
-    island = f"island {answer['island']}, " if answer["island"] else ""
-    way = "counter-clockwise" if answer["turn_deg"] > 0 else "clockwise"
-    turn = f"turned {abs(answer['turn_deg']):.0f} degrees {way}"
+    island = f"island {answer['island'] + 1}, " if answer["island"] else ""
+    turn = turn_in_words(round(answer["turn_deg"]))
     if answer["row"] is None:
         near = [f"piece {n}" for n in sorted(set(answer["neighbours"]) - built)]
         near += ["the built part"] * bool(built.intersection(answer["neighbours"]))
         beside = " and ".join(filter(None, [", ".join(near[:-1]), *near[-1:]]))
         place = f"in {island}" * bool(island) + f"beside {beside}, " * bool(beside)
         return f"{where}: {name} goes {place or 'in '}{turn}"
-    return f"{where}: {name} goes in {island}row {answer['row']}, column {answer['col']}, {turn}"
+    cell = f"row {answer['row'] + 1}, column {answer['col'] + 1}"
+    return f"{where}: {name} goes in {island}{cell}, {turn}"

@@ -10,9 +10,11 @@ from puzzle_nodes.cli import (
     frame,
     generate,
     identify,
+    locate,
     machine,
     recover,
     run,
+    serve,
     simulate,
     solve,
     target,
@@ -21,7 +23,21 @@ from puzzle_nodes.cli.terminal import warn
 from puzzle_nodes.model.errors import PuzzleError
 from puzzle_nodes.model.exit_status import INTERRUPTED, exit_status
 
-_COMMANDS = solve, check, identify, frame, cube, generate, simulate, machine, run, target, recover
+_COMMANDS = (
+    solve,
+    check,
+    identify,
+    locate,
+    serve,
+    frame,
+    cube,
+    generate,
+    simulate,
+    machine,
+    run,
+    target,
+    recover,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -2,10 +2,10 @@
 
 import argparse
 import signal
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from puzzle_nodes.cli.arguments import add_machine, add_method, solver_for
+from puzzle_nodes.cli.arguments import add_address, add_machine, add_method, solver_for
 from puzzle_nodes.cli.terminal import say, showing_progress
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
@@ -33,15 +33,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="scan and solve, then just check the plan and write plan.gcode",
     )
+    parser.add_argument("--serve", action="store_true", help="serve the operator's page")
+    parser.add_argument(
+        "--wait", action="store_true", help="serve it, and move nothing until it says so"
+    )
+    add_address(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.console import KEYS, Console
     from puzzle_nodes.cli.hardware import open_hardware
     from puzzle_nodes.cli.results import saving_to
-    from puzzle_nodes.job.job import Devices, run_job
+    from puzzle_nodes.job.job import Devices, Outcome, run_job
     from puzzle_nodes.job.job_file import open_job
     from puzzle_nodes.job.settings import JobSettings, Storage
+    from puzzle_nodes.job.watcher import Watcher
+    from puzzle_nodes.model.progress import Progress
     from puzzle_nodes.model.saving import make_folder
 
     solver = solver_for(options.method, options.frame)
@@ -51,34 +58,39 @@ def run(options: argparse.Namespace) -> int:
         settings = hardware.config.settings("job", JobSettings, **changes)
         out = options.out or Path(storage.out).expanduser()
         saved, arm, eyes = storage.saved_calibration(), hardware.arm(), hardware.eyes()
-        console = Console(arm, robot.attendant.ask if robot else None)
+        served = options.serve or options.wait
+        console = Console(arm, robot.attendant.ask if robot else None, served)
         make_folder(out)
-        # Being ended, or losing the terminal, has to halt the machine as Ctrl-C does.
-        handlers = {
-            number: signal.signal(number, signal.default_int_handler)
-            for number in signal.Signals
-            if number.name in ("SIGTERM", "SIGHUP")
-        }
-        with closing(open_job(out, options.how)) as file, showing_progress() as progress:
+
+        def job(how: str, progress: Progress, watcher: Watcher) -> Outcome:
+            with closing(open_job(out, how)) as file:
+                try:
+                    devices = Devices(arm, eyes, console, saved)
+                    return run_job(devices, solver, settings, progress, watcher, file)
+                except BaseException:
+                    with suppress(MachineFault):
+                        arm.stop()
+                    raise
+
+        with ExitStack() as stack:
+            # Being ended, or losing the terminal, has to halt the machine as Ctrl-C does.
+            for number in (n for n in signal.Signals if n.name in ("SIGTERM", "SIGHUP")):
+                usual = signal.signal(number, signal.default_int_handler)
+                stack.callback(signal.signal, number, usual)
             say(KEYS)
             console.listen()
-            try:
-                devices = Devices(arm, eyes, console, saved)
-                outcome = run_job(
-                    devices,
-                    solver,
-                    settings,
-                    progress,
-                    saving_to(out),
-                    file,
-                )
-            except BaseException:
-                with suppress(MachineFault):
-                    arm.stop()
-                raise
-            finally:
-                for number, handler in handlers.items():
-                    signal.signal(number, handler)
+            if served:
+                from puzzle_nodes.cli.serve import announced
+                from puzzle_nodes.cli.served_job import ServedJob
+                from puzzle_nodes.web.operator import operator_app
+
+                page = ServedJob(hardware, arm, eyes, console)
+                if not options.wait:
+                    page.order(options.how)
+                stack.enter_context(announced(operator_app(page), options))
+                outcome = page.run(job, stack.enter_context(showing_progress()), saving_to(out))
+            else:
+                outcome = job(options.how, stack.enter_context(showing_progress()), saving_to(out))
     for line in (outcome.summary, *(robot.write_results(out) if robot else ())):
         say(line)
     return SOLVED if outcome.complete else PARTIAL

@@ -31,6 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the printed faces of the same pieces, if the images show their backs",
     )
     parser.add_argument(
+        "--picture", type=Path, metavar="FILE", help="the box's picture, or a photo of its lid"
+    )
+    parser.add_argument(
         "--hints",
         type=Path,
         metavar="FILE",
@@ -55,9 +58,11 @@ def run(options: argparse.Namespace) -> int:
     with showing_progress() as progress:
         project = read(partial(_loading_solver, progress))
         project.hints = hints
-        for problem in project.checked(progress):
+        for problem in (told := project.checked(progress)):
             warn(problem)
         layout = project.solve(progress, options.method)
+        for problem in project.problems[len(told) :]:
+            warn(problem)
         progress("Drawing", 0, 1)
         project.save(options.out)
     say(layout.summary())
@@ -88,13 +93,16 @@ def _reader(options: argparse.Namespace) -> Callable[[Progress], "Project"]:
     from puzzle_nodes.project.project import Project
 
     if bags := [path for path in map(Path, options.images) if is_bag(path)]:
-        if len(options.images) > 1 or options.positions or options.fronts:
+        if len(options.images) > 1 or options.positions or options.fronts or options.picture:
             raise BadInput(f"{bags[0]}: a bag is solved alone, with no other input")
         from puzzle_nodes.bags.pieces import read_bag
 
         return lambda progress: Project.of_scan(*read_bag(bags[0], progress, options.topic))
-    paths, fronts = photos_in(options.images), photos_in([options.fronts] if options.fronts else [])
+    paths = photos_in(options.images, options.picture)
+    fronts = photos_in([options.fronts] if options.fronts else [], options.picture)
     project = Project(options.out, options.positions)
+    if options.picture:
+        project.use_picture(options.picture)
 
     def read(progress: Progress) -> Project:
         project.add(*paths, progress=progress)

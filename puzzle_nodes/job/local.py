@@ -1,6 +1,7 @@
 """The job's eyes, within one process."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.rig import HEAD, UP, Purpose
@@ -9,9 +10,11 @@ from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.matching.association.catalogue import Catalogue
 from puzzle_nodes.model.camera import Extrinsics, Mount, Shot
 from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.lens import Intrinsics, Window
 from puzzle_nodes.model.measuring import Answer, Query
 from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.vision.io.preview import draw_measured, draw_preview
 from puzzle_nodes.vision.shots import pieces_in_shot
 from puzzle_nodes.vision.tracking.measuring import measure
 
@@ -26,6 +29,8 @@ class LocalEyes:
         self.window: Window | None = None
         self._catalogue = Catalogue()
         self._sighted: list[Sighted] = []
+        self.previews: dict[str, Callable[[], Image]] = {}
+        """For each camera, what draws its last shot with what was found in it."""
 
     def lens(self) -> Intrinsics:
         return self._lenses[HEAD]
@@ -39,11 +44,14 @@ class LocalEyes:
         self._lenses[camera] = lens
 
     def look(self, camera: str, purpose: Purpose, view: Extrinsics, query: Query) -> Answer:
-        return measure(self._shot(camera, view, 0), query)
+        answer = measure(shot := self._shot(camera, view, 0), query)
+        self.previews[camera] = partial(draw_measured, shot, query, answer)
+        return answer
 
     def shoot(self, sequence: int, view: Extrinsics) -> None:
         shot = self._shot(HEAD, view, sequence)
-        self._add(Sighted(shot.camera_mm, pieces_in_shot(shot)))
+        self._add(Sighted(shot.camera_mm, pieces := pieces_in_shot(shot)))
+        self.previews[HEAD] = partial(draw_preview, shot, pieces)
 
     def sighted(self, first: int, count: int) -> list[Sighted]:
         return self._sighted[first:]

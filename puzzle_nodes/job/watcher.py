@@ -28,7 +28,7 @@ class Transfer:
 
 @dataclass(frozen=True)
 class Watcher:
-    solved: Callable[[Sequence[Piece], Layout], None] = lambda pieces, layout: None
+    solved: Callable[[Sequence[Piece], Layout], object] = lambda pieces, layout: None
     calibrated: Callable[[Calibration], None] = lambda calibration: None
     rehearsed: Callable[[str], None] = lambda gcode: None
     told: Callable[[str], object] = lambda line: None

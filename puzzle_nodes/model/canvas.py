@@ -48,6 +48,13 @@ class Canvas:
         vertices = fixed_point(self._thinned(outline))
         cv2.fillPoly(self.image, [vertices], colour, cv2.LINE_8, SUBPIXEL_BITS)
 
+    def hatch(self, outline: Points, colours: tuple[Colour, Colour], width: float) -> None:
+        """Fill an outline with slanting stripes."""
+        period = max(4, round(2 * width * self.px_per_unit))
+        _, mask, patch = self.fitted(self.image[:1, :1], 0j, 1 / self.px_per_unit, outline)
+        stripes = np.indices(mask.shape).sum(axis=0) % period * 2 // period
+        cv2.copyTo(np.array(colours, np.uint8)[stripes], mask, patch)
+
     def stroke(self, outlines: Iterable[Points], colour: Colour, width: float) -> None:
         lines = [fixed_point(self._thinned(outline)) for outline in outlines]
         thickness = max(1, round(width * self.px_per_unit))

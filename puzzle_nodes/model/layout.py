@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from puzzle_nodes.model.pose import Pose
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cell:
     """A place in an island's grid. Rows run down and columns right, both from zero."""
 
@@ -34,6 +34,8 @@ class Joint:
     piece: int
     other: int
     confidence: float
+    pose: Pose | None = field(default=None, compare=False)
+    """Of a doubt, `other_from_piece` as they would join, in piece sizes."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,10 @@ class Layout:
     """The island of each placed piece that has no cell. One that is not listed is in the first."""
     built: frozenset[int] = frozenset()
     """The pieces that are built parts. Each has a pose."""
+    picture_px: dict[int, tuple[float, float]] = field(default_factory=dict)
+    """Where pieces were found in the box's picture."""
+    in_picture: frozenset[int] = frozenset()
+    """The islands that lie where that picture has them. Such an island may be one piece."""
 
     def island_of(self, piece: int) -> int:
         """Return the number of a placed piece's island."""

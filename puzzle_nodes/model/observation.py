@@ -62,6 +62,8 @@ class Spot:
     radius: float
     angle: float = 0.0
     """How far the piece's frame lies turned there, counter-clockwise."""
+    back: bool = False
+    """Whether the photo shows the back of a piece whose frame is as seen from the front."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,3 +54,8 @@ def remove(path: Path) -> None:
 def save_image(path: Path, image: Image) -> None:
     """Save a picture in the format that the file's suffix names."""
     save(path, cv2.imencode(path.suffix, image)[1].tobytes())
+
+
+def jpeg_of(image: Image) -> bytes:
+    """Return a picture that is only to be looked at."""
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()

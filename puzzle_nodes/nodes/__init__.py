@@ -3,6 +3,6 @@
 PACKAGE = "puzzle_robot"
 
 NODES = (
-    "camera", "cube_reader", "edge_index", "job", "motion", "piece_vision", "player", "recorder",
-    "scene", "simulator", "solver", "up_camera",
+    "camera", "cube_reader", "edge_index", "job", "motion", "page", "piece_vision", "player",
+    "recorder", "scene", "simulator", "solver", "up_camera",
 )  # fmt: skip

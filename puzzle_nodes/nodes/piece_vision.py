@@ -15,10 +15,11 @@ from puzzle_nodes.nodes.runtime.qos import PICTURE, SHOTS
 from puzzle_nodes.nodes.runtime.shell import Shell
 from puzzle_nodes.nodes.runtime.stop_flag import StopFlag
 from puzzle_nodes.nodes.viz.robot_model import TABLE
-from puzzle_nodes.vision.io.preview import draw_preview
+from puzzle_nodes.vision.io.preview import draw_measured, draw_preview
 from puzzle_nodes.vision.shots import pieces_in_shot
 from puzzle_nodes.vision.tracking.measuring import measure
 
+_CAMERAS = ("head", "up")
 _KEPT_SHOTS = 8
 _SHOT_WAIT_S = 20.0
 
@@ -31,6 +32,9 @@ class PieceVision(Shell):
         self._sightings = self.create_publisher(Sightings, "sightings", SHOTS)
         self._prints = self.create_publisher(Prints, "prints", SHOTS)
         self._overlay = self.create_publisher(Image, "~/overlay", PICTURE)
+        self._measured = {
+            name: self.create_publisher(Image, f"~/{name}_measured", PICTURE) for name in _CAMERAS
+        }
         self._recent: deque[Shot] = deque(maxlen=_KEPT_SHOTS)
         self.create_subscription(Shot, "shots", self._receive, SHOTS)
         self.serve(Measure, "~/measure", self._measure)
@@ -51,7 +55,12 @@ class PieceVision(Shell):
         # The request may overtake its shot.
         if not self.wait_until(named, _SHOT_WAIT_S):
             raise ShotLost(f"shot {request.sequence} is not among the last {_KEPT_SHOTS}")
-        fill_response(response, measure(shot_from(named()[0]), query))
+        message = named()[0]
+        fill_response(response, answer := measure(shot := shot_from(message), query))
+        if (topic := self._measured.get(message.camera)) and topic.get_subscription_count():
+            picture = image_message(draw_measured(shot, query, answer))
+            picture.header = message.header
+            topic.publish(picture)
         self.health.count("measures")
 
     def _look(self, shot: Shot) -> None:

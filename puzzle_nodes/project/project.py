@@ -12,19 +12,23 @@ from typing import TYPE_CHECKING
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.methods import METHODS
+from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece, Track
 from puzzle_nodes.model.positions import read_positions
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.project.ids import image_rank, numbered, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in
+from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.piece_file import PIECES, read_saved_pieces
 from puzzle_nodes.report.solution import write_solution
 from puzzle_nodes.vision.io.batch import Reading, Traced, trace_files
-from puzzle_nodes.vision.io.files import short_names
+from puzzle_nodes.vision.io.files import decode_image, read_file, short_names
 
 if TYPE_CHECKING:
     from puzzle_nodes.matching.grid.index import SideIndex
+    from puzzle_nodes.matching.picture.locating import Locator
 
 
 class Project:
@@ -37,6 +41,8 @@ class Project:
         self.hints: list[Hint] = []
         self.layout: Layout | None = None
         """The result of `solve`, until a photo is added or removed."""
+        self.guide: Guide | None = None
+        """The one that `save` last wrote."""
         self._photos: dict[str, Traced] = {}
         self._fronts: dict[str, Traced] = {}
         self._positions = (Path(positions), read_positions(Path(positions))) if positions else None
@@ -51,6 +57,8 @@ class Project:
         """A track for each id that has been shown to anyone."""
         self._associated: tuple[list[Track], list[str]] | None = None
         self._index: SideIndex | None = None
+        self._picture: tuple[str | Path, Locator] | None = None
+        self._unheeded: list[str] = []
 
     @staticmethod
     def of_scan(
@@ -84,6 +92,24 @@ class Project:
             raise BadInput(f"{path}: not a photo of this project")
         self._associated = self.layout = None
 
+    def replace_photos(self, photos: Sequence[Traced]) -> None:
+        """Have just these photos, which are traced already."""
+        if list(self._photos.values()) != list(photos):
+            self._photos = {os.path.abspath(traced.path): traced for traced in photos}
+            self._associated = self.layout = None
+
+    def keep_ids(self) -> list[Observation]:
+        """Give no id of the folder's result to another piece, and return that result's pieces."""
+        self._given = self._saved
+        return [track[0] for track in self._saved]
+
+    def use_picture(self, path: str | Path | None) -> None:
+        """Take the box's picture, or a photo of its lid, as evidence. None takes it away."""
+        from puzzle_nodes.matching.picture.locating import Locator
+
+        self._picture = (path, Locator(decode_image(read_file(Path(path)), path))) if path else None
+        self.layout, self._unheeded = None, []
+
     @property
     def pieces(self) -> dict[int, Piece]:
         """The pieces by id."""
@@ -94,7 +120,7 @@ class Project:
     @property
     def problems(self) -> list[str]:
         """A line for each file that was no use, or that should be taken again."""
-        return self._unread + self._associate(no_progress)[1]
+        return self._unread + self._associate(no_progress)[1] + self._unheeded
 
     def checked(self, progress: Progress) -> list[str]:
         """Return `problems`, or raise `BadInput` if the photos show no pieces."""
@@ -111,11 +137,15 @@ class Project:
         self.checked(progress)
         tracks, problems = self._associate(progress)
         pieces = self._numbered(tracks)
-        layout = solve(pieces, progress, hints=self.hints, method=method, index=self._index)
+        located = self._located(pieces, progress)
+        layout = solve(
+            pieces, progress, hints=self.hints, method=method, index=self._index, located=located
+        )
         if len(tracks := by_layout(pieces, layout)) < len(pieces):
             self._associated, self._index = (tracks, problems), None
             pieces = self._numbered(tracks)
-            layout = solve(pieces, progress, hints=self.hints, method=method)
+            located = self._located(pieces, progress)
+            layout = solve(pieces, progress, hints=self.hints, method=method, located=located)
         self._given, self.layout = with_pieces(self._earlier(), pieces), layout
         return layout
 
@@ -125,7 +155,17 @@ class Project:
         by_id = [track[0] for track in self._given]
         order = self._order()
         first = min((s for p in pieces for s in p.observations), key=lambda s: image_rank(s, order))
-        write_solution(pieces, layout, Path(folder), self.problems, by_id, first)
+        self.guide = write_solution(pieces, layout, Path(folder), self.problems, by_id, first)
+
+    def _located(self, pieces: Sequence[Piece], progress: Progress) -> dict[int, Location]:
+        if not self._picture:
+            return {}
+        path, locator = self._picture
+        places = zip(pieces, locator.locate(pieces, progress), strict=True)
+        located = {piece.id: place for piece, place in places if place}
+        ignored = f"{path}: these pieces were not found in this picture, so it is ignored"
+        self._unheeded = [] if located else [ignored]
+        return located
 
     def _associate(self, progress: Progress) -> tuple[list[Track], list[str]]:
         from puzzle_nodes.project.association import associate

@@ -8,10 +8,12 @@ import numpy as np
 
 from puzzle_nodes.model.canvas import Canvas, Colour
 from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import look_like_a_grid, typical_size
 
 CHECKED, IDENTIFIED = ".checked.png", ".identified.png"
+LOCATED = "located.png"
 
 FOUND: Colour = (60, 200, 40)
 ODD: Colour = (40, 40, 240)
@@ -47,6 +49,14 @@ def draw_found(
     return canvas.image
 
 
+def draw_outlined(image: Image, outlines_px: Sequence[Points], longest_px: int) -> Image:
+    """Return a small copy of a picture, with these outlines."""
+    canvas = Canvas.showing(image, min(1.0, longest_px / max(image.shape)))
+    for colour, share in (((0, 0, 0), 0.007), (FOUND, 0.004)):
+        canvas.stroke(outlines_px, colour, share * max(image.shape))
+    return canvas.image
+
+
 def draw_destinations(
     image: Image,
     pieces: Sequence[Observation],
@@ -66,6 +76,18 @@ def draw_destinations(
             canvas.fill(pointing, FOUND)
             canvas.stroke([pointing], (0, 0, 0), 0.012 * size)
         canvas.label(label, centre, 0.17 * size)
+    return canvas.image
+
+
+def draw_located(picture: Image, places: Sequence[Location | None]) -> Image:
+    """Return the box's picture with each piece's place ringed, and numbered from 1."""
+    canvas = Canvas.showing(picture, min(1.0, _MOST_PX / max(picture.shape)))
+    circle = np.exp(2j * np.pi * np.arange(48) / 48)
+    for number, place in enumerate(places, 1):
+        if place:
+            centre, size = complex(*place.picture_px).conjugate(), place.size_px
+            canvas.stroke([centre + circle * size / 2], FOUND, 0.06 * size)
+            canvas.label(str(number), centre, 0.22 * size)
     return canvas.image
 
 

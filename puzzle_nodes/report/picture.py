@@ -3,7 +3,7 @@
 import cmath
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -31,6 +31,7 @@ _PIXELS = 6_000_000
 _READ_AT = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}
 
 _BATCH = 64
+_PAIR_PX = 100
 
 _TRAY_GAP = 0.6
 """Around an unplaced piece, in piece sizes, which leaves room for its number."""
@@ -108,6 +109,25 @@ def with_numbers(drawing: Drawing, layout: Layout) -> Image:
     return canvas.image
 
 
+def draw_together(laid: Mapping[Piece, Pose], size: float) -> Image:
+    """Return a small picture of a few pieces, as far as they are near the smallest."""
+    outlines = {piece.id: pose.apply(piece.outline) for piece, pose in laid.items()}
+    smallest = min(laid, key=lambda piece: piece.size)
+    near = Box.around(outlines[smallest.id]).grown(1.3 * size)
+    whole = Box.around(np.hstack(list(outlines.values()))).grown(0.15 * size)
+    box = Box(near.nearest(whole.low), near.nearest(whole.high))
+    canvas = Canvas(box, _PAIR_PX / size)
+    ranked = sorted(laid, key=lambda piece: -piece.size)
+    for piece in ranked:
+        _draw_faces(canvas, [piece], {piece.id: laid[piece]}, outlines)
+        for hole in piece.holes:
+            canvas.fill(laid[piece].apply(hole), BACKGROUND)
+    canvas.stroke(outlines.values(), _CUT, 0.012 * size)
+    for piece in ranked:
+        canvas.label(str(piece.id), laid[piece].position, 0.12 * size)
+    return canvas.image
+
+
 def _draw_faces(
     canvas: Canvas, pieces: Sequence[Piece], poses: dict[int, Pose], outlines: dict[int, Points]
 ) -> None:
@@ -137,12 +157,13 @@ def _mark(canvas: Canvas, layout: Layout, size: float) -> None:
     """Name the holes, and dot the twins."""
     for hole in layout.holes:
         if hole.outline:
-            canvas.fill(np.array(hole.outline), HOLE)
-            canvas.stroke([np.array(hole.outline)], _CUT, 0.008 * size)
+            # Stripes of two colours show on a print of either.
+            canvas.hatch(np.array(hole.outline), (HOLE, _BLANK), 0.14 * size)
+            canvas.stroke([np.array(hole.outline)], _CUT, 0.02 * size)
         if hole.piece is not None:
-            canvas.write(f"#{hole.piece}", hole.centre, 0.15 * size, _BLANK)
+            canvas.label(f"#{hole.piece}", hole.centre, 0.15 * size)
         elif hole.cell:
-            canvas.write(f"{hole.cell.row},{hole.cell.col}", hole.centre, 0.15 * size, _BLANK)
+            canvas.label(f"{hole.cell.row + 1},{hole.cell.col + 1}", hole.centre, 0.15 * size)
     dot = 0.06 * size * np.exp(2j * np.pi * np.arange(12) / 12)
     asked = {number for doubt in layout.doubts for number in (doubt.piece, doubt.other)}
     for number in {n for group in layout.twins for n in group} & layout.poses.keys() - asked:

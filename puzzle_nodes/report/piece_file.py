@@ -77,6 +77,7 @@ def _spot_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
         "spotted": np.flatnonzero([bool(piece.spot) for piece in pieces]),
         "spots": np.array([(photos[s.photo], *s.centre, s.radius, s.angle) for s in spots]),
         "spot_images": np.array([spot.image for spot in spots], str),
+        "spot_backs": np.array([spot.back for spot in spots], bool),
         "photos": np.frombuffer(b"".join(photo.jpeg for photo in photos), np.uint8),
         "photo_sizes": np.array([(len(p.jpeg), p.width, p.height) for p in photos], int),
     }
@@ -135,7 +136,8 @@ def _spots(arrays: Any) -> dict[int, Spot]:
     jpegs = np.split(arrays["photos"], np.cumsum(sizes[:, 0]))
     photos = [Photo(j.tobytes(), *size[1:]) for j, size in zip(jpegs, sizes.tolist(), strict=False)]
     columns = (arrays[name].tolist() for name in ("spotted", "spot_images", "spots"))
+    backs = arrays["spot_backs"] if "spot_backs" in arrays else np.zeros(len(arrays["spotted"]))
     return {
-        number: Spot(photos[int(photo)], image, (x, y), radius, angle)
-        for number, image, (photo, x, y, radius, angle) in zip(*columns, strict=True)
+        number: Spot(photos[int(photo)], image, (x, y), radius, angle, bool(back))
+        for number, image, (photo, x, y, radius, angle), back in zip(*columns, backs, strict=True)
     }

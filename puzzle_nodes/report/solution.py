@@ -17,7 +17,8 @@ from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.saving import make_folder, save, save_image
 from puzzle_nodes.model.text_file import read_text
-from puzzle_nodes.report.guide import guide_html
+from puzzle_nodes.report.guide.content import Guide, guide_of
+from puzzle_nodes.report.guide.page import guide_html
 from puzzle_nodes.report.picture import draw_layout, with_numbers
 from puzzle_nodes.report.piece_file import PIECES, write_pieces
 
@@ -38,7 +39,7 @@ def write_solution(
     problems: Sequence[str] = (),
     by_id: Sequence[Observation] = (),
     first: Observation | None = None,
-) -> None:
+) -> Guide:
     """Write the solution, its picture, guide and pieces. `problems` are those of the input.
 
     If the ids have gaps, `by_id` has an observation for every id that was ever given.
@@ -66,8 +67,10 @@ def write_solution(
         picture = pool.submit(save_image, folder / PICTURE, with_numbers(drawing, layout))
         write_pieces(by_id or [piece.seen for piece in pieces], folder)
         save(folder / SOLUTION, _one_item_a_line(head).encode())
-        save(folder / GUIDE, guide_html(pieces, layout, drawing, [*problems, *layout.refused]))
+        guide = guide_of(pieces, layout, drawing, [*problems, *layout.refused])
+        save(folder / GUIDE, guide_html(guide))
         picture.result()
+    return guide
 
 
 def read_entries(folder: Path, pieces: Sequence[Observation]) -> list[dict[str, Any]]:
@@ -145,6 +148,8 @@ def _entry(piece: Piece, layout: Layout, position_px: _PositionPx) -> dict[str, 
     entry = sighting(number, piece.seen) | {"position_px": None}
     if piece.is_group:
         entry["group"] = True
+    if number in layout.picture_px:
+        entry["picture_px"] = [round(value, 2) for value in layout.picture_px[number]]
     if number in layout.cells:
         entry |= vars(layout.cells[number])
     if number in layout.poses:

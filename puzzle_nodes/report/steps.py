@@ -24,10 +24,16 @@ _DIRECTIONS = (
     "below and right of",
 )
 _NINTHS = (
-    ("bottom left", "bottom", "bottom right"),
-    ("left", "middle", "right"),
     ("top left", "top", "top right"),
+    ("left", "middle", "right"),
+    ("bottom left", "bottom", "bottom right"),
 )
+
+
+def region_of(across: float, down: float) -> str:
+    """Return the name of the ninth in which a point lies, given as shares from the top left."""
+    row, col = (min(max(int(3 * share), 0), 2) for share in (down, across))
+    return _NINTHS[row][col]
 
 
 def steps_of(layout: Layout) -> list[Step]:
@@ -57,6 +63,23 @@ def steps_of(layout: Layout) -> list[Step]:
     return steps
 
 
+def with_face_down(steps: Sequence[Step], layout: Layout) -> list[Step]:
+    """Return the steps with one for each face-down piece, after that of the cell before its own."""
+    down = {hole.piece: hole.cell for hole in layout.holes if hole.piece is not None and hole.cell}
+    steps, cells = list(steps), layout.cells | down
+    for number, own in sorted(down.items(), key=lambda each: each[1]):
+        earlier = [
+            (cells[n], place + 1) for place, (n, _) in enumerate(steps) if cells.get(n, own) < own
+        ]
+        steps.insert(max(earlier)[1] if earlier else 0, (number, -1))
+    return steps
+
+
+def turn_in_words(degrees: int) -> str:
+    way = "counter-clockwise" if degrees > 0 else "clockwise"
+    return f"turned {abs(degrees)} degrees {way}"
+
+
 def places_in_words(
     pieces: Mapping[int, Piece], layout: Layout, steps: Sequence[Step]
 ) -> dict[int, str]:
@@ -69,9 +92,9 @@ def places_in_words(
         at = layout.poses[number].position
         if box := boxes.get(beside):
             x, y = (at - box.low).real / box.size.real, (at - box.low).imag / box.size.imag
-            row, col = (min(max(int(3 * share), 0), 2) for share in (y, x))
             which = f" {beside}" * (len(boxes) > 1)
-            words[number] = f"at the {_NINTHS[row][col]} of {'the ' * (not which)}built part{which}"
+            region = region_of(x, 1 - y)
+            words[number] = f"at the {region} of {'the ' * (not which)}built part{which}"
         else:
             turns = cmath.phase(at - layout.poses[beside].position) / math.tau
             words[number] = f"{_DIRECTIONS[round(8 * turns) % 8]} piece {beside}"

@@ -36,7 +36,7 @@ def why_left_out(
     def reason(number: int, piece: Piece) -> str:
         if number in homes:
             home = homes[number]
-            return f"it lies face down; turn it over for row {home.row}, column {home.col}"
+            return f"it lies face down; turn it over for row {home.row + 1}, column {home.col + 1}"
         if grid and piece.size > _TWO_PIECES * size:
             return "too large for one piece; pieces may be touching"
         if placed_twin.get(number) in layout.poses:

@@ -99,7 +99,7 @@ def _from_the_front(piece: Observation) -> Observation:
         holes=tuple(map(mirrored, piece.holes)),
         cutout=cutout,
         colours=None,
-        spot=None,
+        spot=piece.spot and replace(piece.spot, back=True),
         digest="",
     )
 

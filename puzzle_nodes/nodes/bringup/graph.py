@@ -111,6 +111,9 @@ def _part(robot: dict[str, Parameters], arguments: dict[str, str]) -> dict[str, 
         robot["recorder"] = {"record": str(_path(record))}
     workstation: dict[str, Parameters] = {name: {} for name in _WORKSTATION}
     workstation["solver"]["autostart"] = False
+    if arguments["serve"] == "true":
+        kinds: dict[str, type[str | int]] = {"host": str, "http_port": int}
+        workstation["page"] = {n: kind(arguments[n]) for n, kind in kinds.items() if arguments[n]}
     if arguments["frame"]:
         workstation["solver"]["frame"] = _frame(arguments["frame"])
     workstation["scene"]["end_with_job"] = part == "workstation"

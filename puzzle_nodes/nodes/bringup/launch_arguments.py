@@ -70,6 +70,11 @@ SIM_ARGUMENTS = {
     "use_vacuum_sensor": Argument("true", "Ask the sensor whether a pick took", _FLAG),
     "calibration": Argument("", "A saved calibration.json, or none to calibrate first"),
     "record": Argument("", "A new folder in which to record a bag"),
+    "serve": Argument("true", "Serve the operator's page", _FLAG),
+    "host": Argument("", "The address on which the page listens; 0.0.0.0 lets a phone in"),
+    "http_port": Argument(
+        "", "Its port, if not any free one", form=(r"\d{0,5}", "a port's number")
+    ),
     "part": Argument("all", "Which part of the graph to run", (*_PARTS, "simulator")),
     "port": Argument("", "A path for the controller's pty, by which robot.launch.py can reach it"),
 } | _usual("true")
@@ -81,7 +86,7 @@ ROBOT_ARGUMENTS = {
     ),
     "out": Argument("", "Folder for the job file and the results, if not the configuration's"),
     "frame": Argument("", "Pack the pieces into this frame: a size in mm, or a JSON file"),
-    "record": SIM_ARGUMENTS["record"],
+    **{name: SIM_ARGUMENTS[name] for name in ("record", "serve", "host", "http_port")},
     "part": Argument("all", "Which half of the graph to run", _PARTS),
 } | _usual("false")
 

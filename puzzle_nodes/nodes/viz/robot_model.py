@@ -18,6 +18,11 @@ def joint_state(pose: HeadPose) -> JointState:
     return JointState(name=["x", "y", "z", "turn"], position=[*metres, float(pose.angle)])
 
 
+def head_pose(state: JointState) -> HeadPose:
+    x, y, z, turn = state.position
+    return HeadPose(1000 * complex(x, y), 1000 * z, turn)
+
+
 def robot_description(urdf: Path, settings: JobSettings, up: UpCameraSettings) -> str:
     """Return the URDF, with the nozzle and the cameras where these settings have them."""
     robot = ElementTree.parse(urdf).getroot()

@@ -60,7 +60,11 @@ def assemble_freeform(
     clusters, refused = take_hints(search, search.run(starts), hints, place)
     progress("Joining pieces", len(pieces), len(pieces))
     unproven = [cluster for cluster in clusters if _unproven(cluster, groups)]
-    likely = [Joint(m.piece, m.other, MOST_DOUBT) for each in unproven for m in each.matches]
+    likely = [
+        Joint(m.piece, m.other, MOST_DOUBT, each.poses[m.other].inverse() @ each.poses[m.piece])
+        for each in unproven
+        for m in each.matches
+    ]
     named = [
         Cluster(
             {ids[n]: pose for n, pose in cluster.poses.items()},
@@ -70,7 +74,7 @@ def assemble_freeform(
         if cluster not in unproven
     ]
     likely += search.doubts(clusters)
-    doubts = [Joint(ids[j.piece], ids[j.other], j.confidence) for j in likely]
+    doubts = [replace(j, piece=ids[j.piece], other=ids[j.other]) for j in likely]
     return FreeformAssembly(named, Priors(search.choices, search.unmated, {}), doubts, refused)
 
 

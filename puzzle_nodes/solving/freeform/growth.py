@@ -11,6 +11,7 @@ from puzzle_nodes.matching.freeform.index import IndexCache
 from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.layout import Joint
+from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.freeform.frontier import Frontier
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.placements import Placement, leads_of, poses_of, try_placements
@@ -108,10 +109,14 @@ class Growth:
             return []
         llrs = np.array([each.llr for each in self._pool])
         chances = expit(llrs - np.logaddexp(self.choices, llrs - leads_of(self._pool)))
-        walls = self._island.judge.outlines.piece
+        walls = self._island.judge.outlines.piece[[each.middle for each in self._pool]]
+        laid = poses_of(self._pool).seen_from(self._island.poses[walls])
+        poses = map(Pose, laid.position.tolist(), np.angle(laid.rotation).tolist())
         return [
-            Joint(each.piece, int(walls[each.middle]), min(chance, MOST_DOUBT))
-            for each, chance in zip(self._pool, chances.tolist(), strict=True)
+            Joint(each.piece, wall, min(chance, MOST_DOUBT), pose)
+            for each, wall, chance, pose in zip(
+                self._pool, walls.tolist(), chances.tolist(), poses, strict=True
+            )
             if chance >= LEAST_DOUBT
         ]
 

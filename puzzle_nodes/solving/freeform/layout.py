@@ -10,23 +10,31 @@ import numpy as np
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.freeform.assembly import FreeformAssembly
 from puzzle_nodes.solving.freeform.holes import holes_in
+from puzzle_nodes.solving.picture_frame import with_single_pieces
 from puzzle_nodes.solving.reasons import counted, why_left_out
 from puzzle_nodes.solving.verification import Verified
 
 
-def freeform_layout(pieces: Sequence[Piece], found: FreeformAssembly, verified: Verified) -> Layout:
+def freeform_layout(
+    pieces: Sequence[Piece],
+    found: FreeformAssembly,
+    verified: Verified,
+    located: Mapping[int, Location],
+) -> Layout:
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
     built = frozenset(piece.id for piece in pieces if piece.is_group)
+    verified = with_single_pieces(verified, located)
     alone = sorted(built - verified.confidence.keys())
     clusters = [*verified.clusters, *(Cluster({number: Pose()}, []) for number in alone)]
-    islands = side_by_side([_upright(each, by_id, size) for each in clusters], by_id, size)
+    islands = side_by_side([_upright(each, by_id, size) for each in clusters], by_id, size, located)
     layout = replace(
-        layout_of(islands, size),
+        layout_of(islands, size, located),
         holes=[
             hole for n, island in enumerate(islands) for hole in holes_in(island, n, by_id, size)
         ],

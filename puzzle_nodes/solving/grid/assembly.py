@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed, sides_of
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
+from puzzle_nodes.matching.grid.evidence.picture import PictureEvidence
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.evidence.tracing import mistraced
 from puzzle_nodes.matching.grid.index import Index, SideIndex
@@ -17,6 +18,7 @@ from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Ints, Points
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Joint
+from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.match import Match
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Pose
@@ -57,10 +59,12 @@ def assemble(
     index: SideIndex | None,
     stages: Stage,
     give_up: Callable[[set[int]], bool] | None = None,
+    located: Mapping[int, Location] | None = None,
 ) -> Assembly:
     """`give_up` is told the pieces that loops join, if they are few. It may end the search."""
     sides, colours = sides_of(pieces), colours_of(pieces)
-    colour = colours and ColourEvidence(*colours)
+    picture = PictureEvidence(pieces, sides, located) if located else None
+    colour = colours and ColourEvidence(*colours, picture=picture)
     known = pieces, sides, index or Index(sides), colour, mistraced(pieces)
     growth = BY_NAME[method](Problem(*known, progress, stages, give_up))
     told_apart, refused = choose_twins(growth), take_hints(growth, hints)

@@ -4,7 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
+from puzzle_nodes.model.geometry import fit_rigid
 from puzzle_nodes.model.layout import Joint
+from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.merging import seam_llr
 from puzzle_nodes.solving.grid.odds import log_choices
@@ -33,11 +35,14 @@ def find_doubts(growth: Growth) -> list[Joint]:
         for side, mate in joints[:_TRIED]:
             merge = board.plan(mate, side)
             if merge and (way := (merge.cluster, merge.places[0])) not in ways:
-                ways[way] = seam_llr(board, merge, evidence) - choices, side // 4, mate // 4
+                ways[way] = seam_llr(board, merge, evidence) - choices, side, mate
         if ways:
-            odds, piece, other = max(ways.values())
-            piece, other = growth.pieces[piece].id, growth.pieces[other].id
+            odds, side, mate = max(ways.values())
+            piece, other = growth.pieces[side // 4].id, growth.pieces[mate // 4].id
             total = np.logaddexp.reduce([0, *(each for each, _, _ in ways.values())])
             if (chance := float(np.exp(odds - total))) >= LEAST_DOUBT:
-                doubts[frozenset((piece, other))] = Joint(piece, other, min(chance, MOST_DOUBT))
+                turn, shift = fit_rigid(evidence.sides[side], evidence.sides[mate, ::-1])
+                pose = Pose(complex(shift), float(np.angle(turn)))
+                doubt = Joint(piece, other, min(chance, MOST_DOUBT), pose)
+                doubts[frozenset((piece, other))] = doubt
     return sorted(doubts.values(), key=lambda doubt: -doubt.confidence)

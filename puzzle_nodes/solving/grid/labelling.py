@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,11 +11,13 @@ from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Points
 from puzzle_nodes.model.layout import Cell, Hole, Layout
+from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.grid.assembly import Assembly
 from puzzle_nodes.solving.grid.board import CORNER_STEPS, STEPS
+from puzzle_nodes.solving.picture_frame import quarter_turns, with_single_pieces
 from puzzle_nodes.solving.reasons import counted, why_left_out
 from puzzle_nodes.solving.verification import Verified
 
@@ -26,12 +28,20 @@ _BORDER_SEEN = 0.7
 """Damage and wrong corners hide less than the rest of a border."""
 
 
-def grid_layout(pieces: Sequence[Piece], found: Assembly, verified: Verified) -> Layout:
+def grid_layout(
+    pieces: Sequence[Piece], found: Assembly, verified: Verified, located: Mapping[int, Location]
+) -> Layout:
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
-    islands = side_by_side([_upright(cluster) for cluster in verified.clusters], by_id, size)
+    verified = with_single_pieces(verified, located)
+    upright = [_upright(each, located) if each.cells else each for each in verified.clusters]
+    islands = side_by_side(upright, by_id, size, located)
+    layout = layout_of(islands, size, located)
+    # One island's empty cell may be where the picture has another's piece.
+    places = np.array([pose.position for pose in layout.poses.values()])
+    holes = _holes_of(islands, found, size)
     layout = replace(
-        layout_of(islands, size),
-        holes=_holes_of(islands, found, size),
+        layout,
+        holes=[h for h in holes if not located or np.abs(places - h.centre).min() > size / 2],
         confidence=verified.confidence,
         joints=verified.joints,
         doubts=found.doubts,
@@ -42,10 +52,16 @@ def grid_layout(pieces: Sequence[Piece], found: Assembly, verified: Verified) ->
     return replace(layout, shortfall=_shortfall(layout, found))
 
 
-def _upright(cluster: Cluster) -> Cluster:
-    """Return a cluster level and wider than tall, with cells that are col - i * row from zero."""
+def _upright(cluster: Cluster, located: Mapping[int, Location]) -> Cluster:
+    """Return a cluster level, and as the box's picture stands or else wider than tall."""
     cells = np.array(list(cluster.cells.values()))
-    cells = cells * 1j ** int(np.ptp(cells.imag) > np.ptp(cells.real))
+    level = _turned(cluster, int(np.ptp(cells.imag) > np.ptp(cells.real)))
+    return _turned(level, turns) if (turns := quarter_turns(level, located)) else level
+
+
+def _turned(cluster: Cluster, quarters: int) -> Cluster:
+    """Return a cluster level, with cells that are col - i * row from zero."""
+    cells = np.array(list(cluster.cells.values())) * STEPS[quarters]
     cells -= complex(cells.real.min(), cells.imag.max())
     cluster = replace(cluster, cells=dict(zip(cluster.cells, cells.tolist(), strict=True)))
     across, up, _ = _lattice(cluster)
@@ -56,6 +72,8 @@ def _holes_of(islands: Sequence[Cluster], found: Assembly, size: float) -> list[
     """Return the empty cells of upright islands, and those of the pieces that lie face down."""
     holes = []
     for number, island in enumerate(islands):
+        if not island.cells:
+            continue
         at, (across, up, origin) = {c: piece for piece, c in island.cells.items()}, _lattice(island)
         empty = _empty_cells(np.array(list(at)), found.grid)
         for cell in [*empty, *(island.cells[piece] for piece in sorted(island.mirrored))]:
@@ -81,7 +99,8 @@ def _shortfall(layout: Layout, found: Assembly) -> str:
     tabbed = is_tabbed(describe(np.array(list(found.sides.values()))))
     # No rectangle of this many pieces has a shorter border than a square.
     too_few = (~tabbed).sum() < _BORDER_SEEN * 4 * math.sqrt(len(tabbed))
-    if not grids:
+    alone = len(layout.poses) - len(layout.cells)
+    if not grids and not alone:
         verdict = (
             "is incomplete, with too little border" if too_few else "may be incomplete or unclear"
         )
@@ -89,6 +108,7 @@ def _shortfall(layout: Layout, found: Assembly) -> str:
     face_down = sum(hole.piece is not None for hole in layout.holes)
     faults = counted(
         (len(grids) if len(grids) > 1 else 0, "separate island"),
+        (alone, "single piece"),
         (holes - face_down, "hole"),
         (left_out - face_down, "unplaced piece"),
         (face_down, "face-down piece"),

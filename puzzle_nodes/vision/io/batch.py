@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -17,6 +17,7 @@ import numpy as np
 
 from puzzle_nodes import __version__
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import are_dust, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
@@ -24,7 +25,7 @@ from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file, short_names
 from puzzle_nodes.vision.io.thumbnails import with_spots
-from puzzle_nodes.vision.pieces import find_pieces
+from puzzle_nodes.vision.pieces import Detections, find_pieces
 
 _IMAGES_A_WORKER = 8
 """Starting a worker takes about as long as reading this many sheets."""
@@ -33,7 +34,7 @@ _FEWEST_FAR = 3
 """It takes this many small things that look like pieces to show that they are."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Traced:
     """What one file shows."""
 
@@ -149,11 +150,11 @@ def _digest(data: bytes) -> str:
 def _read_all(paths: Sequence[Path], workers: int) -> Iterator[Traced]:
     workers = min(workers, len(paths) // _IMAGES_A_WORKER, 61)  # Windows allows no more
     if workers < 2:
-        yield from map(_read_one, paths)
+        yield from map(trace_file, paths)
         return
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     try:
-        yield from pool.map(_read_one, paths, chunksize=1 + min(15, len(paths) // (32 * workers)))
+        yield from pool.map(trace_file, paths, chunksize=1 + min(15, len(paths) // (32 * workers)))
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -166,13 +167,16 @@ def _start_worker() -> None:
     np.empty(30_000_000, np.uint8)
 
 
-def _read_one(path: Path) -> Traced:
+def trace_file(path: Path, look: Callable[[Image, Detections], None] | None = None) -> Traced:
+    """`look` is shown each page, and what was found in it."""
     pages: list[list[Observation]] = []
     problems, digest = [], ""
     try:
         data = read_file(path)
         for page, image in enumerate(decode_pages(data, path)):
             found = find_pieces(image, page_name(path.name, page))
+            if look:
+                look(image, found)
             pages.append(with_spots(image, found.pieces))
             problems += [
                 f"{page_name(str(path), page)}: {line}" for line in faults_of(image, found)

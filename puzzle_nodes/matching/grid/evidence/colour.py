@@ -12,6 +12,7 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import overwritten
 from puzzle_nodes.matching.grid.evidence.colour_distance import embed_colours
+from puzzle_nodes.matching.grid.evidence.picture import PictureEvidence
 from puzzle_nodes.matching.nearest import as_keys, as_queries
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES, PRIOR_COUNT
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
@@ -37,9 +38,18 @@ _WORST = math.log(0.01)
 
 
 class ColourEvidence:
-    def __init__(self, colours: Floats, known: Flags, joints: Ints | None = None) -> None:
-        """`colours` and `known` are as `colours_of` gives them. `joints` are taken to be true."""
-        self._colours, self.known = colours, known
+    def __init__(
+        self,
+        colours: Floats,
+        known: Flags,
+        joints: Ints | None = None,
+        picture: PictureEvidence | None = None,
+    ) -> None:
+        """`colours` and `known` are as `colours_of` gives them. `joints` are taken to be true.
+
+        What the box's `picture` says of the print is added to what the cut's two sides do.
+        """
+        self._colours, self.known, self.picture = colours, known, picture
         joints = np.zeros((0, 2), int) if joints is None else joints[known[joints].all(axis=1)]
         trained = len(joints) >= FEWEST_SAMPLES
         self._own, self._facing = embed_colours(colours, joints if trained else None)
@@ -49,18 +59,19 @@ class ColourEvidence:
         self._llrs[self._llrs < 0] *= min(1, known.sum() / _ENOUGH_STRANGERS)
 
     def trained_on(self, joints: Ints) -> "ColourEvidence":
-        return ColourEvidence(self._colours, self.known, joints)
+        return ColourEvidence(self._colours, self.known, joints, self.picture)
 
     def without(self, sides: Ints) -> "ColourEvidence":
         """Return the evidence that knows nothing of these sides, which were cut anew."""
         new = copy.copy(self)
         new.known = overwritten(self.known, sides, False)
+        new.picture = self.picture and self.picture.without(sides)
         return new
 
     def llr(self, sides: Ints, mates: Ints) -> Floats:
         known, llr = self.known[sides] & self.known[mates], np.zeros(sides.shape)
         llr[known] = np.interp(self._log_p(sides[known], mates[known]), _LOG_P, self._llrs)
-        return llr
+        return llr + self.picture.llr(sides, mates) if self.picture else llr
 
     def embedding(self, sides: Ints, usual_cost: float) -> tuple[Floats, Floats]:
         """Return sides as points, and as their mates see them, for mates to have this cost."""

@@ -64,6 +64,9 @@ class Evidence:
         if self.colour is None or not len(sides):
             return candidates
         more = cheapest(self.embedding(sides), sides, 3 * count).mates
+        if self.colour.picture:
+            named = self.colour.picture.mates[sides]
+            more = np.column_stack([more, np.where(np.isin(named, sides), named, -1)])
         mates: Ints = np.sort(np.hstack([candidates.mates, more]))
         row, column = np.nonzero((mates >= 0) & (np.diff(mates, prepend=-1) != 0))
         costs: Floats = np.full(mates.shape, np.inf)

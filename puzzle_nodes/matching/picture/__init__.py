@@ -1,0 +1,1 @@
+"""Find where pieces belong in the picture on the box."""

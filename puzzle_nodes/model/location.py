@@ -1,0 +1,18 @@
+"""Where a piece belongs in the picture on the box."""
+
+from dataclasses import dataclass
+
+from puzzle_nodes.model.pose import Pose
+
+
+@dataclass(frozen=True)
+class Location:
+    picture_px: tuple[float, float]
+    """The piece's centroid in the picture as a viewer shows it: x right, y down."""
+    angle: float
+    """The counter-clockwise turn that makes the piece lie as it does there."""
+    size_px: float
+    """The piece size there."""
+    chance: float
+    pose: Pose
+    """`puzzle_from_piece` in piece sizes, with the picture's slant undone as far as it is known."""

@@ -1,0 +1,142 @@
+"""A served project's photos: their files, what was traced in each, and a picture of that."""
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from puzzle_nodes.model.canvas import Canvas
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing
+from puzzle_nodes.project.photos import is_result
+from puzzle_nodes.project.project_file import EARLIER, PICTURE, PIECES, ProjectFile, StoredPhoto
+from puzzle_nodes.report.annotation import draw_outlined
+from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
+from puzzle_nodes.report.solution import SOLUTION, read_entries
+from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
+from puzzle_nodes.vision.io.files import decode_image, is_image, natural_key, read_file
+from puzzle_nodes.vision.pieces import Detections
+
+MOST_PHOTOS = 2_000
+_UPLOADS, _EARLIER = "photos", "earlier"
+_SHOWN_PX, _LONGEST_NAME = 1200, 120
+
+TRACING = threading.Lock()
+"""One photo is traced at a time, which bounds the memory, and the network is not re-entrant."""
+
+
+class Album:
+    def __init__(self, folder: Path, file: ProjectFile) -> None:
+        """It takes in an earlier result in the folder, and any images that lie there."""
+        self._folder, self._file, self._adding = folder, file, threading.Lock()
+        self.traced: dict[int, Traced] = {}
+        self._shown: dict[int, bytes] = {}
+        if not file.files() and (folder / SOLUTION).exists():
+            self._take_earlier_result()
+        if earlier := [photo for photo in file.photos() if photo.kind == EARLIER]:
+            by_image = defaultdict(list)
+            for seen in read_saved_pieces(folder / _EARLIER):
+                by_image[seen.image].append(seen)
+            for photo in earlier:
+                self.traced[photo.number] = Traced(Path(photo.file), [by_image[photo.file]], [])
+        known = file.files()
+        names = sorted(os.listdir(folder), key=natural_key)
+        new = [name for name in names if name not in known and name[0] != "."]
+        self._take(PIECES, [n for n in new if is_image(Path(n)) and not is_result(folder / n)])
+
+    def path_of(self, photo: StoredPhoto) -> Path:
+        return self._folder / photo.file
+
+    def add(self, data: bytes, name: str, kind: str, replaces: int | None = None) -> None:
+        """Keep an upload. Its file is on the disk before the project names it."""
+        name = "".join(filter(str.isprintable, name))[-_LONGEST_NAME:] or "photo"
+        with self._adding, TRACING:
+            photos, number = self._file.photos(), self._file.next_number()
+            old = [p for p in photos if p.number == replaces or p.kind == kind == PICTURE]
+            if len(photos) - len(old) >= MOST_PHOTOS:
+                raise BadInput(f"{name}: a project holds at most {MOST_PHOTOS:,} photos")
+            image, suffix = decode_image(data, name), PurePosixPath(name).suffix.lower()
+            stem = "box" if kind == PICTURE else "photo"
+            file = f"{_UPLOADS}/{stem}-{number}{suffix if is_image(Path(name)) else '.jpg'}"
+            photo = StoredPhoto(number, kind, file, name)
+            make_folder(self._folder / _UPLOADS)
+            with replacing(self.path_of(photo)) as stream:
+                stream.write(data)
+                stream.flush()
+                os.fsync(stream.fileno())
+            if kind == PICTURE:
+                self._shown[number] = _small(image)
+            else:
+                self._trace(photo)
+            self._file.change_photos([photo], old)
+        self._forget(old)
+
+    def remove(self, number: int) -> None:
+        old = [photo for photo in self._file.photos() if photo.number == number]
+        self._file.change_photos([], old)
+        self._forget(old)
+
+    def trace_rest(self, known: Sequence[Observation], progress: Progress) -> None:
+        """Trace the photos that were there at the start. `known` pieces are recalled."""
+        photos = [p for p in self._file.photos() if p.kind == PIECES]
+        if rest := [photo for photo in photos if photo.number not in self.traced]:
+            with TRACING:
+                found = trace_files(list(map(self.path_of, rest)), progress, None, known)
+            self.traced |= {photo.number: each for photo, each in zip(rest, found, strict=True)}
+
+    def shown(self, number: int) -> bytes | None:
+        """Return a small JPEG of a photo, with its pieces outlined."""
+        for photo in self._file.photos():
+            if photo.number != number or number in self._shown:
+                continue
+            if photo.kind == EARLIER:
+                spots = (seen.spot for seen in self.traced[number].pages[0] if seen.spot)
+                return next((spot.photo.jpeg for spot in spots), None)
+            with TRACING:
+                if photo.kind == PICTURE:
+                    path = self.path_of(photo)
+                    self._shown[number] = _small(decode_image(read_file(path), path))
+                else:
+                    self._trace(photo)
+        return self._shown.get(number)
+
+    def _trace(self, photo: StoredPhoto) -> None:
+        def look(image: Image, found: Detections) -> None:
+            if photo.number not in self._shown:
+                outlined = draw_outlined(image, found.outlines_px + found.holes_px, _SHOWN_PX)
+                self._shown[photo.number] = jpeg_of(outlined)
+
+        self._shown.pop(photo.number, None)
+        self.traced[photo.number] = trace_file(self.path_of(photo), look)
+
+    def _forget(self, photos: Sequence[StoredPhoto]) -> None:
+        """Only uploads are deleted. The other files are their owner's."""
+        for photo in photos:
+            self._shown.pop(photo.number, None)
+            if photo.kind != EARLIER and PurePosixPath(photo.file).parent.name == _UPLOADS:
+                remove(self.path_of(photo))
+
+    def _take_earlier_result(self) -> None:
+        saved = read_saved_pieces(self._folder)
+        pieces = [saved[entry["id"]] for entry in read_entries(self._folder, saved)]
+        make_folder(self._folder / _EARLIER)
+        write_pieces(pieces, self._folder / _EARLIER)
+        self._take(EARLIER, list(dict.fromkeys(seen.image for seen in pieces)))
+
+    def _take(self, kind: str, files: Sequence[str]) -> None:
+        if not all(map(_is_text, files)):
+            raise BadInput(f"{self._folder}: the name of one of its photos is not valid Unicode")
+        numbered = enumerate(files, self._file.next_number())
+        self._file.change_photos([StoredPhoto(n, kind, file, file) for n, file in numbered], [])
+
+
+def _is_text(name: str) -> bool:
+    return name.encode(errors="replace").decode() == name
+
+
+def _small(image: Image) -> bytes:
+    return jpeg_of(Canvas.showing(image, min(1.0, _SHOWN_PX / max(image.shape))).image)

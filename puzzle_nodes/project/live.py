@@ -1,0 +1,103 @@
+"""A project that is kept in a folder, and is solved again in the background after each change."""
+
+import logging
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+
+from puzzle_nodes.model.errors import Cancelled, PuzzleError
+from puzzle_nodes.model.hints import Hint
+from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.saving import make_folder
+from puzzle_nodes.project.album import Album
+from puzzle_nodes.project.project import Project
+from puzzle_nodes.project.project_file import PICTURE, ProjectFile, StoredPhoto
+from puzzle_nodes.report.guide.content import Guide
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    revision: int
+    pieces: list[Piece]
+    layout: Layout
+    guide: Guide
+
+
+class LiveProject:
+    """Only its own thread touches the `Project`."""
+
+    def __init__(self, folder: Path) -> None:
+        make_folder(folder)
+        self.file = ProjectFile(folder)
+        self.album = Album(folder, self.file)
+        self.result: Result | None = None
+        """It is on the disk before it is here, so an id that was shown outlasts a kill."""
+        self.working: tuple[str, int, int] | None = ("Starting", 0, 1)
+        self.failure = ""
+        self._folder, self._project = folder, Project(folder)
+        self._known = self._project.keep_ids()
+        self._picture: StoredPhoto | None = None
+        self._changed, self._wanted, self._closed = threading.Condition(), 1, False
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self.solve_again()
+        self._thread.join()
+        self.file.close()
+
+    def solve_again(self) -> None:
+        """Call this after a change. It gives up any solving that is under way."""
+        with self._changed:
+            self._wanted, self.working = self._wanted + 1, ("Starting", 0, 1)
+            self._changed.notify()
+
+    def picture(self) -> StoredPhoto | None:
+        return next((photo for photo in self.file.photos() if photo.kind == PICTURE), None)
+
+    def _work(self) -> None:
+        while not self._closed:
+            revision, failure = self._wanted, ""
+            try:
+                self.result = self._solved(revision)
+            except Cancelled:
+                continue
+            except PuzzleError as error:
+                failure = str(error)
+            except Exception:  # the page must not wait for ever on a bug
+                logging.exception("solving failed")
+                failure = "Solving failed. The terminal shows why."
+            with self._changed:
+                self.failure = failure
+                while self._wanted == revision:
+                    self.working = None
+                    self._changed.wait()
+
+    def _solved(self, revision: int) -> Result | None:
+        def progress(stage: str, done: int, total: int) -> None:
+            if self._wanted != revision:
+                raise Cancelled("the project has changed")
+            self.working = stage, done, total
+
+        project, album = self._project, self.album
+        album.trace_rest(self._known, progress)
+        photos, picture = self.file.photos(), self.picture()
+        project.replace_photos([album.traced[p.number] for p in photos if p.kind != PICTURE])
+        if picture != self._picture:
+            project.use_picture(album.path_of(picture) if picture else None)
+            self._picture = picture
+        progress("Comparing photos", 0, 1)
+        if not (pieces := project.pieces):
+            return None
+        project.hints = [
+            Hint("join" if fits else "apart", one, other, "your answer")
+            for one, other, fits in self.file.answers()
+            if one in pieces and other in pieces
+        ]
+        layout = project.solve(progress)
+        progress("Drawing", 0, 1)
+        project.save(self._folder)
+        assert project.guide
+        return Result(revision, list(project.pieces.values()), layout, project.guide)

@@ -1,0 +1,1 @@
+"""The assembly guide. One script shows it, in a single file and in `puzzle serve`."""

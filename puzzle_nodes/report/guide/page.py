@@ -1,0 +1,30 @@
+"""The guide as one HTML file that needs no network."""
+
+import hashlib
+import json
+from importlib.resources import files
+
+from puzzle_nodes.report.guide.content import Guide
+from puzzle_nodes.report.guide.paper import paper_of
+
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
+
+
+def guide_html(guide: Guide) -> bytes:
+    text = json.dumps(guide.data, separators=(",", ":")).replace("<", "\\u003c")
+    key = hashlib.sha256(text.encode()).hexdigest()[:16]
+    parts = [
+        '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
+        '<meta name="viewport" content="width=device-width, initial-scale=1">',
+        f"<title>Puzzle guide</title><style>{_assets('guide.css', 'paper.css')}</style></head>",
+        f'<body><div id="guide" hidden></div><main id="paper">{paper_of(guide)}</main>',
+        f'<script type="application/json" id="data" data-key="{key}">{text}</script>',
+        f"<script>{_assets('pane.js', 'words.js', 'guide.js', 'file.js')}</script></body></html>\n",
+    ]
+    return "\n".join(parts).encode(errors="backslashreplace")
+
+
+def _assets(*names: str) -> str:
+    folder = files("puzzle_nodes.report.guide") / "static"
+    return "".join((folder / name).read_text(encoding="utf-8") for name in names)

@@ -1,0 +1,89 @@
+"""The bring-up steps of the operator's page. Each request makes one short move, or none."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.web.robot import Robot
+
+LONGEST_STEPS = {"x": 50.0, "y": 50.0, "z": 1.0, "a": 50.0}
+"""In millimetres and degrees."""
+
+
+class Jogger:
+    def __init__(self, robot: Robot) -> None:
+        self._robot, self._acting, self._looking = robot, threading.Lock(), threading.Lock()
+        self._reach: Box | None = None
+        self.pose: HeadPose | None = None
+        """None until it has homed the machine, and again once a job or a stop has come between."""
+        self.nozzles = 1
+
+    def forget(self) -> None:
+        self._reach = self.pose = None
+
+    def home(self) -> None:
+        with self.alone():
+            self.forget()
+            arm = self._robot.arm()
+            reach = arm.home()
+            self._reach, self.nozzles, self.pose = reach, arm.nozzles, self._robot.pose()
+
+    def jog(self, axis: str, step: float) -> None:
+        if not abs(step) <= LONGEST_STEPS.get(axis, -1):
+            raise BadInput("a step is at most 50 mm in X or Y, 1 mm in Z, or 50 degrees in A")
+        with self.alone():
+            reach, pose = self._homed(), self._robot.pose()
+            x, y, z, a = (step * (axis == each) for each in LONGEST_STEPS)
+            # Homing may end just outside the reach.
+            position_mm = reach.nearest(pose.position_mm) + complex(x, y)
+            angle = pose.angle + math.radians(a)
+            if abs(angle) > math.pi:
+                raise BadInput("the nozzle is not jogged past half a turn, for its hose's sake")
+            goal = replace(pose, position_mm=position_mm, z_mm=round(pose.z_mm + z, 6), angle=angle)
+            self._robot.arm().move([goal])
+            self.pose = goal
+
+    def switch(self, nozzle: int, on: bool) -> None:
+        with self.alone():
+            self._homed(nozzle)
+            (self._robot.arm().grip if on else self._robot.arm().release)(nozzle)
+
+    def sealed(self, nozzle: int) -> bool:
+        with self.alone():
+            self._homed(nozzle)
+            return self._robot.arm().sealed(nozzle)
+
+    def look(self, upward: bool) -> Image:
+        with self._looking:
+            self._check_idle()
+            return self._robot.frame(upward)
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Refuse what comes during a move, so that taps never queue up."""
+        if not self._acting.acquire(blocking=False):
+            raise BadInput("the machine is still moving")
+        try:
+            with self._looking:
+                self._check_idle()
+                yield
+        finally:
+            self._acting.release()
+
+    def _check_idle(self) -> None:
+        if self._robot.status().busy:
+            self.forget()
+            raise BadInput("a job is running; stop it first")
+
+    def _homed(self, nozzle: int = 0) -> Box:
+        if not self._reach:
+            raise BadInput("home the machine first")
+        if not 0 <= nozzle < self.nozzles:
+            raise BadInput(f"there is no nozzle {nozzle + 1}")
+        return self._reach

@@ -1,0 +1,132 @@
+"use strict";
+
+const STATES = { idle: "No job is running", paused: "Paused", complete: "Complete", partial: "Finished in part", stopped: "Stopped" };
+const LEAST_LIFT_MM = 6;
+const local = { state: null, tab: "job", step: 1, moving: false, changes: 0, pick: null, upward: null, best: Infinity };
+
+const inMinutes = (seconds) => (seconds < 90 ? `${Math.ceil(seconds)} s` :
+  seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`);
+
+function show(state = local.state) {
+  local.state = state;
+  const { stage, done, total, left_s: left, message, prompt, pose, nozzles } = state;
+  const running = state.state === "running", busy = running || state.state === "paused";
+  byId("status").textContent = !running ? `${STATES[state.state]}. ${sentence(message)}` :
+    prompt ? "Waiting for you." : `${stage}${total > 1 ? `: ${done} of ${total}` : ""}${left ? `, about ${inMinutes(left)} left` : ""}`;
+  Object.assign(byId("progress"), { hidden: !busy, max: total || 1, value: done });
+  byId("prompt").hidden = !prompt;
+  byId("asked").textContent = prompt?.text ?? "";
+  byId("none-left").hidden = !prompt?.mayRunOut;
+  byId("start").hidden = busy;
+  byId("pause").hidden = !running;
+  byId("resume").hidden = running || ["complete", "partial"].includes(state.state);
+  byId("skip").disabled = !busy;
+  byId("home").disabled = busy || local.moving;
+  byId("focus-head").disabled = byId("focus-up").disabled = busy;
+  for (const button of document.querySelectorAll(".homed")) button.disabled = !pose || local.moving;
+  byId("pose").textContent = pose ? pose.map((value, n) => `${"XYZA"[n]} ${value.toFixed(1)}`).join("  ") : "Home it first.";
+  render(byId("nozzle"), nozzles, () => Array.from({ length: nozzles }, (_, n) => new Option(`Nozzle ${n + 1}`, n)));
+}
+
+async function order(path, body = {}) {
+  const state = await act("POST", path, body);
+  local.changes += 1;
+  show(state);
+}
+
+async function move(path, body) {
+  local.moving = true;
+  show();
+  try {
+    await order(path, body);
+  } finally {
+    local.moving = false;
+    show();
+  }
+}
+
+async function showViews() {
+  if (local.tab !== "job") return;
+  await Promise.all(["head", "up", "table"].map(async (name) => {
+    const reply = await fetch(`${name}.jpg`), image = byId(name), old = image.src;
+    if (reply.status !== 200) return;
+    image.src = URL.createObjectURL(await reply.blob());
+    image.parentNode.hidden = false;
+    URL.revokeObjectURL(old);
+  }));
+}
+
+function setFocus(upward) {
+  Object.assign(local, { upward, best: Infinity });
+  byId("focus-head").setAttribute("aria-pressed", upward === false);
+  byId("focus-up").setAttribute("aria-pressed", upward === true);
+  byId("focus").hidden = true;
+}
+
+async function showFocus() {
+  const { upward } = local;
+  if (local.tab !== "setup" || upward === null) return;
+  try {
+    const { width, picture } = await call("POST", "focus", { upward });
+    if (upward !== local.upward) return;
+    local.best = Math.min(local.best, width);
+    byId("sharpness").textContent = `Edges are ${width.toFixed(1)} pixels wide. The best was ${local.best.toFixed(1)}.`;
+    byId("live").src = picture;
+    byId("focus").hidden = false;
+  } catch (error) {
+    complain(error.message);
+    setFocus(null);
+  }
+}
+
+const nozzle = () => Number(byId("nozzle").value);
+const answer = (noneLeft) => order("answer", { id: local.state.prompt.id, noneLeft });
+const actions = {
+  start: async () => confirm("Begin a new job? The machine will move by itself.") && order("job/start"),
+  ...Object.fromEntries(["pause", "resume", "skip", "stop"].map((verb) => [verb, () => order(`job/${verb}`)])),
+  done: () => answer(false),
+  "none-left": () => answer(true),
+  home: () => move("home"),
+  "valve-on": () => move("valve", { nozzle: nozzle(), on: true }),
+  "valve-off": () => move("valve", { nozzle: nozzle(), on: false }),
+  sense: async () => {
+    byId("sealed").textContent = (await act("POST", "sensor", { nozzle: nozzle() })).sealed ? "Sealed" : "Open";
+  },
+  "take-pick": async () => {
+    local.pick = local.state.pose[2];
+    byId("heights").textContent = `Under job in the configuration:\npick_z_mm: ${local.pick.toFixed(2)}`;
+  },
+  "take-lift": async () => {
+    const lift = local.state.pose[2] - local.pick;
+    if (local.pick === null) return complain("Take the height of a piece first.");
+    if (lift < LEAST_LIFT_MM - 0.005) return complain(`${lift.toFixed(1)} mm is too low to clear a piece that lies on another.`);
+    complain("");
+    byId("heights").textContent = `Under job in the configuration:\npick_z_mm: ${local.pick.toFixed(2)}\nlift_mm: ${lift.toFixed(2)}`;
+  },
+  "focus-head": async () => setFocus(local.upward === false ? null : false),
+  "focus-up": async () => setFocus(local.upward === true ? null : true),
+};
+for (const [id, work] of Object.entries(actions)) byId(id).onclick = handler(work);
+
+for (const size of [0.1, 1, 10, 50]) {
+  const button = element("button", { ariaPressed: size === local.step }, `${size} mm`);
+  button.onclick = () => {
+    local.step = size;
+    for (const each of byId("step-sizes").children) each.setAttribute("aria-pressed", each === button);
+  };
+  byId("step-sizes").append(button);
+}
+for (const sign of [1, -1]) {
+  for (const axis of "xyza") {
+    const jog = () => move("jog", { axis, tenths: sign * Math.round(10 * Math.min(local.step, axis === "z" ? 1 : Infinity)) });
+    byId("pad").append(element("button", { className: "homed", onclick: handler(jog) }, axis.toUpperCase() + (sign > 0 ? "+" : "\u2212")));
+  }
+}
+for (const button of byId("tabs").children) button.onclick = () => showTab((local.tab = button.value));
+showTab(local.tab);
+keepDoing(async () => {
+  const before = local.changes, state = await call("GET", "state");
+  if (before === local.changes) show(state);
+}, 400);
+keepDoing(showViews, 500);
+keepDoing(showFocus, 200);

@@ -1,0 +1,103 @@
+"use strict";
+
+// One project on the server, as this phone knows it. It is also the guide's store.
+class Project {
+  constructor(name, changed) {
+    Object.assign(this, { name, changed, state: null, guide: null, unsent: [], sending: 0, changes: 0 });
+    this.view = {};
+    try { this.view = JSON.parse(sessionStorage.getItem(name)) || {}; } catch (error) { /* it is not kept */ }
+    this.answer = (one, other, fits) => this.change("POST", "answers", { pieces: [one, other], fits });
+  }
+
+  // A reply that set out before a change of ours would undo it on the screen.
+  async poll() {
+    this.flush();
+    const before = this.changes, state = await call("GET", `${this.name}/state`);
+    if (before === this.changes) this.take(state);
+    const { revision } = this.state;
+    if (revision !== (this.guide?.revision ?? null)) {
+      const folder = `${this.name}/guide/${revision}`, data = revision && await call("GET", `${folder}.json`);
+      const pictures = data && { map: `${folder}/map.jpg`, photos: data.photos.map((_, n) => `${folder}/${n}.jpg`) };
+      this.guide = data && { revision, data, pictures };
+      this.changed();
+    }
+  }
+
+  take(state) {
+    this.state = state;
+    this.changed();
+  }
+
+  async change(method, path, body) {
+    const state = await act(method, `${this.name}/${path}`, body);
+    this.changes += 1;
+    this.take(state);
+  }
+
+  // Returns the path for an upload, once its size is known to be within the limit.
+  pathFor(path, file, replaces = "") {
+    if (file.size <= this.state.mostBytes) return `${path}?${new URLSearchParams({ name: file.name, replaces })}`;
+    const error = new Error(`${file.name}: larger than the limit of ${this.state.mostBytes / 1e6} MB`);
+    complain(error.message);
+    throw error;
+  }
+
+  // One bad file does not hold back the others.
+  async upload(path, files, replaces) {
+    const failures = [];
+    this.sending += files.length;
+    for (const file of files) {
+      this.changed();
+      try {
+        await this.change("POST", this.pathFor(path, file, replaces), file);
+      } catch (error) {
+        failures.push(error.message);
+      }
+      this.sending -= 1;
+    }
+    complain(failures.join(" "));
+    this.changed();
+  }
+
+  saveView() {
+    try { sessionStorage.setItem(this.name, JSON.stringify(this.view)); } catch (error) { /* it is not kept */ }
+  }
+
+  built() {
+    return this.unsent.reduce((list, { pieces, built }) => withMarks(list, pieces, built), this.state.built);
+  }
+
+  mark(pieces, built) {
+    this.unsent.push({ pieces, built });
+    this.flush();
+  }
+
+  // Marks wait here while there is no connection. They name pieces, so none undoes another phone's.
+  async flush() {
+    if (this.flushing) return;
+    this.flushing = true;
+    try {
+      while (this.unsent.length) {
+        const state = await call("POST", `${this.name}/built`, this.unsent[0]);
+        this.unsent.shift();
+        this.changes += 1;
+        this.take(state);
+      }
+    } catch (error) {
+      complain(error.message);
+    }
+    this.flushing = false;
+  }
+}
+
+// Returns a button that asks for photos: from the camera, or from the phone's files.
+function photoButton(label, take, { camera = false, multiple = false, className = "" } = {}) {
+  const input = element("input", { type: "file", accept: "image/*,.heic,.heif", multiple, ariaLabel: label });
+  if (camera) input.setAttribute("capture", "environment");
+  input.onchange = handler(async () => {
+    const files = [...input.files];
+    input.value = "";
+    if (files.length) await take(files);
+  });
+  return element("label", { className: `button ${className}` }, label, input);
+}
