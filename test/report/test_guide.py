@@ -1,22 +1,21 @@
-"""The guide, in a real browser: Chromium from PATH, or the one that PUZZLE_BROWSER names."""
+"""The guide as a single file, in a real browser."""
 
 import json
-import os
 import re
-import shutil
+from dataclasses import replace
 
 import pytest
 from layout_support import mostly_built
 
-from puzzle_nodes.api import read_saved_pieces, solve
+from puzzle_nodes.api import Project, read_saved_pieces, solve
 from puzzle_nodes.report.solution import write_solution
 from puzzle_nodes.report.steps import steps_of
 
+from browser_support import Chromium, chromium
 from support import puzzle
 
 MARKUP = "2 <img src=x onerror=alert(1)> & <!--<script> é.jpg"
 SIZES = {"phone": (360, 640), "desktop": (1280, 800)}
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 pytestmark = pytest.mark.xdist_group("guide")
 
@@ -33,12 +32,8 @@ def solved(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
-    api = pytest.importorskip("playwright.sync_api", reason="needs: pip install playwright")
-    names = os.environ.get("PUZZLE_BROWSER", ""), "chromium", "chromium-browser", "google-chrome"
-    if not (path := next(filter(None, map(shutil.which, names)), None)):
-        pytest.skip("needs Chromium: apt install chromium")
-    with api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(params=SIZES)
@@ -135,8 +130,10 @@ def test_tapping_a_piece_rings_it_in_its_photo_and_the_reverse(opened):
     assert ring_in(page, "#map")[2] > 1.3 * width
 
     page.locator("#map-pane").get_by_label("Show all").click()
-    tap(*point(page, "#map", data["holes"][0], size_of(page.locator("#picture"))))
-    assert "A hole at row {2}, column {3}".format(*data["holes"][0]) in page.inner_text("#words")
+    tap(*point(page, "#map", data["holes"][0]["at"], size_of(page.locator("#picture"))))
+    assert "A hole at row {}, column {}".format(*data["holes"][0]["cell"]) in page.inner_text(
+        "#words"
+    )
 
 
 def test_the_steps_follow_the_solution_and_the_place_is_remembered(opened, solved):
@@ -150,19 +147,28 @@ def test_the_steps_follow_the_solution_and_the_place_is_remembered(opened, solve
     entry = json.loads((solved / "solution.json").read_text())["pieces"][number]
     way = "counter-clockwise" if entry["turn_deg"] > 0 else "clockwise"
     assert f"in {entry['image']}. Turn it {abs(round(entry['turn_deg']))}° {way}." in words
-    assert f"row {entry['row']}, column {entry['col']}" in words
+    assert f"row {entry['row'] + 1}, column {entry['col'] + 1}" in words
 
 
 def test_with_no_scripts_the_map_and_the_photos_are_numbered(opened, solved):
     page, _ = opened(scripts=False)
     numbers = list(range(len(read_saved_pieces(solved))))
     assert page.locator("#app").is_hidden()
-    for labels in ("section text", "figure text:not(.to)"):
+    for labels in ("section text:not(.ruler)", "figure text:not(.to)"):
         assert sorted(map(int, page.locator(labels).all_text_contents())) == numbers
         assert page.locator(labels).last.bounding_box()["height"] > 7
     assert MARKUP in page.locator("figcaption").nth(1).inner_text()
-    assert f"<b>{MARKUP}" in page.locator("li").text_content()
+    assert page.locator("#notes li").text_content().startswith(f"<b>{MARKUP}: ")
     assert page.locator("img").count() == 2
+    entries = json.loads((solved / "solution.json").read_text())["pieces"]
+    placed = [entry for entry in entries if entry["island"] is not None]
+    assert page.locator(".top").count() == len(placed)
+    assert sorted(map(int, page.locator(".ruler").all_text_contents())) == sorted(
+        [*range(1, 7), *range(1, 11)]
+    )
+    (stranger,) = (entry for entry in entries if entry not in placed)
+    assert f"Piece {stranger['id']}: {stranger['reason']}. " in page.inner_text("#reasons")
+    assert str(solved) not in page.content()
     assert page.locator("figure").first.bounding_box()["width"] <= page.viewport_size["width"]
 
 
@@ -179,11 +185,12 @@ def test_with_no_grid_the_steps_start_from_the_built_part_and_name_a_neighbour(b
     page.goto((tmp_path / "guide.html").as_uri())
     data, size = data_of(page), size_of(page.locator("#picture"))
     page.wait_for_timeout(300)
-    page.mouse.click(*point(page, "#map", data["holes"][0], size))
+    page.mouse.click(*point(page, "#map", data["holes"][0]["at"], size))
     assert page.inner_text("#words") == "A hole. No piece surely fits it."
     for number, _ in data["steps"]:
         page.mouse.click(*point(page, "#map", data["pieces"][number]["at"], size))
         assert re.match(rf"Piece {number}\b", page.inner_text("#words"))
+    page.reload()
     page.get_by_role("button", name="Step by step").click()
     assert "It is a built part." in page.inner_text("#words")
     printed = page.locator("#order li").all_text_contents()
@@ -203,3 +210,110 @@ def test_every_step_but_an_islands_first_joins_an_earlier_piece(solved):
     assert sum(beside < 0 for _, beside in steps) == len(layout.grids())
     for place, (number, beside) in enumerate(steps):
         assert beside < 0 or (beside in order[:place] and {number, beside} in joined)
+
+
+@pytest.fixture
+def user(browser, solved):
+    opened = Chromium(browser, (solved / "guide.html").as_uri())
+    yield opened
+    opened.page.close()
+    assert opened.troubles == []
+
+
+def choose(user, text):
+    user.page.fill("#find", str(text))
+    user.page.press("#find", "Enter")
+
+
+def test_the_steps_go_on_from_a_chosen_piece_and_skip_what_is_built(user):
+    data = data_of(user.page)
+    order = [number for number, _ in data["steps"]]
+    inner = [n for n in order if "border" not in data["pieces"][n]]
+    assert all(1 < data["pieces"][n]["cell"][0] < 6 for n in inner)
+    user.page.select_option("#mark", "border")
+    assert user.text("#words") == f"Marked {len(order) - len(inner)} pieces."
+    user.press("Step by step")
+    user.wait("#words", f"Piece {inner[0]},")
+    user.press("Explore")
+    choose(user, inner[-2])
+    user.press("Step by step")
+    user.wait("#words", f"Step {order.index(inner[-2]) + 1} of .* Piece {inner[-2]},")
+    user.page.select_option("#mark", "earlier")
+    for number in inner[-2:]:
+        user.wait("#words", f"Piece {number},")
+        user.press("Next")
+    user.wait("#words", 'Done! .* "To do" lists what is left')
+
+
+def test_a_look_at_a_neighbour_skips_no_step(user):
+    data = data_of(user.page)
+    user.press("Step by step")
+    user.tap_map(data["pieces"][data["steps"][1][0]]["at"])
+    user.wait("#words", "^Piece")
+    user.page.click("#next")
+    user.wait("#words", "Step 1 of")
+
+
+def test_an_older_tab_overwrites_no_progress(browser, solved):
+    context = browser.new_context()
+    old, new = pages = [context.new_page() for _ in range(2)]
+    for page in pages:
+        page.goto((solved / "guide.html").as_uri())
+    new.click("#steps")
+    for _ in range(5):
+        new.click("#next")
+    old.click("#explore")
+    old.click("#steps")
+    old.click("#next")
+    new.reload()
+    assert new.inner_text("#words").startswith("Step 7 of")
+    context.close()
+
+
+def test_zoom_outlasts_the_key_and_a_turn_of_the_phone_which_cuts_off_no_button(user):
+    user.press("Step by step")
+    for _ in range(2):
+        user.page.locator("#map-pane").get_by_label("Zoom in").click()
+    view = "[guide.map.x, guide.map.y, guide.map.scale]"
+    before = user.js(view)
+    user.press("Key")
+    user.press("Close")
+    user.page.set_viewport_size({"width": 640, "height": 300})
+    user.page.wait_for_timeout(200)
+    user.shot("landscape")
+    assert user.js(view) == before
+    assert user.js("""[...document.querySelectorAll("button")].filter((e) => e.offsetParent)
+      .every((e) => { const box = e.getBoundingClientRect();
+        return [box.top + 2, box.bottom - 2].every(
+          (y) => document.elementFromPoint(box.x + box.width / 2, y) === e); })""")
+
+
+def test_what_is_missing_or_left_out_is_listed_and_a_bad_number_is_told(user):
+    user.press("To do")
+    user.wait(
+        "#loose-ends", r"(?s)At least 1 piece is in no photo.*Piece \d+: it fits nowhere.*by hand"
+    )
+    user.press("Close")
+    choose(user, 900)
+    assert user.text("#words") == "There is no piece 900. The numbers run from 0 to 58."
+
+
+def test_a_face_down_piece_has_a_step_and_twins_are_named(browser, tmp_path):
+    puzzle("generate", "--pieces", 100, "--face-down", 0.08, "--out", tmp_path)
+    project = Project()
+    project.add(tmp_path / "pieces")
+    layout = project.solve()
+    twins = tuple(sorted(layout.poses)[:2])
+    write_solution([*project.pieces.values()], replace(layout, twins=[twins]), tmp_path)
+    user, hole = Chromium(browser, (tmp_path / "guide.html").as_uri()), layout.holes[-1]
+    user.tap_map(data_of(user.page)["pieces"][hole.piece]["at"])
+    user.press("Step by step")
+    row, col = hole.cell.row + 1, hole.cell.col + 1
+    user.wait(
+        "#words",
+        rf"Step \d+ of 100. Piece {hole.piece} goes here; turn it over\..* row {row}, column {col}",
+    )
+    user.shot("face-down")
+    choose(user, twins[0])
+    user.wait("#words", f"its twin, piece {twins[1]}")
+    user.page.close()

@@ -51,6 +51,7 @@ def missing_of(layout: Layout) -> int:
 def doubts_of(pieces: Mapping[int, Piece], layout: Layout) -> list[dict[str, Any]]:
     """Return each doubt's two pieces, a sentence, and for the first few a picture of the two."""
     size, doubts = typical_size(list(pieces.values())), []
+    several = len(layout.members()) > 1
     for count, joint in enumerate(layout.doubtful(_SURE)):
         pose = joint.pose and Pose(joint.pose.position * size, joint.pose.angle)
         if not pose and {joint.piece, joint.other} <= layout.poses.keys():
@@ -59,7 +60,7 @@ def doubts_of(pieces: Mapping[int, Piece], layout: Layout) -> list[dict[str, Any
         piece = pose and other @ pose
         doubt = {
             "pieces": [joint.piece, joint.other],
-            "words": _in_words(joint, pieces[joint.piece], piece, layout, size),
+            "words": _in_words(joint, pieces[joint.piece], piece, layout, size, several),
         }
         if piece and count < _MOST_PICTURED:
             pair = {pieces[joint.piece]: piece, pieces[joint.other]: other}
@@ -72,13 +73,17 @@ def data_uri(jpeg: bytes) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
-def _in_words(joint: Joint, piece: Piece, pose: Pose | None, layout: Layout, size: float) -> str:
+def _in_words(
+    joint: Joint, piece: Piece, pose: Pose | None, layout: Layout, size: float, several: bool
+) -> str:
     words = f"Piece {joint.piece} is {joint.confidence:.0%} likely to join piece {joint.other}"
     if not pose or joint.other not in layout.poses:
         return f"{words}."
     if cell := layout.cells.get(joint.other):
         step = (pose.position - layout.poses[joint.other].position) / size
         row, col = cell.row + 1 - round(step.imag), cell.col + 1 + round(step.real)
-        words += f", at row {row}, column {col}" if min(row, col) > 0 else ", outside its island"
+        island = f" of island {cell.island + 1}" * several
+        inside = min(row, col) > 0
+        words += f", at row {row}, column {col}{island}" if inside else f", beyond the edge{island}"
     turn = wrap_angle(pose.angle - (piece.seen.spot.angle if piece.seen.spot else 0))
     return f"{words}, {turn_in_words(round(math.degrees(turn)))}."

@@ -3,12 +3,12 @@
 const GUIDE_MARKUP = `
 <header><h1 id="summary"></h1><button id="open-todo"></button><button id="open-key">Key</button></header>
 <nav><button id="explore">Explore</button><button id="steps">Step by step</button>
-<input id="find" inputmode="numeric" placeholder="Piece no." aria-label="Piece number"></nav>
-<div class="pane" id="map-pane"><canvas id="map" aria-label="The solved puzzle"></canvas>
-<select id="mark" aria-label="Mark as built"><option value="">Mark built</option>
-<option value="piece">This piece</option><option value="earlier">All steps before it</option>
-<option value="border">The border</option><option value="island">Its island</option>
-<option value="not-piece">Unmark this piece</option><option value="not-all">Unmark all</option></select></div>
+<input id="find" inputmode="numeric" placeholder="No." aria-label="Piece number">
+<select id="mark" aria-label="Mark as built"><option value="">Mark</option>
+<option value="piece">This piece is built</option><option value="earlier">All steps before it are</option>
+<option value="border">The border is built</option><option value="island">Its island is built</option>
+<option value="not-piece">This piece is not built</option><option value="not-all">Nothing is built</option></select></nav>
+<div class="pane" id="map-pane"><canvas id="map" aria-label="The solved puzzle"></canvas></div>
 <div class="pane" id="photo-pane"><canvas id="photo" aria-label="A photo of the pieces"></canvas>
 <select id="photos" aria-label="Photo"></select></div>
 <footer><canvas id="turned" width="144" height="144" aria-label="The piece, turned"></canvas>

@@ -61,5 +61,5 @@ function looseEnds(data, leftOut, show, answer) {
     ...part("Left out", leftOut.map(left)),
     ...part("About the photos", data.notes.map(line)),
   ];
-  return all.length ? all : [line("Nothing is missing, left out or in doubt.")];
+  return [line(data.summary), ...(all.length ? all : [line("Nothing is left out or in doubt.")])];
 }

@@ -1,0 +1,41 @@
+"""The bring-up steps of the operator's page, which are the same with ROS and without."""
+
+import pytest
+
+from browser_support import ask
+
+
+def bring_up(user, address):
+    def jog(*keys):
+        for key in keys:
+            user.press(key.replace("-", "\u2212"))
+            user.page.wait_for_function("() => !local.moving")
+        return ask(address, "state")[1]["pose"]
+
+    user.wait("#status", r"^No job is running. ?$")
+    user.press("Bring-up")
+    assert ask(address, "jog", {"axis": "x", "tenths": -10})[1] == {
+        "error": "home the machine first"
+    }
+    user.press("Home")
+    user.wait("#pose", "X ")
+    user.press("10 mm")
+    x, y, z, _ = jog("X-", "Y-")
+    assert jog("X-", "Z-", "A+") == pytest.approx([x - 10, y, z - 1, 10])
+    for axis, tenths in (("x", -501), ("z", -11), ("q", 1), ("y", 500)):
+        assert ask(address, "jog", {"axis": axis, "tenths": tenths})[0] == 400
+    user.press("On")
+    user.page.wait_for_function("() => !local.moving")
+    user.press("Read the sensor")
+    user.wait("#sealed", "Open")
+    user.press("Off")
+    jog(*["Z-"] * 5)
+    user.press("It rests on a piece")
+    jog(*["Z+"] * 6)
+    user.press("It is at the height")
+    user.wait("#heights", rf"pick_z_mm: {z - 6:.2f}\s+lift_mm: 6.00")
+    user.shot("jog")
+    for camera in ("Upward camera", "Head camera"):
+        user.press(camera)
+        user.wait("#sharpness", r"Edges are \d")
+    assert user.text("#trouble") == ""

@@ -1,0 +1,58 @@
+"""An operator's work on the page of `puzzle run --serve`."""
+
+import json
+
+import pytest
+
+from puzzle_nodes.cli.config_editing import set_parameter
+
+from browser_support import Chromium, ask, phone, served
+from operator_support import bring_up
+from support import ROOT
+
+pytestmark = pytest.mark.xdist_group("operator")
+
+
+def test_bring_up_and_a_job_with_prompts_a_pause_and_a_stop(tmp_path):
+    config = tmp_path / "robot.yaml"
+    config.write_text((ROOT / "config/robot.yaml").read_text())
+    for name, value in {
+        "use_up_camera": True,
+        "use_vacuum_sensor": True,
+        "supply": "batches",
+    }.items():
+        set_parameter(config, "job", name, value)
+    words = "run", "--config", config, "--simulate", 24, "--out", tmp_path, "--wait"
+    with served(*words) as (process, address), phone(Chromium, address) as user:
+        bring_up(user, address)
+        user.press("Job")
+        user.press("Start")
+        user.press("Pause")
+        user.wait("#status", "Paused")
+        assert ask(address, "home", {}) == (400, {"error": "a job is running; stop it first"})
+        user.press("Resume")
+        user.wait("#asked", r"\w")
+        first = ask(address, "state")[1]["prompt"]["id"]
+        user.press("Stop")
+        user.wait("#status", "Stopped. The job was stopped")
+        user.press("Resume")
+        user.wait("#asked", r"\w")
+        assert ask(address, "answer", {"id": first, "noneLeft": False})[0] == 400
+        shown = False
+        while (
+            now := user.wait("#status", r"Waiting|Assembling: 1\d|Complete|in part")[0]
+        ) != "Complete":
+            assert now != "in part"
+            if now == "Waiting":
+                asked = user.js("local.state.prompt?.id")
+                user.shot("prompt")
+                user.press("Done")
+                user.page.wait_for_function(f"() => local.state.prompt?.id !== '{asked}'")
+            elif not shown:
+                user.shot("operator")
+                shown = True
+        assert user.js("[...document.querySelectorAll('#views img')].every((e) => e.naturalWidth)")
+        assert process.wait(60) == 0
+    assert all(
+        piece["seated"] for piece in json.loads((tmp_path / "table.json").read_text())["pieces"]
+    )
