@@ -12,6 +12,7 @@ BENCHMARKS = (
     "colour",
     "locating",
     "guide",
+    "page",
     "generator",
     "incomplete",
     "noise",

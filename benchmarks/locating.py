@@ -24,7 +24,7 @@ from puzzle_nodes.vision.io.files import decode_image, read_file
 _PATTERNED = 5.0
 """Grey levels. A patterned piece's cell of the picture departs from a plane by this RMS."""
 
-_ALONE = 10
+_ALONE = 7
 
 
 @dataclass(frozen=True)
@@ -75,20 +75,22 @@ def real_close_ups() -> list[tuple[str, float, float]]:
 
 def run() -> None:
     for count in (100, 500, 1000):
-        together, alone, patterned, taken = [], [], [], 0.0
+        together, alone, patterned, taken, strays = [], [], [], 0.0, 0
+        other = lid_of(count, 99).photo
         for seed in range(100, 103):
             lid, start = lid_of(count, seed), time.perf_counter()
             together += lid.misses(Locator(lid.photo).locate(lid.pieces)).tolist()
             taken += (time.perf_counter() - start) / 3
             singles = [Locator(lid.photo).locate([piece])[0] for piece in lid.pieces[:_ALONE]]
             alone += lid.misses(singles).tolist()
+            strays += sum(bool(Locator(other).locate([p])[0]) for p in lid.pieces[:_ALONE])
             patterned += lid.patterned.tolist()
         misses = np.array(together)
         print(
             f"{count:,} pieces: {(misses[patterned] < 0.5).mean():.1%} of {sum(patterned):,} "
             f"patterned located, {(misses >= 0.5).sum()} of {len(misses):,} wrong, in {taken:.0f} "
             f"s. Alone, {np.less(alone, 0.5).sum()} of {len(alone)} located and "
-            f"{np.greater(alone, 0.5).sum()} wrong",
+            f"{np.greater(alone, 0.5).sum()} wrong, and {strays} on another puzzle's lid",
             flush=True,
         )
     for name, miss, seconds in real_close_ups():

@@ -2,6 +2,8 @@
 
 import json
 import math
+import re
+import shutil
 
 import cv2
 import numpy as np
@@ -50,6 +52,20 @@ def test_fronts_give_the_print_and_tell_twins_apart(faces, tmp_path):
     upright = all(seen == true for seen, true in cells.items())
     assert upright or all((3 - row, 5 - col) == true for (row, col), true in cells.items())
     assert all(piece.colours is not None for piece in read_saved_pieces(tmp_path))
+
+
+def test_the_guide_shows_the_back_of_a_piece_that_has_no_front(faces, tmp_path):
+    shutil.copytree(faces[0] / "fronts", tmp_path / "fronts")
+    front = cv2.imread(str(tmp_path / "fronts/1.png"))
+    front[68:204, 68:204] = front[:1, :1]
+    cv2.imwrite(str(tmp_path / "fronts/1.png"), front)
+    puzzle("solve", faces[0] / "backs", "--fronts", tmp_path / "fronts", "--out", tmp_path)
+    html = (tmp_path / "guide.html").read_text()
+    data = json.loads(re.search(r'id="data".*?>(.*?)</script>', html)[1])
+    (piece,) = (piece for piece in data["pieces"] if "back" in piece)
+    assert data["photos"][piece["spot"][0]] == "1.png (backs)"
+    assert data["notes"] == ["fronts: 1 of the backs have no front, and go by shape alone"]
+    assert sum(seen.spot.back for seen in read_saved_pieces(tmp_path)) == 1
 
 
 def test_the_fronts_of_another_puzzle_are_refused(faces, tmp_path, capsys):

@@ -15,9 +15,11 @@ from benchmarks.scoring import score
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.picture.rectification import fit_rectification
 from puzzle_nodes.matching.picture.warps import mapped, rewarped
+from puzzle_nodes.model.colours import COLOURS_SHAPE
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
+from puzzle_nodes.sim.puzzles.cuts import extent_of
 from puzzle_nodes.solving.solver import solve
 
 from support import needs_data, puzzle, troubled
@@ -89,6 +91,24 @@ def test_it_settles_identical_tabs_of_an_incomplete_set():
     joints = sum(some.neighbours(a, b) for a in range(60) for b in range(a))
     assert len(with_it.joints) >= 0.95 * joints > len(without.joints)
     assert all(some.neighbours(joint.piece, joint.other) for joint in with_it.joints)
+
+
+def test_it_settles_twins_whose_rims_tell_nothing():
+    made, rng = troubled(120, "--picture", "--copies", 2), np.random.default_rng(0)
+    pieces = [
+        replace(
+            p,
+            colours=rng.integers(99, size=COLOURS_SHAPE, dtype=np.uint8) // 9
+            + rng.integers(200, size=3, dtype=np.uint8),
+        )
+        for p in made.pieces
+    ]
+    located = located_in(load_artwork(MADE_UP, *extent_of(120, "grid", 2), 0).image, pieces)
+    without, with_it = (solve(as_pieces(pieces), located=each) for each in ({}, located))
+    assert without.twins
+    assert (with_it.twins, with_it.shortfall, score(with_it, made.places).wrong) == ([], "", 0)
+    for number, cell in with_it.cells.items():
+        assert [int(px // 128) for px in with_it.picture_px[number]] == [cell.col, cell.row]
 
 
 @pytest.fixture(scope="module")
