@@ -8,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -176,6 +177,8 @@ def served(*words):
     """Run `puzzle`, and yield its process and the address that it prints."""
     command = [sys.executable, "-m", "puzzle_nodes", *map(str, words)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE}
+    # Tests that were started in the background ignore Ctrl-C, and their children would too.
+    pipes["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, cwd=ROOT, encoding="utf-8", **pipes) as process:
         try:
             yield process, address_in(process.stdout)

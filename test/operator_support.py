@@ -5,6 +5,10 @@ import pytest
 from browser_support import ask
 
 
+def order(address, path, **fields):
+    return ask(address, path, {"now": ask(address, "state")[1]["now"], **fields})
+
+
 def bring_up(user, address):
     def jog(*keys):
         for key in keys:
@@ -14,16 +18,14 @@ def bring_up(user, address):
 
     user.wait("#status", r"^No job is running. ?$")
     user.press("Bring-up")
-    assert ask(address, "jog", {"axis": "x", "tenths": -10})[1] == {
-        "error": "home the machine first"
-    }
+    assert order(address, "jog", axis="x", tenths=-10)[1] == {"error": "home the machine first"}
     user.press("Home")
     user.wait("#pose", "X ")
     user.press("10 mm")
     x, y, z, _ = jog("X-", "Y-")
     assert jog("X-", "Z-", "A+") == pytest.approx([x - 10, y, z - 1, 10])
     for axis, tenths in (("x", -501), ("z", -11), ("q", 1), ("y", 500)):
-        assert ask(address, "jog", {"axis": axis, "tenths": tenths})[0] == 400
+        assert order(address, "jog", axis=axis, tenths=tenths)[0] == 400
     user.press("On")
     user.page.wait_for_function("() => !local.moving")
     user.press("Read the sensor")
@@ -39,3 +41,8 @@ def bring_up(user, address):
         user.press(camera)
         user.wait("#sharpness", r"Edges are \d")
     assert user.text("#trouble") == ""
+    now = ask(address, "state")[1]["now"]
+    for late in (float(now) - 3, "nan"):
+        assert "late" in ask(address, "home", {"now": str(late)})[1]["error"]
+    ask(address, "job/stop", {})
+    assert "before a stop" in ask(address, "home", {"now": now})[1]["error"]

@@ -3,7 +3,7 @@
 import argparse
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,9 +28,14 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.project.live import LiveProject
     from puzzle_nodes.web.puzzler import puzzler_app
 
-    app = puzzler_app(LiveProject(options.folder), LiveProject(options.folder / _GAPS))
-    with announced(app, options), suppress(KeyboardInterrupt):
-        say("Ctrl-C ends it. All that the page has shown is kept.")
+    with (
+        closing(LiveProject(options.folder)) as puzzle,
+        closing(LiveProject(options.folder / _GAPS)) as gaps,
+        announced(puzzler_app(puzzle, gaps), options),
+        suppress(KeyboardInterrupt),
+    ):
+        for line in (*puzzle.album.notes, "Ctrl-C ends it. All that the page has shown is kept."):
+            say(line)
         while True:
             time.sleep(3600)
     return SOLVED

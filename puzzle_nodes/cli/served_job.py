@@ -37,6 +37,7 @@ class ServedJob:
     ) -> None:
         self._hardware, self._arm, self._eyes, self._console = hardware, arm, eyes, console
         self._status, self._stopped = Status(), False
+        self._ending = False
         self._orders: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._plan: tuple[Box, Sequence[Transfer]] | None = None
         self._outlines: list[Points] = []
@@ -74,12 +75,13 @@ class ServedJob:
                 self._status = Status("stopped", message=cause)
                 continue
             state: State = "complete" if outcome.complete else "partial"
-            self._status = Status(state, message=outcome.summary)
+            self._ending, self._status = True, Status(state, message=outcome.summary)
             time.sleep(_LAST_WORD_S)
             return outcome
 
     def order(self, how: str) -> None:
         """`how` is that of `open_job`."""
+        self._check_staying()
         if self._status.busy:
             raise BadInput("a job is running")
         self._status, self._stopped = Status("running", "Starting"), False
@@ -130,6 +132,7 @@ class ServedJob:
         return draw_table(self._plan[0], self._outlines or found, self._plan[1], self._laid)
 
     def arm(self) -> GcodeArm:
+        self._check_staying()
         return self._arm
 
     def pose(self) -> HeadPose:
@@ -149,6 +152,10 @@ class ServedJob:
                 self._arm.stop()  # the page may be jogging it
             raise
         return self._orders.get()
+
+    def _check_staying(self) -> None:
+        if self._ending:
+            raise BadInput("the job is over, and the program is ending")
 
     def _check_running(self) -> None:
         if not self._status.busy:

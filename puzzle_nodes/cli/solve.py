@@ -51,8 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder
+    from puzzle_nodes.project.project_file import PROJECT
     from puzzle_nodes.report.solution import GUIDE, PICTURE, SOLUTION
 
+    if (options.out / PROJECT).exists():
+        raise BadInput(f"{options.out}: holds a project of `puzzle serve`; choose another --out")
     read, hints = _reader(options), read_hints(options.hints) if options.hints else []
     make_folder(options.out)
     with showing_progress() as progress:

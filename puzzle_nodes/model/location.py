@@ -1,6 +1,7 @@
 """Where a piece belongs in the picture on the box."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from puzzle_nodes.model.pose import Pose
 
@@ -16,3 +17,12 @@ class Location:
     chance: float
     pose: Pose
     """`puzzle_from_piece` in piece sizes, with the picture's slant undone as far as it is known."""
+
+
+@dataclass(frozen=True)
+class Bearings:
+    """What is known of how a puzzle stands, by piece id."""
+
+    located: Mapping[int, Location] = field(default_factory=dict)
+    turns: Mapping[int, float] = field(default_factory=dict)
+    """As an earlier layout had them. They count only where no piece is located."""

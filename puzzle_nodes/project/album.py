@@ -11,12 +11,12 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing
+from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing, save
 from puzzle_nodes.project.photos import is_result
 from puzzle_nodes.project.project_file import EARLIER, PICTURE, PIECES, ProjectFile, StoredPhoto
 from puzzle_nodes.report.annotation import draw_outlined
 from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
-from puzzle_nodes.report.solution import SOLUTION, read_entries
+from puzzle_nodes.report.solution import GUIDE, SOLUTION, read_entries
 from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
 from puzzle_nodes.vision.io.files import decode_image, is_image, natural_key, read_file
 from puzzle_nodes.vision.pieces import Detections
@@ -34,6 +34,7 @@ class Album:
         """It takes in an earlier result in the folder, and any images that lie there."""
         self._folder, self._file, self._adding = folder, file, threading.Lock()
         self.traced: dict[int, Traced] = {}
+        self.notes: list[str] = []
         self._shown: dict[int, bytes] = {}
         if not file.files() and (folder / SOLUTION).exists():
             self._take_earlier_result()
@@ -57,11 +58,19 @@ class Album:
         with self._adding, TRACING:
             photos, number = self._file.photos(), self._file.next_number()
             old = [p for p in photos if p.number == replaces or p.kind == kind == PICTURE]
+            if replaces is not None and not old:
+                raise BadInput(
+                    f"{name}: the photo that it retakes was removed; add it as a new one"
+                )
             if len(photos) - len(old) >= MOST_PHOTOS:
                 raise BadInput(f"{name}: a project holds at most {MOST_PHOTOS:,} photos")
             image, suffix = decode_image(data, name), PurePosixPath(name).suffix.lower()
-            stem = "box" if kind == PICTURE else "photo"
-            file = f"{_UPLOADS}/{stem}-{number}{suffix if is_image(Path(name)) else '.jpg'}"
+            stem, suffix = (
+                "box" if kind == PICTURE else "photo",
+                suffix if is_image(Path(name)) else ".jpg",
+            )
+            while os.path.lexists(self._folder / (file := f"{_UPLOADS}/{stem}-{number}{suffix}")):
+                number += 1
             photo = StoredPhoto(number, kind, file, name)
             make_folder(self._folder / _UPLOADS)
             with replacing(self.path_of(photo)) as stream:
@@ -124,6 +133,13 @@ class Album:
         saved = read_saved_pieces(self._folder)
         pieces = [saved[entry["id"]] for entry in read_entries(self._folder, saved)]
         make_folder(self._folder / _EARLIER)
+        for name in (SOLUTION, GUIDE):
+            if (self._folder / name).exists():
+                save(self._folder / _EARLIER / f"old-{name}", read_file(self._folder / name))
+        self.notes.append(
+            f"The earlier result is kept in {self._folder / _EARLIER}. It is solved again here, "
+            "without its hints or its picture of the box."
+        )
         write_pieces(pieces, self._folder / _EARLIER)
         self._take(EARLIER, list(dict.fromkeys(seen.image for seen in pieces)))
 

@@ -1,19 +1,24 @@
 """A project that is kept in a folder, and is solved again in the background after each change."""
 
 import logging
+import math
 import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from puzzle_nodes.model.errors import Cancelled, PuzzleError
+from puzzle_nodes.model.errors import BadInput, Cancelled, PuzzleError
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.saving import make_folder
-from puzzle_nodes.project.album import Album
+from puzzle_nodes.project.album import TRACING, Album
 from puzzle_nodes.project.project import Project
 from puzzle_nodes.project.project_file import PICTURE, ProjectFile, StoredPhoto
 from puzzle_nodes.report.guide.content import Guide
+from puzzle_nodes.report.solution import read_entries
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +42,7 @@ class LiveProject:
         self.failure = ""
         self._folder, self._project = folder, Project(folder)
         self._known = self._project.keep_ids()
+        self._project.turns = _saved_turns(folder, self._known)
         self._picture: StoredPhoto | None = None
         self._changed, self._wanted, self._closed = threading.Condition(), 1, False
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -46,7 +52,8 @@ class LiveProject:
         self._closed = True
         self.solve_again()
         self._thread.join()
-        self.file.close()
+        with TRACING:  # Python aborts if it exits while a thread is in OpenCV
+            self.file.close()
 
     def solve_again(self) -> None:
         """Call this after a change. It gives up any solving that is under way."""
@@ -100,4 +107,13 @@ class LiveProject:
         progress("Drawing", 0, 1)
         project.save(self._folder)
         assert project.guide
+        project.turns = {number: pose.angle for number, pose in layout.poses.items()}
         return Result(revision, list(project.pieces.values()), layout, project.guide)
+
+
+def _saved_turns(folder: Path, pieces: Sequence[Observation]) -> dict[int, float]:
+    # A kill may have come between the writing of the two files, which costs only the turns.
+    with suppress(BadInput):
+        placed = (each for each in read_entries(folder, pieces) if each["island"] is not None)
+        return {each["id"]: math.radians(each["turn_deg"]) for each in placed}
+    return {}

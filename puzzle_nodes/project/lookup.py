@@ -26,6 +26,8 @@ class Lookup:
     """The counter-clockwise turn that it needs, if it has a place."""
     in_picture: tuple[float, float, float] | None = None
     """Its x, y and size in the box's picture, in widths of that, if the layout has no place."""
+    alike: tuple[int, ...] = ()
+    """Other pieces that it may be."""
 
 
 def look_up(live: LiveProject, result: Result | None, data: bytes, name: str) -> list[Lookup]:
@@ -43,7 +45,8 @@ def look_up(live: LiveProject, result: Result | None, data: bytes, name: str) ->
             if each.id is not None:
                 pose = result.layout.poses.get(number := loose[each.id].id)
                 angle = math.remainder(pose.angle + each.angle, math.tau) if pose else None
-                lookups[place] = Lookup(seen[place], number, angle)
+                alike = tuple(loose[other].id for other in each.alike)
+                lookups[place] = Lookup(seen[place], number, angle, alike=alike)
     rest = [place for place, each in enumerate(lookups) if each.angle is None]
     if rest and (photo := live.picture()):
         picture = decode_image(read_file(live.album.path_of(photo)), photo.name)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.location import Bearings, Location
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece, Track
@@ -41,6 +41,8 @@ class Project:
         self.hints: list[Hint] = []
         self.layout: Layout | None = None
         """The result of `solve`, until a photo is added or removed."""
+        self.turns: dict[int, float] = {}
+        """Each piece's turn in an earlier layout, as which the next one stands if it can."""
         self.guide: Guide | None = None
         """The one that `save` last wrote."""
         self._photos: dict[str, Traced] = {}
@@ -137,15 +139,22 @@ class Project:
         self.checked(progress)
         tracks, problems = self._associate(progress)
         pieces = self._numbered(tracks)
-        located = self._located(pieces, progress)
-        layout = solve(
-            pieces, progress, hints=self.hints, method=method, index=self._index, located=located
-        )
+
+        def solved(pieces: Sequence[Piece]) -> Layout:
+            bearings = Bearings(self._located(pieces, progress), self.turns)
+            return solve(
+                pieces,
+                progress,
+                hints=self.hints,
+                method=method,
+                index=self._index,
+                bearings=bearings,
+            )
+
+        layout = solved(pieces)
         if len(tracks := by_layout(pieces, layout)) < len(pieces):
             self._associated, self._index = (tracks, problems), None
-            pieces = self._numbered(tracks)
-            located = self._located(pieces, progress)
-            layout = solve(pieces, progress, hints=self.hints, method=method, located=located)
+            layout = solved(pieces := self._numbered(tracks))
         self._given, self.layout = with_pieces(self._earlier(), pieces), layout
         return layout
 

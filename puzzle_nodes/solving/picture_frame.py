@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.location import Bearings, Location
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.verification import Verified
 
@@ -35,9 +35,11 @@ def puzzle_from(cluster: Cluster, located: Mapping[int, Location]) -> Pose | Non
     return Pose(_median(shifts), turn.angle) if agreeing.mean() > 0.5 else None
 
 
-def quarter_turns(cluster: Cluster, located: Mapping[int, Location]) -> int | None:
-    move = puzzle_from(cluster, located)
-    return None if move is None else round(move.angle / (math.pi / 2)) % 4
+def quarter_turns(cluster: Cluster, bearings: Bearings) -> int:
+    """Return how many make a cluster stand as in the picture, or else as it did before."""
+    move, turns = puzzle_from(cluster, bearings.located), bearings.turns
+    votes = (cmath.rect(1, turns[n] - p.angle) for n, p in cluster.poses.items() if n in turns)
+    return round((move.angle if move else cmath.phase(sum(votes))) / (math.pi / 2)) % 4
 
 
 def with_single_pieces(verified: Verified, located: Mapping[int, Location]) -> Verified:

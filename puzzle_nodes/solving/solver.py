@@ -1,13 +1,13 @@
 """From pieces to a layout: assemble clusters, optimise their poses, verify them, lay them out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from puzzle_nodes.matching.grid.index import SideIndex
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.location import Bearings
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
@@ -28,25 +28,24 @@ def solve(
     method: str = METHODS[0],
     index: SideIndex | None = None,
     stages: Stage = ALL_STAGES,
-    located: Mapping[int, Location] | None = None,
+    bearings: Bearings | None = None,
 ) -> Layout:
     """Return where each piece belongs. A piece whose place is not sure is left out.
 
-    `index` is one that already holds these same pieces, in this order. `located` has, by id,
-    the places of those that were found in the box's picture.
+    `index` is one that already holds these same pieces, in this order.
     """
     if not pieces:
         raise BadInput("there are no pieces to solve")
     if method not in METHODS:
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    located = located or {}
+    bearings = bearings or Bearings()
     if any(piece.is_group for piece in pieces):
         free = assemble_freeform(pieces, [], progress, hints)
-        return freeform_layout(pieces, free, verify(pieces, free.clusters, free.priors), located)
+        return freeform_layout(pieces, free, verify(pieces, free.clusters, free.priors), bearings)
 
     any_cut, detector = method == METHODS[0] and stages == ALL_STAGES, CutDetector(pieces)
     give_up = detector.has_other_cut if any_cut else None
-    grid = assemble(pieces, progress, hints, method, index, stages, give_up, located)
+    grid = assemble(pieces, progress, hints, method, index, stages, give_up, bearings.located)
     by_sides = verify(pieces, grid.clusters, grid.priors)
     largest = max(
         (set(cluster.poses) for cluster in by_sides.clusters), key=len, default=set[int]()
@@ -56,8 +55,8 @@ def solve(
         by_outline = verify(pieces, free.clusters, free.priors).no_worse_than(by_sides)
         # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
         if not largest or _joined(by_outline.clusters) > _joined(by_sides.clusters):
-            return freeform_layout(pieces, free, by_outline, located)
-    return grid_layout(pieces, grid, by_sides, located)
+            return freeform_layout(pieces, free, by_outline, bearings)
+    return grid_layout(pieces, grid, by_sides, bearings)
 
 
 def _joined(clusters: Sequence[Cluster]) -> int:

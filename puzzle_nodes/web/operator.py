@@ -1,6 +1,7 @@
 """The requests of the operator's page."""
 
 import math
+import time
 from typing import Any
 
 from flask import Flask, Response
@@ -40,16 +41,22 @@ def operator_app(robot: Robot) -> Flask:
             "pose": pose
             and [pose.position_mm.real, pose.position_mm.imag, pose.z_mm, math.degrees(pose.angle)],
             "nozzles": jogger.nozzles,
+            "now": repr(time.monotonic()),
         }
 
     @app.post("/job/<any(start, pause, resume, skip, stop):verb>")
     def command(verb: str) -> _Json:
-        if verb == "start" or (verb == "resume" and not robot.status().busy):
-            with jogger.alone():
-                getattr(robot, verb)()
-        else:
+        if verb == "stop":
+            jogger.stop()
+        elif verb in ("pause", "skip"):
             getattr(robot, verb)()
-        jogger.forget()
+        elif verb == "resume" and robot.status().busy:
+            jogger.check_fresh(_seen_s())
+            robot.resume()
+        else:
+            with jogger.alone(_seen_s()):
+                jogger.forget()
+                getattr(robot, verb)()
         return state()
 
     @app.post("/answer")
@@ -67,17 +74,17 @@ def operator_app(robot: Robot) -> Flask:
 
     @app.post("/home")
     def home() -> _Json:
-        jogger.home()
+        jogger.home(_seen_s())
         return state()
 
     @app.post("/jog")
     def jog() -> _Json:
-        jogger.jog(field("axis", str), field("tenths", int) / 10)
+        jogger.jog(field("axis", str), max(-1e6, min(field("tenths", int), 1e6)) / 10, _seen_s())
         return state()
 
     @app.post("/valve")
     def valve() -> _Json:
-        jogger.switch(field("nozzle", int), field("on", bool))
+        jogger.switch(field("nozzle", int), field("on", bool), _seen_s())
         return state()
 
     @app.post("/sensor")
@@ -91,3 +98,10 @@ def operator_app(robot: Robot) -> Flask:
         return {"width": edge_width_px(image), "picture": data_uri(jpeg_of(small))}
 
     return app
+
+
+def _seen_s() -> float:
+    try:
+        return float(field("now", str))
+    except ValueError as error:
+        raise BadInput('"now" must be that of the last state') from error

@@ -137,6 +137,7 @@ def _contents(traced: Traced) -> tuple[int, int, list[str]]:
 def _found(lookup: Lookup) -> _Json:
     return {
         "id": lookup.id,
+        "alike": lookup.alike,
         "turn": None if lookup.angle is None else round(math.degrees(lookup.angle)),
         "inPicture": lookup.in_picture,
         "picture": lookup.seen.cutout and data_uri(lookup.seen.cutout.jpeg),

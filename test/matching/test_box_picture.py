@@ -12,10 +12,12 @@ import pytest
 from benchmarks.locating import lid_of, real_close_ups
 from benchmarks.puzzles import read_truth
 from benchmarks.scoring import score
+from puzzle_nodes.api import Project
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.picture.rectification import fit_rectification
 from puzzle_nodes.matching.picture.warps import mapped, rewarped
 from puzzle_nodes.model.colours import COLOURS_SHAPE
+from puzzle_nodes.model.location import Bearings
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
@@ -74,7 +76,7 @@ def test_real_close_ups_are_located_within_half_a_piece():
 def test_islands_and_single_pieces_lie_where_the_picture_has_them():
     some = troubled(100, "--picture").some(35, 0)
     located = located_in(load_artwork(MADE_UP, 10, 10, 0).image, some.pieces)
-    layout = solve(as_pieces(some.pieces), located=located)
+    layout = solve(as_pieces(some.pieces), bearings=Bearings(located))
     size = np.median([piece.size for piece in some.pieces])
     offsets = np.array([p.position / size - some.places[n][0][0] for n, p in layout.poses.items()])
     assert len(layout.poses) >= 34
@@ -87,7 +89,9 @@ def test_islands_and_single_pieces_lie_where_the_picture_has_them():
 def test_it_settles_identical_tabs_of_an_incomplete_set():
     some = troubled(100, "--picture", "--identical-tabs").some(60, 0)
     located = located_in(load_artwork(MADE_UP, 10, 10, 0).image, some.pieces)
-    without, with_it = (solve(as_pieces(some.pieces), located=each) for each in ({}, located))
+    without, with_it = (
+        solve(as_pieces(some.pieces), bearings=Bearings(each)) for each in ({}, located)
+    )
     joints = sum(some.neighbours(a, b) for a in range(60) for b in range(a))
     assert len(with_it.joints) >= 0.95 * joints > len(without.joints)
     assert all(some.neighbours(joint.piece, joint.other) for joint in with_it.joints)
@@ -104,7 +108,7 @@ def test_it_settles_twins_whose_rims_tell_nothing():
         for p in made.pieces
     ]
     located = located_in(load_artwork(MADE_UP, *extent_of(120, "grid", 2), 0).image, pieces)
-    without, with_it = (solve(as_pieces(pieces), located=each) for each in ({}, located))
+    without, with_it = (solve(as_pieces(pieces), bearings=Bearings(each)) for each in ({}, located))
     assert without.twins
     assert (with_it.twins, with_it.shortfall, score(with_it, made.places).wrong) == ([], "", 0)
     for number, cell in with_it.cells.items():
@@ -144,3 +148,13 @@ def test_solve_stands_the_puzzle_as_the_picture_does_and_ignores_a_wrong_one(fil
         assert [int(px // 128) for px in entry["picture_px"]] == [entry["col"], entry["row"]]
     assert entries("--picture", files / "other.png") == entries()
     assert "other.png: these pieces were not found in this picture" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("cut", ["grid", "random"])
+def test_a_layout_stands_as_an_earlier_one_did(cut, tmp_path):
+    puzzle("generate", "--pieces", 24, "--cut", cut, "--out", tmp_path)
+    project = Project()
+    project.add(tmp_path / "pieces")
+    project.turns = {n: pose.angle + math.pi / 2 for n, pose in project.solve().poses.items()}
+    for number, pose in project.solve().poses.items():
+        assert abs(math.remainder(pose.angle - project.turns[number], math.tau)) < 0.01

@@ -238,7 +238,11 @@ def test_the_steps_go_on_from_a_chosen_piece_and_skip_what_is_built(user):
     choose(user, inner[-2])
     user.press("Step by step")
     user.wait("#words", f"Step {order.index(inner[-2]) + 1} of .* Piece {inner[-2]},")
+    user.page.reload()
+    user.press("Back")
+    user.wait("#words", f"Step {order.index(inner[-2])} of")
     user.page.select_option("#mark", "earlier")
+    user.press("Next")
     for number in inner[-2:]:
         user.wait("#words", f"Piece {number},")
         user.press("Next")

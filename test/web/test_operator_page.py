@@ -7,7 +7,7 @@ import pytest
 from puzzle_nodes.cli.config_editing import set_parameter
 
 from browser_support import Chromium, ask, phone, served
-from operator_support import bring_up
+from operator_support import bring_up, order
 from support import ROOT
 
 pytestmark = pytest.mark.xdist_group("operator")
@@ -29,7 +29,8 @@ def test_bring_up_and_a_job_with_prompts_a_pause_and_a_stop(tmp_path):
         user.press("Start")
         user.press("Pause")
         user.wait("#status", "Paused")
-        assert ask(address, "home", {}) == (400, {"error": "a job is running; stop it first"})
+        assert user.page.is_visible("#pause")
+        assert order(address, "home") == (400, {"error": "a job is running; stop it first"})
         user.press("Resume")
         user.wait("#asked", r"\w")
         first = ask(address, "state")[1]["prompt"]["id"]

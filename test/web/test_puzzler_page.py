@@ -76,7 +76,7 @@ def test_from_photos_to_a_finished_puzzle(kind, made, tmp_path):
         user.wait("#box", r"3\d pieces found in it")
         user.press("Find")
         user.give("Photograph a piece", made / "one.png")
-        user.wait("#found", r"It goes at the [a-z ]+ of the puzzle")
+        user.wait("#found", r"It goes at the [a-z ]+ of the map")
         assert "row" not in user.text("#found")
         user.shot("nudge")
         user.press("Show the exact place")
@@ -90,7 +90,7 @@ def test_from_photos_to_a_finished_puzzle(kind, made, tmp_path):
             if step == 19:
                 user.shot("guide")
             user.press("Next")
-        user.wait("#words", "Done!")
+        user.wait("#words", 'Done! Every step is built. "To do"')
         until(lambda: len(ask(address, "puzzle/state")[1]["built"]) == steps)
 
         user.press("Photos")
@@ -150,4 +150,10 @@ def test_two_phones_agree_even_after_one_was_offline(made, tmp_path):
         for each in phones:
             each.wait("#words", "Step 5 ")
         assert len(ask(address, "puzzle/state")[1]["built"]) == 4
+        other.press("Explore")
+        other.tap_map(guide_data(address)["pieces"][guide_data(address)["steps"][20][0]]["at"])
+        other.press("Step by step")
+        other.press("Next")
+        until(lambda: len(one.js("puzzle.built()")) == 5)
+        one.wait("#words", "Step 5 ")
         assert one.troubles == other.troubles == []

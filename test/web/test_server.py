@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote, urlsplit
@@ -99,6 +100,8 @@ def test_bad_requests_get_a_line_and_change_nothing(server):
 def test_a_project_is_served_only_once_and_a_later_version_not_at_all(server, tmp_path, capsys):
     assert puzzle("serve", server[1]) == 2
     assert "being served already" in capsys.readouterr().err
+    assert puzzle("solve", tmp_path, "--out", server[1]) == 2
+    assert "holds a project" in capsys.readouterr().err
     with closing(sqlite3.connect(tmp_path / "project.sqlite")) as db:
         db.execute("PRAGMA user_version = 2")
     assert puzzle("serve", tmp_path) == 2
@@ -139,3 +142,15 @@ def test_an_earlier_result_and_photos_in_the_folder_are_taken_in_and_never_delet
         ask(address, "puzzle/photos/2", method="DELETE")
         assert len(settled(address)["photos"]) == 1
     assert (tmp_path / "02.jpg").exists()
+    assert "of 35" in (tmp_path / "earlier/old-solution.json").read_text()
+
+
+def test_an_upload_replaces_no_file_and_ctrl_c_ends_the_solving(sheets, tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos/photo-1.jpg").write_text("mine")
+    with served("serve", tmp_path) as (process, address):
+        assert ask(address, "puzzle/photos?replaces=9", sheets[0].read_bytes())[0] == 400
+        assert ask(address, "puzzle/photos", sheets[0].read_bytes())[0] == 200
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
+    assert (tmp_path / "photos/photo-1.jpg").read_text() == "mine"

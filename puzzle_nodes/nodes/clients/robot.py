@@ -88,7 +88,11 @@ class RemoteRobot:
         self._ask("job/skip", id=NEXT_PIECE)
 
     def stop(self) -> None:
-        self._ask("job/stop" if self.status().busy else "motion/stop")
+        # The job may hang, or be about to home, so each node is told whatever the other says.
+        job = self._clients["job/stop"]
+        if job.service_is_ready():
+            job.call_async(Trigger.Request())
+        self._ask("motion/stop")
 
     def answer(self, prompt: int, none_left: bool) -> None:
         self._ask("job/answer", id=prompt, none_left=none_left)

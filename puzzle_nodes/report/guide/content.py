@@ -2,6 +2,7 @@
 
 import cmath
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -66,6 +67,7 @@ def guide_of(
         "summary": layout.summary(),
         "notes": list(map(without_folders, problems)),
         "missing": missing_of(layout),
+        "whole": _is_whole(layout),
         "size": round(size, 1),
         "placed": [round(n) for at in (placed.low, placed.size) for n in (at.real, at.imag)],
         "islands": len(layout.members()),
@@ -77,6 +79,11 @@ def guide_of(
         "holes": [_hole(hole, canvas, size) for hole in layout.holes if hole.piece is None],
     }
     return Guide(data, Photo(jpeg_of(canvas.image), width, height), list(names))
+
+
+def _is_whole(layout: Layout) -> bool:
+    """Return whether the steps make the whole puzzle, once any face-down pieces are turned."""
+    return not re.sub(r"^[\d,]+ face-down pieces?$", "", layout.shortfall)
 
 
 def _entry(

@@ -10,13 +10,13 @@ import numpy as np
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.location import Bearings
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.freeform.assembly import FreeformAssembly
 from puzzle_nodes.solving.freeform.holes import holes_in
-from puzzle_nodes.solving.picture_frame import with_single_pieces
+from puzzle_nodes.solving.picture_frame import quarter_turns, with_single_pieces
 from puzzle_nodes.solving.reasons import counted, why_left_out
 from puzzle_nodes.solving.verification import Verified
 
@@ -25,14 +25,17 @@ def freeform_layout(
     pieces: Sequence[Piece],
     found: FreeformAssembly,
     verified: Verified,
-    located: Mapping[int, Location],
+    bearings: Bearings,
 ) -> Layout:
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
     built = frozenset(piece.id for piece in pieces if piece.is_group)
+    located = bearings.located
     verified = with_single_pieces(verified, located)
     alone = sorted(built - verified.confidence.keys())
     clusters = [*verified.clusters, *(Cluster({number: Pose()}, []) for number in alone)]
-    islands = side_by_side([_upright(each, by_id, size) for each in clusters], by_id, size, located)
+    islands = side_by_side(
+        [_upright(each, by_id, size, bearings) for each in clusters], by_id, size, located
+    )
     layout = replace(
         layout_of(islands, size, located),
         holes=[
@@ -59,11 +62,14 @@ def freeform_layout(
     return replace(layout, left_out=left_out, shortfall=", ".join(faults))
 
 
-def _upright(cluster: Cluster, pieces: Mapping[int, Piece], size: float) -> Cluster:
+def _upright(
+    cluster: Cluster, pieces: Mapping[int, Piece], size: float, bearings: Bearings
+) -> Cluster:
     """Return it as its built part was photographed, or else level and wider than tall."""
     largest = max(cluster.poses, key=lambda number: pieces[number].size)
     if pieces[largest].is_group:
         return cluster.moved(Pose(angle=-cluster.poses[largest].angle))
     points = np.hstack([p.apply(pieces[n].outline[::4] / size) for n, p in cluster.poses.items()])
     _, (width, height), degrees = cv2.minAreaRect(to_xy(points).astype(np.float32))
-    return cluster.moved(Pose(angle=-math.radians(degrees + 90 * (height > width))))
+    level = cluster.moved(Pose(angle=-math.radians(degrees + 90 * (height > width))))
+    return level.moved(Pose(angle=quarter_turns(level, bearings) * math.pi / 2))

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Points
 from puzzle_nodes.model.layout import Cell, Hole, Layout
-from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.location import Bearings
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.arrangement import layout_of, side_by_side
@@ -29,11 +29,12 @@ _BORDER_SEEN = 0.7
 
 
 def grid_layout(
-    pieces: Sequence[Piece], found: Assembly, verified: Verified, located: Mapping[int, Location]
+    pieces: Sequence[Piece], found: Assembly, verified: Verified, bearings: Bearings
 ) -> Layout:
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
+    located = bearings.located
     verified = with_single_pieces(verified, located)
-    upright = [_upright(each, located) if each.cells else each for each in verified.clusters]
+    upright = [_upright(each, bearings) if each.cells else each for each in verified.clusters]
     islands = side_by_side(upright, by_id, size, located)
     layout = layout_of(islands, size, located)
     # One island's empty cell may be where the picture has another's piece.
@@ -52,11 +53,11 @@ def grid_layout(
     return replace(layout, shortfall=_shortfall(layout, found))
 
 
-def _upright(cluster: Cluster, located: Mapping[int, Location]) -> Cluster:
-    """Return a cluster level, and as the box's picture stands or else wider than tall."""
+def _upright(cluster: Cluster, bearings: Bearings) -> Cluster:
+    """Return a cluster level, and wider than tall unless its bearings say otherwise."""
     cells = np.array(list(cluster.cells.values()))
     level = _turned(cluster, int(np.ptp(cells.imag) > np.ptp(cells.real)))
-    return _turned(level, turns) if (turns := quarter_turns(level, located)) else level
+    return _turned(level, turns) if (turns := quarter_turns(level, bearings)) else level
 
 
 def _turned(cluster: Cluster, quarters: int) -> Cluster:

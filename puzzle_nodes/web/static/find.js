@@ -1,7 +1,7 @@
 "use strict";
 
 // Returns a card for a piece that was looked up. It names the region, and the place on request.
-function foundCard(project, { id, turn, inPicture, picture }) {
+function foundCard(project, { id, alike, turn, inPicture, picture }) {
   const face = picture && element("img", { src: picture, className: "piece", alt: "The piece" });
   const words = element("p", {}), card = element("div", { className: "card" }, face, words);
   const { data, pictures } = project.guide ?? {}, entry = id === null ? null : data?.pieces[id];
@@ -21,8 +21,8 @@ function foundCard(project, { id, turn, inPicture, picture }) {
     if (exact) ring(pen, [x, y], 0.7 * size, 2 / scale);
     else highlight(pen, ninth.path, 2 / scale);
     if (exact && face) face.style.transform = `rotate(${-turn}deg)`;
-    words.textContent = !exact ? `It goes at the ${ninth.name} of the ${inPicture ? "box's picture" : "puzzle"}.` :
-      `${entry ? `It is piece ${id}. ` : ""}${turnInWords(turn)}. ${inPicture ? "It goes in the ring." : placeInWords(data, id)}`;
+    words.textContent = !exact ? `It goes at the ${ninth.name} of the ${inPicture ? "box's picture" : mapName(data)}.` :
+      `${entry ? `It is piece ${[id, ...alike].join(" or ")}. ` : ""}${turnInWords(turn)}. ${inPicture ? "It goes in the ring." : placeInWords(data, id)} ${twinsInWords(entry ?? {}) ?? ""}`;
   };
   const button = element("button", { className: "main" }, "Show the exact place");
   button.onclick = () => {

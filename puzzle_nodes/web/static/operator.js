@@ -1,7 +1,7 @@
 "use strict";
 
 const STATES = { idle: "No job is running", paused: "Paused", complete: "Complete", partial: "Finished in part", stopped: "Stopped" };
-const LEAST_LIFT_MM = 6;
+const LEAST_LIFT_MM = 6, PATIENCE_MS = 3000;
 const local = { state: null, tab: "job", step: 1, moving: false, changes: 0, pick: null, upward: null, best: Infinity };
 
 const inMinutes = (seconds) => (seconds < 90 ? `${Math.ceil(seconds)} s` :
@@ -17,9 +17,10 @@ function show(state = local.state) {
   byId("prompt").hidden = !prompt;
   byId("asked").textContent = prompt?.text ?? "";
   byId("none-left").hidden = !prompt?.mayRunOut;
-  byId("start").hidden = busy;
-  byId("pause").hidden = !running;
-  byId("resume").hidden = running || ["complete", "partial"].includes(state.state);
+  // No button ever takes another's place, so a second tap cannot undo the first.
+  byId("start").disabled = busy;
+  byId("pause").disabled = !running;
+  byId("resume").disabled = running || ["complete", "partial"].includes(state.state);
   byId("skip").disabled = !busy;
   byId("home").disabled = busy || local.moving;
   byId("focus-head").disabled = byId("focus-up").disabled = busy;
@@ -28,10 +29,23 @@ function show(state = local.state) {
   render(byId("nozzle"), nozzles, () => Array.from({ length: nozzles }, (_, n) => new Option(`Nozzle ${n + 1}`, n)));
 }
 
-async function order(path, body = {}) {
-  const state = await act("POST", path, body);
+function take(state) {
   local.changes += 1;
   show(state);
+}
+
+// The server refuses an order that comes long after the time which it carries.
+async function order(path, body = {}) {
+  const { now } = await act("GET", "state", undefined, PATIENCE_MS);
+  take(await act("POST", path, { ...body, now }));
+}
+
+async function halt(verb) {
+  try {
+    take(await act("POST", `job/${verb}`, {}, PATIENCE_MS));
+  } catch (error) {
+    if (error.message === LOST) complain(`The ${verb} was not confirmed. Use the machine's own switch.`);
+  }
 }
 
 async function move(path, body) {
@@ -83,7 +97,11 @@ const nozzle = () => Number(byId("nozzle").value);
 const answer = (noneLeft) => order("answer", { id: local.state.prompt.id, noneLeft });
 const actions = {
   start: async () => confirm("Begin a new job? The machine will move by itself.") && order("job/start"),
-  ...Object.fromEntries(["pause", "resume", "skip", "stop"].map((verb) => [verb, () => order(`job/${verb}`)])),
+  resume: async () => (local.state.state === "paused" || confirm("Go on with the last job? The machine will home, and move by itself.")) &&
+    order("job/resume"),
+  pause: () => halt("pause"),
+  stop: () => halt("stop"),
+  skip: () => order("job/skip"),
   done: () => answer(false),
   "none-left": () => answer(true),
   home: () => move("home"),
@@ -125,7 +143,7 @@ for (const sign of [1, -1]) {
 for (const button of byId("tabs").children) button.onclick = () => showTab((local.tab = button.value));
 showTab(local.tab);
 keepDoing(async () => {
-  const before = local.changes, state = await call("GET", "state");
+  const before = local.changes, state = await call("GET", "state", undefined, PATIENCE_MS);
   if (before === local.changes) show(state);
 }, 400);
 keepDoing(showViews, 500);

@@ -10,11 +10,12 @@ function complain(text) {
   Object.assign(byId("trouble"), { textContent: text, hidden: !text, onclick: () => complain("") });
 }
 
-// Returns the reply's JSON. A body that is no file is sent as JSON.
-async function call(method, path, body) {
+// Returns the reply's JSON. A body that is no file is sent as JSON. It waits for ever unless told.
+async function call(method, path, body, patienceMs) {
   const json = body !== undefined && !(body instanceof Blob);
   const headers = { "Content-Type": json ? "application/json" : "application/octet-stream" };
-  const reply = await fetch(path, { method, headers, body: json ? JSON.stringify(body) : body }).catch(() => null);
+  const signal = patienceMs && AbortSignal.timeout(patienceMs);
+  const reply = await fetch(path, { method, headers, signal, body: json ? JSON.stringify(body) : body }).catch(() => null);
   if (!reply || reply.status === 403) throw new Error(LOST);
   if (reply.ok) return reply.json();
   const { error } = await reply.json().catch(() => ({ error: `the server answered ${reply.status}` }));
@@ -22,10 +23,10 @@ async function call(method, path, body) {
 }
 
 // As `call`, for what the user did. It is never repeated, and its failure is shown.
-async function act(method, path, body) {
+async function act(...request) {
   complain("");
   try {
-    return await call(method, path, body);
+    return await call(...request);
   } catch (error) {
     complain(error.message);
     throw error;
@@ -44,7 +45,7 @@ async function keepDoing(work, ms) {
       await work();
       if (byId("trouble").textContent === LOST) complain("");
     } catch (error) {
-      if (error.message === LOST) complain(LOST);
+      if (error.message === LOST && byId("trouble").hidden) complain(LOST);
     }
   }
 }

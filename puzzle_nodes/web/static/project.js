@@ -12,7 +12,7 @@ class Project {
   // A reply that set out before a change of ours would undo it on the screen.
   async poll() {
     this.flush();
-    const before = this.changes, state = await call("GET", `${this.name}/state`);
+    const before = this.changes, state = await call("GET", `${this.name}/state`, undefined, 15000);
     if (before === this.changes) this.take(state);
     const { revision } = this.state;
     if (revision !== (this.guide?.revision ?? null)) {

@@ -118,11 +118,11 @@ function mountGuide(root, data, pictures, store) {
     const built = order.filter((each) => state.built.has(each)).length;
     const count = `${built.toLocaleString("en")} of ${order.length.toLocaleString("en")} built.`;
     if (id < 0 && view.stepping) {
-      const rest = leftOut.length || data.missing ? ' "To do" lists what is left.' : " The puzzle is complete.";
+      const rest = data.whole ? " The puzzle is complete." : ' "To do" lists what is left.';
       return `Done! Every step is built.${rest}`;
     }
     if (id < 0) return `Tap a piece or a gap on the map, or a piece in a photo.${built ? ` ${count}` : ""}`;
-    if (state.nudged === map) return `Piece ${id} goes at the ${mapNinth(id).name} of the puzzle.`;
+    if (state.nudged === map) return `Piece ${id} goes at the ${mapNinth(id).name} of the ${mapName(data)}.`;
     if (state.nudged) return `Its piece is at the ${photoNinth(id).name} of ${data.photos[state.photo]}.`;
     const step = view.stepping && id === state.current ? `Step ${stepOf.get(id) + 1} of ${order.length}. ` : "";
     return step + pieceInWords(data, id, steps[stepOf.get(id)]?.[1]);
@@ -154,24 +154,34 @@ function mountGuide(root, data, pictures, store) {
   // Returns the first piece that is not built, from a step on and then from the start.
   const unbuiltFrom = (step) => [...order.slice(step), ...order].find((id) => !state.built.has(id)) ?? -1;
 
-  function goTo(current) {
+  // `trail` has the pieces that Next has marked since the last jump, for Back to take off.
+  function goTo(current, trail = []) {
     Object.assign(state, { current, explored: false });
+    Object.assign(view, { current, trail: trail.slice(-50) });
+    store.saveView();
+    showMode();
+  }
+
+  function showMode() {
     $("explore").setAttribute("aria-pressed", !view.stepping);
     $("steps").setAttribute("aria-pressed", view.stepping);
     $("stepper").hidden = !view.stepping;
-    $("next").disabled = current < 0;
-    choose(view.stepping ? current : state.piece);
+    $("next").disabled = state.current < 0;
+    $("back").disabled = state.current === order[0] && !view.trail.length;
+    choose(view.stepping ? state.current : state.piece);
   }
 
-  // Follows the store, which another phone or tab may have changed. The last mark leads the way.
-  function refresh(force) {
-    const built = store.built().filter((id) => stepOf.has(id)), same = String(built) === String([...state.built]);
-    $("back").disabled = !built.length;
-    if (same && !force) return;
+  // Follows the store. Each phone keeps its own step, until someone builds that piece.
+  function refresh() {
+    const before = state.built, built = store.built().filter((id) => stepOf.has(id)), { current } = state;
+    if (String(built) === String([...before])) return;
     state.built = new Set(built);
-    state.current = unbuiltFrom(built.length ? stepOf.get(built.at(-1)) : 0);
-    if (view.stepping || force) goTo(state.current);
-    else if (state.piece < 0) choose(-1);
+    if (current < 0 || (state.built.has(current) && !before.has(current))) {
+      view.current = state.current = unbuiltFrom(stepOf.get(current) ?? 0);
+      if (view.stepping) return showMode();
+    }
+    if (state.piece < 0 && !view.stepping) choose(-1);
+    map.redraw();
   }
 
   function mark(ids, built) {
@@ -180,24 +190,23 @@ function mountGuide(root, data, pictures, store) {
   }
 
   function setMode(stepping) {
-    const chosen = stepping && state.explored && stepOf.has(state.piece) && state.piece;
     view.stepping = stepping && order.length > 0;
-    store.saveView();
-    goTo(chosen === false ? state.current : chosen);
+    if (stepping && state.explored && stepOf.has(state.piece)) goTo(state.piece);
+    else goTo(state.current, view.trail);
   }
 
   function next() {
     const { current, piece } = state;
-    if (current < 0 || piece !== current) return goTo(current);
+    if (current < 0 || piece !== current) return showMode();
     mark([current], true);
-    goTo(unbuiltFrom(stepOf.get(current)));
+    goTo(unbuiltFrom(stepOf.get(current)), [...view.trail, current]);
   }
 
   function back() {
-    const last = [...state.built].at(-1);
-    if (last === undefined) return;
+    const last = view.trail.at(-1);
+    if (last === undefined) return goTo(order.at(Math.max(stepOf.get(state.current) ?? order.length, 1) - 1));
     mark([last], false);
-    goTo(last);
+    goTo(last, view.trail.slice(0, -1));
   }
 
   const leftOut = everyId.filter((id) => pieces[id].why && !pieces[id].down);
@@ -206,14 +215,14 @@ function mountGuide(root, data, pictures, store) {
     piece: () => own(() => [state.piece]),
     earlier: () => own(() => order.slice(0, stepOf.get(state.piece))),
     island: () => own(() => order.filter((id) => pieces[id].island === pieces[state.piece].island)),
-    // The steps go on from the last mark, so that is the first.
-    border: () => order.filter((id) => pieces[id].border).reverse(),
+    border: () => order.filter((id) => pieces[id].border),
     all: () => (confirm("Unmark every piece?") ? [...state.built] : []),
   };
   $("mark").onchange = ({ target }) => {
     const built = !target.value.startsWith("not-"), ids = parts[target.value.replace("not-", "")]();
     target.value = "";
     if (ids) mark(ids, built);
+    if (ids?.length && !built) goTo(order.find((id) => ids.includes(id)));
     if (ids && view.stepping) return;
     $("words").textContent = ids ? `${built ? "Marked" : "Unmarked"} ${counted(ids.length, "piece")}.` :
       "Choose a placed piece first.";
@@ -250,7 +259,7 @@ function mountGuide(root, data, pictures, store) {
     if (view.stepping && !root.hidden && !target.matches("input, select")) ({ ArrowLeft: back, ArrowRight: next })[key]?.();
   };
 
-  const tasks = leftOut.length + data.doubts.length + data.notes.length + Math.sign(data.missing);
+  const tasks = leftOut.length + data.doubts.length + data.notes.length + Number(!data.whole);
   $("summary").textContent = data.summary;
   $("open-todo").textContent = tasks ? `To do (${tasks})` : "To do";
   $("photos").append(...data.photos.map((name, number) => new Option(name, number)));
@@ -262,7 +271,10 @@ function mountGuide(root, data, pictures, store) {
   view.stepping = Boolean(view.stepping && order.length);
   map.show(pictures.map);
   if (data.photos.length) showPhoto(0);
-  refresh(true);
+  const marked = store.built().filter((id) => stepOf.has(id));
+  state.built = new Set(marked);
+  const begun = marked.length || view.stepping;
+  goTo(unbuiltFrom((begun ? stepOf.get(view.current) : 0) ?? stepOf.get(marked.at(-1)) ?? 0), view.trail?.filter((id) => stepOf.has(id)));
   return { refresh, pick, choose, map };
 }
 

@@ -5,6 +5,12 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 const turnInWords = (turn) => (Math.abs(turn) < 3 ? "It needs no turn" :
   `Turn it ${Math.abs(turn)}\u00b0 ${turn > 0 ? "counter-clockwise" : "clockwise"}`);
 
+// The map of a part of a puzzle, or of its islands, says nothing of where they lie in the whole.
+const mapName = (data) => (data.whole ? "puzzle" : "map");
+
+const twinsInWords = ({ twins }) =>
+  twins && (twins.length ? `It may swap with its twin, piece ${twins.join(" or ")}.` : "It may swap with a twin.");
+
 // Says where a piece goes. `beside` is a piece that is laid before it, or -1.
 function placeInWords(data, id, beside = -1) {
   const { cell, where, island, pictured } = data.pieces[id];
@@ -21,7 +27,7 @@ function placeInWords(data, id, beside = -1) {
 }
 
 function pieceInWords(data, id, beside) {
-  const { spot, turn, why, todo, down, group, back, twins } = data.pieces[id];
+  const { spot, turn, why, todo, down, group, back } = data.pieces[id];
   const source = spot ? `in ${data.photos[spot[0]]}` : "";
   if (down) return `Piece ${id} goes here; turn it over. It lies face down ${source}. ${placeInWords(data, id)}`;
   const name = `Piece ${id}${source && ", "}${source}.`;
@@ -32,7 +38,7 @@ function pieceInWords(data, id, beside) {
     back && "This is its back, so flip it left to right.",
     `${turnInWords(turn)}.`,
     placeInWords(data, id, beside),
-    twins && (twins.length ? `It may swap with its twin, piece ${twins.join(" or ")}.` : "It may swap with a twin."),
+    twinsInWords(data.pieces[id]),
     ...(group ? [] : data.doubts.filter(({ pieces }) => pieces.includes(id)).map(({ words }) => words)),
   ].filter(Boolean).join(" ");
 }
@@ -54,9 +60,10 @@ function looseEnds(data, leftOut, show, answer) {
   const left = (id) => card(line(`Piece ${id}: ${data.pieces[id].why}.`), line(data.pieces[id].todo),
     button("Show", () => show(id)));
   const part = (title, cards) => (cards.length ? [element("h2", {}, title), ...cards] : []);
-  const missing = `At least ${counted(data.missing, "piece")} ${data.missing > 1 ? "are" : "is"} in no photo.`;
+  const missing = data.missing ? `At least ${counted(data.missing, "piece")} ${data.missing > 1 ? "are" : "is"} in no photo.` :
+    "These pieces make no whole puzzle yet, and it is not known how many are missing.";
   const all = [
-    ...part("Missing", data.missing ? [line(`${missing} Look for more, and photograph them.`)] : []),
+    ...part("Missing", data.whole ? [] : [line(`${missing} Look for more, and photograph them.`)]),
     ...part("Doubts", data.doubts.map(doubt)),
     ...part("Left out", leftOut.map(left)),
     ...part("About the photos", data.notes.map(line)),
