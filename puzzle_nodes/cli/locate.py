@@ -27,7 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from puzzle_nodes.matching.grid.scales import to_one_scale
     from puzzle_nodes.matching.picture.locating import Locator
     from puzzle_nodes.model.saving import make_folder, save_image
     from puzzle_nodes.project.photos import photos_in
@@ -43,7 +42,7 @@ def run(options: argparse.Namespace) -> int:
         reading = read_pieces(paths, progress)
         for problem in reading.problems:
             warn(problem)
-        pieces = to_one_scale(reading.pieces)
+        pieces = reading.pieces
         places = Locator(picture).locate(pieces, progress)
     if options.json:
         lines = ",\n".join(f" {json.dumps(_entry(*e))}" for e in zip(pieces, places, strict=True))

@@ -24,7 +24,7 @@ from puzzle_nodes.sim.puzzles.artwork import load_artwork
 from puzzle_nodes.sim.puzzles.cuts import extent_of
 from puzzle_nodes.solving.solver import solve
 
-from support import needs_data, puzzle, troubled
+from support import DATA, needs_data, puzzle, troubled
 
 pytestmark = pytest.mark.xdist_group("picture")
 
@@ -48,7 +48,7 @@ def test_rectification_undoes_a_slant(seed):
     assert np.abs((flat - flat.mean()) - (at - at.mean())).max() < 0.3
 
 
-@pytest.mark.parametrize("quarters", [0, 1])
+@pytest.mark.parametrize("quarters", [1, pytest.param(0, marks=pytest.mark.slow)])
 def test_pieces_are_located_on_a_slanted_lid(quarters):
     found = Locator(np.ascontiguousarray(np.rot90(lid().photo, quarters))).locate(lid().pieces)
     if quarters:
@@ -61,6 +61,17 @@ def test_pieces_are_located_on_a_slanted_lid(quarters):
     assert not (misses >= 0.5).any()
 
 
+def test_close_ups_may_be_taken_from_any_distance():
+    sizes = np.geomspace(0.4, 3, 14)
+    pieces = [
+        replace(p.resized(s), image=str(s)) for p, s in zip(lid().pieces, sizes, strict=False)
+    ]
+    misses = lid().misses(Locator(lid().photo).locate(pieces))
+    assert (misses < 0.5).sum() >= 13
+    assert not (misses >= 0.5).any()
+
+
+@pytest.mark.slow
 def test_another_picture_or_a_plain_one_locates_nothing():
     other = load_artwork(MADE_UP, 8, 12, 99).image[::4, ::4]
     for picture in (other, other[..., 0], np.zeros((300, 400, 3), np.uint8), other[:3, :2]):
@@ -71,6 +82,7 @@ def test_another_picture_or_a_plain_one_locates_nothing():
 @pytest.mark.slow
 def test_real_close_ups_are_located_within_half_a_piece():
     assert [miss < 0.5 for _, miss, _ in real_close_ups()] == [True] * 7
+    assert puzzle("locate", DATA / "box-picture/picture.png", DATA / "box-picture/pieces") == 0
 
 
 def test_islands_and_single_pieces_lie_where_the_picture_has_them():
@@ -86,6 +98,7 @@ def test_islands_and_single_pieces_lie_where_the_picture_has_them():
     assert score(layout, some.places).wrong == 0
 
 
+@pytest.mark.slow
 def test_it_settles_identical_tabs_of_an_incomplete_set():
     some = troubled(100, "--picture", "--identical-tabs").some(60, 0)
     located = located_in(load_artwork(MADE_UP, 10, 10, 0).image, some.pieces)

@@ -6,7 +6,7 @@ from browser_support import Chromium, address_in, ask, phone, until
 from operator_support import bring_up
 from ros_support import graph_of
 
-pytestmark = pytest.mark.xdist_group("page")
+pytestmark = pytest.mark.slow
 
 
 def test_the_page_brings_up_the_machine_and_runs_a_job(tmp_path, capfd):

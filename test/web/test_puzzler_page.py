@@ -15,7 +15,9 @@ from browser_support import Chromium, Firefox, ask, chromium, phone, served, unt
 from support import puzzle
 
 MARKUP = "<img src=x onerror=alert(1)> & é.jpg"
-BROWSERS = pytest.mark.parametrize("kind", [Chromium, Firefox])
+BROWSERS = pytest.mark.parametrize(
+    "kind", [Chromium, pytest.param(Firefox, marks=pytest.mark.slow)]
+)
 
 pytestmark = pytest.mark.xdist_group("puzzler")
 
@@ -121,6 +123,7 @@ def test_a_tap_on_a_gap_shows_its_piece(kind, made, tmp_path):
         user.wait("#words", f"Piece {second},")
 
 
+@pytest.mark.slow
 def test_the_box_alone_places_a_piece(made, tmp_path):
     with served("serve", tmp_path) as (_, address), phone(Chromium, address) as user:
         user.give("Add the box", made / "lid.jpg")
@@ -132,6 +135,7 @@ def test_the_box_alone_places_a_piece(made, tmp_path):
         user.shot("box")
 
 
+@pytest.mark.slow
 def test_two_phones_agree_even_after_one_was_offline(made, tmp_path):
     shutil.copy(made / "pieces/01.jpg", tmp_path)
     with served("serve", tmp_path) as (_, address), chromium() as browser:

@@ -128,6 +128,7 @@ def test_a_kill_loses_nothing_that_was_acknowledged(sheets, tmp_path):
         assert ask(address, "puzzle/photos/1.jpg")[1].startswith(b"\xff\xd8")
 
 
+@pytest.mark.slow
 def test_an_earlier_result_and_photos_in_the_folder_are_taken_in_and_never_deleted(
     sheets, tmp_path
 ):

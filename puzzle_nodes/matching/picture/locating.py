@@ -6,6 +6,7 @@ after which each other piece is sought at one scale, and in a grid at only four 
 
 import cmath
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,12 +15,13 @@ import numpy as np
 
 from puzzle_nodes.matching.picture.alignment import Aligner
 from puzzle_nodes.matching.picture.rectification import fit_rectification
+from puzzle_nodes.matching.picture.scale import Scale, scales_of
 from puzzle_nodes.matching.picture.search import Level
 from puzzle_nodes.matching.picture.template import NOISE, PIECE_PX, Template
 from puzzle_nodes.matching.picture.warps import mapped, rewarped
 from puzzle_nodes.model.geometry import Floats, Image, Points, unit
 from puzzle_nodes.model.location import Location
-from puzzle_nodes.model.piece import Outlined, look_like_a_grid, typical_size
+from puzzle_nodes.model.piece import Outlined
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress, no_progress
 
@@ -41,6 +43,8 @@ _SURE, _BEYOND_DOUBT, _BY_CHANCE = 0.3, 0.8, 0.1
 """Leads. A piece that is not in the picture leads by x with a chance of exp(-x / `_BY_CHANCE`)."""
 
 _BATCH = 48
+
+_Scales = dict[Outlined, Scale]
 
 
 @dataclass(eq=False)
@@ -77,54 +81,60 @@ class Locator:
         self._picture = np.dstack([picture] * 3) if picture.ndim == 2 else picture
         self._extent = complex(*picture.shape[1::-1])
         self._level: Level | None = None
-        self._grid = False
+        self._grid, self._told_by = False, 0
         self._known: dict[bytes, tuple[Points, float]] = {}
         """By its cutout, a piece's best warp for its own size as the unit, and its lead."""
 
     def locate(
         self, pieces: Sequence[Outlined], progress: Progress = no_progress
     ) -> list[Location | None]:
-        """Return each piece's place, or None if that is not sure. They are all of one scale."""
+        """Return each piece's place, or None if that is not sure."""
         loose = [piece for piece in pieces if piece.cutout and not piece.is_group]
         if not loose:
             return [None] * len(pieces)
-        size, found = typical_size(loose), {}
+        (scales, grid), found = scales_of(loose), {}
         new = [piece for piece in loose if _key(piece) not in self._known]
         if not self._level:
-            found = self._at_every_scale(new, size, progress)
-            # More pieces tell the slant better than the first few did.
-            for first in range(2 * bool(self._level and len(new) > _SAMPLE)):
-                more = self._at_one_scale(new[first :: 1 + len(new) // _BATCH], size, _FREE)
-                if len(sure := [each for each in more if each.lead > _SURE]) > len(found):
-                    self._rectify(sure, self._grid)
+            self._grid, found = grid, self._at_every_scale(new, scales, progress)
+            if len(found) >= _ENOUGH:
+                self._rectify(list(found.values()))
+        # More pieces tell the slant better than the first few did.
+        for first in range(
+            2 * bool(self._level and len(new) > _SAMPLE and self._told_by < _BATCH / 2)
+        ):
+            more = self._at_one_scale(new[first :: 1 + len(new) // _BATCH], scales, _FREE)
+            if len(sure := [each for each in more if each.lead > _SURE]) >= self._told_by:
+                self._rectify(sure)
         for start in range(0, len(new) if self._level else 0, _BATCH):
             progress("Locating pieces", start, len(new))
             some = new[start : start + _BATCH]
-            for piece, each in zip(some, self._at_one_scale(some, size, _RECTIFIED), strict=True):
-                own = each.warps[:1].sum(axis=0) * [1, piece.size / size, piece.size / size]
-                self._known[_key(piece)] = own, each.lead
+            for piece, each in zip(some, self._at_one_scale(some, scales, _RECTIFIED), strict=True):
+                share = piece.size / scales[piece].size
+                self._known[_key(piece)] = each.warps[:1].sum(axis=0) * [1, share, share], each.lead
+        sure_ones = {piece: (each.warps[0], each.lead) for piece, each in found.items()}
         for piece in loose:
             warp, lead = self._known.get(_key(piece), (np.zeros(3, complex), 0.0))
             if lead > _SURE:
-                found[piece] = warp * [1, size / piece.size, size / piece.size], lead
-        if not found:
+                sure_ones[piece] = warp * [1, *[scales[piece].size / piece.size] * 2], lead
+        if not sure_ones:
             return [None] * len(pieces)
-        warps = np.array([warp for warp, _ in found.values()])
-        poses = dict(zip(found, self._poses(warps, list(found)), strict=True))
-        return [_location(*found[p], poses[p]) if p in found else None for p in pieces]
+        warps = np.array([warp for warp, _ in sure_ones.values()])
+        poses = dict(zip(sure_ones, self._poses(warps, list(sure_ones)), strict=True))
+        return [_location(*sure_ones[p], poses[p]) if p in poses else None for p in pieces]
 
     def _at_every_scale(
-        self, pieces: Sequence[Outlined], size: float, progress: Progress
-    ) -> dict[Outlined, tuple[Points, float]]:
-        """Seek the most patterned of a spread of pieces, and rectify the picture by them."""
+        self, pieces: Sequence[Outlined], scales: _Scales, progress: Progress
+    ) -> dict[Outlined, _Sought]:
+        """Seek the most patterned of a spread of pieces, and return those that are sure."""
         spread = {
-            piece: _sought(piece, size) for piece in pieces[:: 1 + len(pieces) // (4 * _SAMPLE)]
+            piece: _sought(piece, scales[piece].size)
+            for piece in pieces[:: 1 + len(pieces) // (4 * _SAMPLE)]
         }
         ranked = sorted(spread, key=lambda piece: -spread[piece].template.contrast)[:_SAMPLE]
         sample = {p: spread[p] for p in ranked if spread[p].template.contrast > NOISE / 2}
         waiting, sizes_px = list(sample.values()), list(self._sizes_px(len(pieces)))
         for done, size_px in enumerate(sizes_px):
-            if len(sample) - len(waiting) >= min(len(sample), _ENOUGH + 2):
+            if len(sample) - len(waiting) >= min(len(sample), _ENOUGH):
                 break
             progress("Finding the picture's scale", done, len(sizes_px))
             step = size_px / PIECE_PX
@@ -134,11 +144,9 @@ class Locator:
             _seek(level, waiting, np.tile(_TURNS, (len(waiting), 1)), _FREE)
             waiting = [each for each in waiting if each.lead < _BEYOND_DOUBT]
         sure = {piece: each for piece, each in sample.items() if each.lead > _SURE}
-        if len(sure) >= _ENOUGH:
-            self._rectify(list(sure.values()), look_like_a_grid(pieces))
-        elif 2 * len(sure) < len(sample):
-            sure = {piece: each for piece, each in sure.items() if each.lead > _BEYOND_DOUBT}
-        return {piece: (each.warps[0], each.lead) for piece, each in sure.items()}
+        if len(sure) >= min(_ENOUGH, len(sample) / 2):
+            return sure
+        return {piece: each for piece, each in sure.items() if each.lead > _BEYOND_DOUBT}
 
     def _sizes_px(self, count: int) -> Iterator[float]:
         side = math.sqrt(self._extent.real * self._extent.imag)
@@ -147,9 +155,9 @@ class Locator:
             yield size_px
             size_px /= _SCALE_STEP
 
-    def _rectify(self, sure: Sequence[_Sought], grid: bool) -> None:
-        warps = np.array([each.warps[0] for each in sure])
-        self._grid, axes = grid, np.array([each.axis * grid for each in sure])
+    def _rectify(self, sure: Sequence[_Sought]) -> None:
+        warps, self._told_by = np.array([each.warps[0] for each in sure]), len(sure)
+        axes = np.array([each.axis * self._grid for each in sure])
         to_level = np.diag([PIECE_PX, PIECE_PX, 1]) @ fit_rectification(warps, axes)
         # The far side of a slanted photo may reach to the horizon.
         most = PIECE_PX * 0.6 * abs(self._extent) / np.median(np.abs(warps[:, 1]))
@@ -160,18 +168,18 @@ class Locator:
         self._level = Level(self._picture, np.linalg.inv(to_level), size)
 
     def _at_one_scale(
-        self, pieces: Sequence[Outlined], size: float, sigmas: tuple[float, float]
+        self, pieces: Sequence[Outlined], scales: _Scales, sigmas: tuple[float, float]
     ) -> list[_Sought]:
         assert self._level
-        sought = [_sought(piece, size) for piece in pieces]
-        for square in (True, False):
-            some = [
-                each
-                for each in sought
-                if each.template.contrast > NOISE / 2 and bool(self._grid and each.axis) == square
-            ]
-            turns = [_TURNS[::6] / each.axis if square else _TURNS for each in some]
-            _seek(self._level, some, np.array(turns), sigmas if square else _FREE)
+        sought = [_sought(piece, scales[piece].size) for piece in pieces]
+        kinds = defaultdict(list)
+        for piece, each in zip(pieces, sought, strict=True):
+            if each.template.contrast > NOISE / 2:
+                kinds[bool(self._grid and each.axis), scales[piece].rough].append(each)
+        for (square, rough), some in kinds.items():
+            turns = np.array([_TURNS[::6] / each.axis if square else _TURNS for each in some])
+            turns = np.hstack([turns * _SCALE_STEP**step for step in range(-rough, 1 + rough)])
+            _seek(self._level, some, turns, sigmas if square and not rough else _FREE)
         return sought
 
     def _poses(self, warps: Points, pieces: Sequence[Outlined]) -> list[Pose]:

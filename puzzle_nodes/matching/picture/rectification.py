@@ -1,7 +1,6 @@
 """Find a lid's slant from the way that pieces are stretched in its photo (metric rectification)."""
 
 import numpy as np
-from scipy.optimize import least_squares
 
 from puzzle_nodes.matching.picture.warps import rewarped
 from puzzle_nodes.model.geometry import Floats, Points
@@ -34,5 +33,9 @@ def fit_rectification(warps: Points, axes: Points) -> Floats:
         shears, turns = b / a.conj(), ((a * axes + b * axes.conj()) ** 4 / np.abs(a) ** 4).imag / 4
         errors = np.hstack([np.log(np.abs(a)), shears.real, shears.imag, turns])
         return np.append(errors / _SIGMA, values[:5])
+
+    if len(warps) < 2:
+        return homography(np.zeros(6))
+    from scipy.optimize import least_squares  # it takes a while to load
 
     return homography(least_squares(misfits, np.zeros(6), loss="soft_l1").x)

@@ -71,7 +71,7 @@ class Level:
     ) -> list[tuple[Points, Points]]:
         """Return each template's best few places in pixels, and its turn at each.
 
-        `turns` has a row of rotations for each template.
+        `turns` has a row for each template, of complex numbers that turn and scale it.
         """
         found = []
         for start in range(0, len(templates), _BATCH):
