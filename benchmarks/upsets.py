@@ -83,7 +83,8 @@ class Bench:
         from puzzle_nodes.nodes.bringup.graph import robot_graph
 
         with running(
-            robot_graph({"config": str(self._config), "start": start}), self._domain
+            robot_graph({"serve": "false", "config": str(self._config), "start": start}),
+            self._domain,
         ) as nodes:
             yield nodes
 

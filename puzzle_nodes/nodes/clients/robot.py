@@ -75,7 +75,12 @@ class RemoteRobot:
     def start(self) -> None:
         if not self._run.server_is_ready():
             raise MachineFault("the job node does not answer")
-        if not self._awaited(self._run.send_goal_async(RunJob.Goal()), "job/run").accepted:
+
+        # An action client is not thread-safe, so it is used on the executor's thread.
+        async def send() -> Any:
+            return await self._run.send_goal_async(RunJob.Goal())
+
+        if not self._awaited(self._node.executor.create_task(send), "job/run").accepted:
             raise BadInput("the job node is busy")
 
     def pause(self) -> None:
