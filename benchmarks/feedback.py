@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from benchmarks.robot import Job, simulate
+from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.saving import make_folder, save_image
 
@@ -17,7 +18,11 @@ def run() -> None:
     for faults in (0.5, 1.0, 2.0, 4.0):
         pair = []
         for feedback in (True, False):
-            jobs = [simulate(200, seed, faults=faults, feedback=feedback) for seed in range(_SEEDS)]
+            try:
+                jobs = [simulate(200, n, faults=faults, feedback=feedback) for n in range(_SEEDS)]
+            except MachineFault as fault:
+                print(f"Faults x{faults:g}, feedback {'on' if feedback else 'off'}: {fault}")
+                continue
             share = sum(job.seated for job in jobs) / (200 * _SEEDS)
             print(
                 f"Faults x{faults:g}, feedback {'on' if feedback else 'off'}: {share:.1%} seated",

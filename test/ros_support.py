@@ -21,6 +21,9 @@ DEMO = [sys.executable, "-m", "puzzle_nodes.nodes.bringup.demo"]
 
 
 def demo(*words):
+    """A job's page is left out unless it is asked for, since each node takes seconds to start."""
+    if not any(word.startswith(("bag:", "cube:", "serve:")) for word in words):
+        words += ("serve:=false",)
     return subprocess.run([*DEMO, *words], capture_output=True, text=True, timeout=240, check=False)
 
 

@@ -20,7 +20,7 @@ from puzzle_nodes.machine.calibration_file import calibration_from, calibration_
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.piece import Piece, look_like_a_grid
 from puzzle_nodes.model.progress import Progress
 
 Solver = Callable[[Sequence[Piece], Progress], Layout]
@@ -134,7 +134,9 @@ def _scan_and_solve(
         if not pieces:
             raise BadInput("the camera found no pieces on the table")
         layout = solver(pieces, progress)
-        if not (may_tidy and scans_left and layout.shortfall):
+        # The search by outline can hang two touching pieces, as one, on the rim of the rest.
+        odd = not layout.cells and look_like_a_grid(pieces)
+        if not (may_tidy and scans_left and (layout.shortfall or odd)):
             break
         mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
         if not (tidying := Tidying(rig, progress, mirrored)).needed:

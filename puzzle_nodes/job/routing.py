@@ -37,7 +37,7 @@ class Routing:
         wanted = set(numbers)
         stored = [trip.keeping(wanted) for trip in trips_from(self._file.fact("trips", []))]
         loads = [load for trip in stored for load in trip.picks]
-        if len(loads) == len(wanted) and all(load.nozzle < self._rig.nozzles for load in loads):
+        if len(loads) == len(wanted) and all(map(self._reaches, loads)):
             return [trip for trip in stored if trip.picks]
         return self.plan(numbers)
 
@@ -78,6 +78,13 @@ class Routing:
         z_mm = self._rig.settings.pick_z_mm
         pick = HeadPose(self._table.pieces[number].on_table + grip, z_mm, -target.angle / 2)
         return Transfer(number, pick, HeadPose(target.apply(grip), z_mm, target.angle / 2))
+
+    def _reaches(self, load: Load) -> bool:
+        """A piece that fell off its nozzle may lie where only another can go."""
+        number, nozzle = load
+        lying = self._table.poses.get(number, self._unseen)
+        grip = lying.apply(self._placer.hand.grip_point(number))
+        return nozzle < self._rig.nozzles and self._rig.reach_of(nozzle).contains(grip)
 
     def _step(self, act: Act, load: Load) -> list[HeadPose | bool]:
         rig, (number, nozzle), known = self._rig, load, self._rig.calibration

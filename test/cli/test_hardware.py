@@ -75,6 +75,7 @@ def conformance(config, out, monkeypatch, *more):
 
 
 @pytest.mark.parametrize("dialect", ["grblhal", "klipper", "lumenpnp"])
+@pytest.mark.slow
 def test_the_conformance_check_writes_its_report(config, tmp_path, monkeypatch, dialect):
     if dialect != "lumenpnp":
         set_parameter(config, "motion", "dialect", dialect)

@@ -34,6 +34,7 @@ def test_without_feedback_the_same_machine_fails_and_claims_nothing():
     assert "checked none" in job.outcome.summary
 
 
+@pytest.mark.slow
 def test_the_head_camera_alone_will_do():
     assert_finished(simulate(35, 1, **HEAD_ONLY))
 

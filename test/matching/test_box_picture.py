@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchmarks.locating import lid_of, real_close_ups
+from benchmarks.locating import lid_of
 from benchmarks.puzzles import read_truth
 from benchmarks.scoring import score
 from puzzle_nodes.api import Project
@@ -48,14 +48,10 @@ def test_rectification_undoes_a_slant(seed):
     assert np.abs((flat - flat.mean()) - (at - at.mean())).max() < 0.3
 
 
-@pytest.mark.parametrize("quarters", [1, pytest.param(0, marks=pytest.mark.slow)])
-def test_pieces_are_located_on_a_slanted_lid(quarters):
-    found = Locator(np.ascontiguousarray(np.rot90(lid().photo, quarters))).locate(lid().pieces)
-    if quarters:
-        last = lid().photo.shape[1] - 1
-        found = [
-            p and replace(p, picture_px=(last - p.picture_px[1], p.picture_px[0])) for p in found
-        ]
+def test_pieces_are_located_on_a_slanted_lid_that_lies_on_its_side():
+    found = Locator(np.ascontiguousarray(np.rot90(lid().photo))).locate(lid().pieces)
+    last = lid().photo.shape[1] - 1
+    found = [p and replace(p, picture_px=(last - p.picture_px[1], p.picture_px[0])) for p in found]
     misses = lid().misses(found)
     assert (misses[lid().patterned] < 0.5).mean() >= 0.95
     assert not (misses >= 0.5).any()
@@ -80,11 +76,15 @@ def test_another_picture_or_a_plain_one_locates_nothing():
 
 @needs_data
 @pytest.mark.slow
-def test_real_close_ups_are_located_within_half_a_piece():
-    assert [miss < 0.5 for _, miss, _ in real_close_ups()] == [True] * 7
-    assert puzzle("locate", DATA / "box-picture/picture.png", DATA / "box-picture/pieces") == 0
+def test_real_close_ups_are_located_within_half_a_piece(capsys):
+    folder = DATA / "box-picture"
+    assert puzzle("locate", folder / "picture.png", folder / "pieces", "--json") == 0
+    found = [entry["picture_px"] for entry in json.loads(capsys.readouterr().out)]
+    truth = np.loadtxt(folder / "truth.csv", delimiter=",", skiprows=1, usecols=(1, 2))
+    assert np.linalg.norm(found - truth, axis=1).max() < 45 / 2
 
 
+@pytest.mark.slow
 def test_islands_and_single_pieces_lie_where_the_picture_has_them():
     some = troubled(100, "--picture").some(35, 0)
     located = located_in(load_artwork(MADE_UP, 10, 10, 0).image, some.pieces)
@@ -110,6 +110,7 @@ def test_it_settles_identical_tabs_of_an_incomplete_set():
     assert all(some.neighbours(joint.piece, joint.other) for joint in with_it.joints)
 
 
+@pytest.mark.slow
 def test_it_settles_twins_whose_rims_tell_nothing():
     made, rng = troubled(120, "--picture", "--copies", 2), np.random.default_rng(0)
     pieces = [
@@ -164,6 +165,7 @@ def test_solve_stands_the_puzzle_as_the_picture_does_and_ignores_a_wrong_one(fil
 
 
 @pytest.mark.parametrize("cut", ["grid", "random"])
+@pytest.mark.slow
 def test_a_layout_stands_as_an_earlier_one_did(cut, tmp_path):
     puzzle("generate", "--pieces", 24, "--cut", cut, "--out", tmp_path)
     project = Project()

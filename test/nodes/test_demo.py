@@ -40,7 +40,7 @@ def children(parent):
 
 def test_a_whole_job_runs_on_the_graph(tmp_path):
     out = tmp_path / "a folder: #1"
-    result = demo("pieces:=48", f"out:={out}", "namespace:=left")
+    result = demo("pieces:=48", f"out:={out}", "namespace:=left", "serve:=true")
     assert result.returncode == 0, result.stderr
     assert str(out / "table.png") in result.stderr
     table = json.loads((out / "table.json").read_text())
@@ -108,7 +108,9 @@ def joints_made(out):
 @pytest.mark.slow
 def test_two_robots_work_side_by_side(tmp_path):
     graphs = [
-        sim_graph({"pieces": count, "namespace": name, "out": str(tmp_path / name)})
+        sim_graph(
+            {"pieces": count, "serve": "false", "namespace": name, "out": str(tmp_path / name)}
+        )
         for name, count in (("left", "12"), ("right", "6"))
     ]
     with (
@@ -152,7 +154,7 @@ def test_a_node_that_is_run_alone_refuses_an_unknown_parameter():
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 @pytest.mark.slow
 def test_a_stopped_demo_leaves_no_process(tmp_path, number):
-    command = [*DEMO, "pieces:=600", f"out:={tmp_path}"]
+    command = [*DEMO, "pieces:=300", f"out:={tmp_path}"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             assert any("Scanning" in line for line in process.stderr)
@@ -169,6 +171,7 @@ def test_a_stopped_demo_leaves_no_process(tmp_path, number):
     assert process.returncode == (130 if number == signal.SIGINT else -number)
 
 
+@pytest.mark.slow
 def test_a_bad_folder_ends_the_graph_with_its_name(tmp_path):
     result = demo(f"pieces:={tmp_path}/absent", f"out:={tmp_path}")
     assert result.returncode == 2

@@ -49,8 +49,9 @@ def test_a_gap_in_the_shots_is_an_error(tmp_path):
         assert "shot 1" in peer.call(srv.GetPieces, "edge_index/pieces").outcome.message
 
 
+@pytest.mark.slow
 def test_a_prompt_waits_for_its_answer_or_a_cancel(tmp_path):
-    graph = sim_graph({"pieces": "4", "supply": "hand", "out": str(tmp_path)})
+    graph = sim_graph({"pieces": "4", "supply": "hand", "serve": "false", "out": str(tmp_path)})
     graph.nodes["job"]["autostart"], graph.nodes["simulator"]["attend"] = False, False
     with joined(graph) as peer:
         assert peer.call(srv.AnswerPrompt, "job/answer").outcome.code == msg.Outcome.BAD_INPUT

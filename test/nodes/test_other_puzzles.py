@@ -54,6 +54,7 @@ def test_the_action_turns_and_reads_a_simulated_cube(tmp_path):
     assert json.loads((tmp_path / "cube.json").read_text())["moves"] == result.moves
 
 
+@pytest.mark.slow
 def test_a_refused_cube_ends_the_launch_with_a_partial_status(tmp_path):
     (tmp_path / "p.yaml").write_text("/**/cube_reader:\n  ros__parameters:\n    scheme: WOGRYB\n")
     run = demo("cube:=once", f"out:={tmp_path}", f"params_file:={tmp_path / 'p.yaml'}")

@@ -29,7 +29,7 @@ from puzzle_nodes.nodes.recorder import TOPICS
 from ros_support import DEMO, demo, graph_of, joined
 from support import DATA, image_bag, needs_data, puzzle, scanned_sheets
 
-pytestmark = pytest.mark.xdist_group("replay")
+pytestmark = [pytest.mark.xdist_group("replay"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
@@ -146,7 +146,6 @@ def test_a_bag_of_real_scans_replays_to_every_joint_right(tmp_path):
     assert (result.right, result.wrong) == (387, 0)
 
 
-@pytest.mark.slow
 def test_a_bag_is_whole_after_ctrl_c(tmp_path):
     command = [*DEMO, "pieces:=600", f"out:={tmp_path}", f"record:={tmp_path}/bag"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
@@ -161,7 +160,6 @@ def test_a_bag_is_whole_after_ctrl_c(tmp_path):
         assert bag.topics["/shots"].msgcount > 0
 
 
-@pytest.mark.slow
 def test_a_bag_that_cannot_grow_does_not_end_the_job(tmp_path):
     with graph_of(tmp_path, pieces="4", record=str(tmp_path / "bag")) as peer:
         recorder = peer.processes["recorder"]
@@ -181,7 +179,6 @@ def test_the_recorded_types_are_those_that_ros_built(job):
             assert {"type_name": each.msgtype, "hash_string": each.digest} in built
 
 
-@pytest.mark.slow
 def test_a_bag_is_recovered_after_a_kill(tmp_path):
     with graph_of(tmp_path, pieces="6", record=str(tmp_path / "bag")) as peer:
         peer.run_job()

@@ -33,6 +33,7 @@ def stack():
         pytest.param("klipper", "reset", marks=pytest.mark.slow),
     ],
 )
+@pytest.mark.slow
 def test_a_job_ends_despite_noise_a_late_banner_and_an_upset(tmp_path, stack, dialect, upset):
     bench = Bench(tmp_path, 6, dialect, stack, line_noise=0.004, boot_s=1.5)
     assert bench.run("new", upset, after_s=80.0) is None
@@ -71,6 +72,7 @@ def test_the_operator_pauses_skips_stops_and_resumes(tmp_path, stack):
         assert db.execute("SELECT sum(laid) FROM pieces").fetchone() == (11,)
 
 
+@pytest.mark.slow
 def test_motion_halts_in_mid_move_when_the_job_dies(tmp_path, stack):
     bench = Bench(tmp_path, 4, "grblhal", stack, pace=20.0)
     with bench.robot("new") as nodes:

@@ -67,7 +67,7 @@ def layer(markers, name):
     return np.array([p for (ns, _), points in markers.items() if ns == name for p in points])
 
 
-pytestmark = pytest.mark.xdist_group("viewing")
+pytestmark = [pytest.mark.xdist_group("viewing"), pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -38,6 +39,7 @@ def laid(pieces, layout):
 
 @SEEDED
 @given(SEEDS, st.integers(80, 100), st.integers(0, 5), st.integers(0, 10))
+@pytest.mark.slow
 def test_every_reported_seam_closes_and_no_placed_pieces_overlap(seed, kept, miscut, strangers):
     pieces = box(seed, kept, miscut, strangers)
     layout = solve(pieces)

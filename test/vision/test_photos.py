@@ -28,6 +28,7 @@ def outlines_in(image):
     return find_pieces(image, "a").outlines_px
 
 
+@pytest.mark.slow
 def test_the_pieces_of_varied_photos_are_found():
     result = tally((any_photo(seed, 12) for seed in range(100, 120)), outlines_in)
     assert len(result.errors) > 0.9 * result.pieces

@@ -47,6 +47,7 @@ def guide_data(address, project="puzzle"):
 
 
 @BROWSERS
+@pytest.mark.slow
 def test_from_photos_to_a_finished_puzzle(kind, made, tmp_path):
     with served("serve", tmp_path) as (_, address), phone(kind, address) as user:
         user.give("Choose photos", made / "notes.jpg", made / "bare.jpg")

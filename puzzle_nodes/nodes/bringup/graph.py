@@ -187,9 +187,11 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
     namespace, time = arguments["namespace"].strip("/"), arguments["use_sim_time"] == "true"
     if arguments["params_file"]:
         files = [*files, _path(arguments["params_file"])]
-    # Later layers win. The simulator makes the time that the others use.
+    # Later layers win. The simulator makes the time that the others use, and the page needs none.
     layers: list[dict[str, Parameters]]
-    layers = [{name: {"use_sim_time": time and name != "simulator"} for name in NODES}]
+    layers = [
+        {name: {"use_sim_time": time and name not in ("simulator", "page")} for name in NODES}
+    ]
     layers += [*(read_parameter_file(file, namespace) for file in files), own]
     if arguments.get("method", METHODS[0]) != METHODS[0]:
         layers.append({"solver": {"method": arguments["method"]}})
