@@ -127,6 +127,11 @@ class Assembly:
                 break
         if not self._rig.settings.feedback:
             return
+        lost = [n for n in placer.places if placer.troubles.get(n) == LOST and n not in table.poses]
+        for number in lost:
+            if placer.finder.find_anywhere(number, site.centre):
+                del placer.troubles[number]
+                self._lay([number])
         # More neighbours have been laid since, and have moved the others.
         for _ in range(1 if self._rig.settings.use_up_camera else _UNMEASURED_ROUNDS):
             self._lay([n for n in self._wanted() if placer.troubles.get(n) in (JAMMED, UNMOVED)])

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
 from puzzle_nodes.job.hand import Hand
 from puzzle_nodes.job.heights import PLAIN, looks_at, stereo_triangulate
 from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.scan import stops_over
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.geometry import signed_area
 from puzzle_nodes.model.measuring import Ask, Query
 from puzzle_nodes.model.pose import Box, Pose
 
@@ -25,6 +27,9 @@ _STRAY_MM = 10.0
 """A falling piece comes to lie within this of the nozzle's way."""
 
 _AROUND = 1.15 * np.exp(2j * np.pi * np.arange(48) / 48)
+
+_HEAP = (0.7, 3.5)
+"""A thing may hold a piece if its area is within these multiples of the piece's."""
 
 _NEAR, _SURELY = (3.0, 0.1), 0.9
 """The reach and the turn of a first look, and the support that settles it."""
@@ -61,10 +66,9 @@ class Finder:
                 break
         field = self._rig.field_mm
         half = complex(field.real * _SEARCHED.real, field.imag * _SEARCHED.imag)
-        if any(
-            self._search(number, area)
-            for area in _covering(hand.trails.get(number, []), half, radius)
-        ):
+        trail = hand.trails.get(number, [])
+        areas = chain(_covering(trail, half, radius), self._unknown_things(number, [last, *trail]))
+        if any(self._search(number, area) for area in areas):
             return True
         self.losses += 1
         if self.losses == _LOSSES_IN_A_ROW:
@@ -82,6 +86,33 @@ class Finder:
         if not (found := self._search(number, Box(point, point).grown(radius))):
             self._table.forget(number)
         return found
+
+    def find_anywhere(self, number: int, near: complex) -> bool:
+        """Look over the table for a lost piece, which another may have hidden before."""
+        self._table.put(number, Pose(near))
+        if not (
+            found := any(self._search(number, a) for a in self._unknown_things(number, [near]))
+        ):
+            self._table.forget(number)
+        return found
+
+    def _unknown_things(self, number: int, way: Sequence[complex]) -> Iterator[Box]:
+        """Look over the table, from a piece's way outwards, for what the map does not have."""
+        rig, table, piece = self._rig, self._table, self._table.pieces[number]
+        known = np.array(
+            [np.inf, *(pose.position for n, pose in table.poses.items() if n != number)]
+        )
+        for stop in sorted(
+            stops_over(rig, rig.reach), key=lambda at: np.abs(np.subtract(way, at)).min()
+        ):
+            for thing in rig.look_down(Query(Ask.WHOLE, rig.reach), rig.aim(stop)):
+                share = signed_area(thing.points) / piece.size**2
+                if (
+                    _HEAP[0] < share < _HEAP[1]
+                    and np.abs(known - thing.centre).min() > piece.size / 4
+                ):
+                    known = np.append(known, thing.centre)
+                    yield Box.around(thing.points).grown(_STRAY_MM)
 
     def _is_there(self, number: int) -> bool:
         """Return whether it lies about where the map has it, which is far quicker to see."""
