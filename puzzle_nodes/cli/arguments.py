@@ -106,7 +106,13 @@ def between(low: float, high: float) -> Callable[[str], float]:
     """Return a parser of numbers in this range, which are whole if `low` is."""
 
     def number(text: str) -> float:
-        value = type(low)(text)
+        try:
+            value = type(low)(text)
+        except ValueError:
+            kind = "whole number" if isinstance(low, int) else "number"
+            raise argparse.ArgumentTypeError(
+                f"must be a {kind} from {low:g} to {high:g}, not {text!r}"
+            ) from None
         if not low <= value <= high:
             raise argparse.ArgumentTypeError(f"must be from {low:g} to {high:g}, not {text}")
         return value

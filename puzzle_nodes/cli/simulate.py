@@ -13,7 +13,7 @@ from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
 from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.sim.puzzles import CUTS, GRID
-from puzzle_nodes.sim.settings import SCATTERS, TIPPED
+from puzzle_nodes.sim.settings import SCATTERS, TIPPED, TRAVEL_FORM, TRAVEL_IN_WORDS
 
 if TYPE_CHECKING:
     from puzzle_nodes.cli.hardware import Config
@@ -184,6 +184,6 @@ def _config(options: argparse.Namespace) -> "Config":
 
 
 def _travel(text: str) -> tuple[float, ...]:
-    if not (match := re.fullmatch(r"(\d{1,4}) ?[x*] ?(\d{1,4})", text.lower(), re.ASCII)):
-        raise argparse.ArgumentTypeError(f"must be like 600x600, not {text!r}")
+    if not (match := re.fullmatch(TRAVEL_FORM, text, re.ASCII)):
+        raise argparse.ArgumentTypeError(f"must be {TRAVEL_IN_WORDS}, not {text!r}")
     return tuple(map(float, match.groups()))

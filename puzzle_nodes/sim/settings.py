@@ -10,6 +10,10 @@ from puzzle_nodes.model.settings import Settings, setting
 LUMENPNP = "lumenpnp"
 SCATTERS = APART, TIPPED = "apart", "tipped"
 
+MOST_TRAVEL_MM = 10_000
+TRAVEL_FORM = rf"(\d{{1,4}}|{MOST_TRAVEL_MM}) ?[xX*] ?(\d{{1,4}}|{MOST_TRAVEL_MM})"
+TRAVEL_IN_WORDS = f"like 600x600, in whole millimetres up to {MOST_TRAVEL_MM} each way"
+
 
 @dataclass(frozen=True)
 class SimSettings(Settings):
@@ -18,8 +22,12 @@ class SimSettings(Settings):
     touching_share: float = setting(0.1, "Share of tipped pieces that touch another", (0, 0.4))
     overlapping_share: float = setting(0.1, "Share that lie on or under another", (0, 0.4))
     face_down_share: float = setting(0.5, "Share that lie face down", (0, 1))
-    travel_x_mm: float = setting(0.0, "Travel of X; 0 for as much as the job takes", (0, 1e4))
-    travel_y_mm: float = setting(0.0, "Travel of Y; 0 for as much as the job takes", (0, 1e4))
+    travel_x_mm: float = setting(
+        0.0, "Travel of X; 0 for as much as the job takes", (0, MOST_TRAVEL_MM)
+    )
+    travel_y_mm: float = setting(
+        0.0, "Travel of Y; 0 for as much as the job takes", (0, MOST_TRAVEL_MM)
+    )
     dialect: str = setting(DIALECTS[0], "The controller's firmware", choices=DIALECTS)
     boot_s: float = setting(0.0, "Wall time until the controller's banner", (0, 60))
     pace: float = setting(0.0, "Simulated seconds a second; 0 for as many as can be", (0, 1e4))

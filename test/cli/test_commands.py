@@ -115,6 +115,16 @@ def test_simulate_takes_a_small_table_and_an_earlier_calibration(tmp_path, capsy
     assert "supply them in batches" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(
+    ("flag", "value", "limit"),
+    [("--travel", "99999x99999", "up to 10000"), ("--nozzles", "1,000", "from 1 to 4")],
+)
+def test_a_size_that_is_refused_is_told_its_limit(tmp_path, capsys, flag, value, limit):
+    with pytest.raises(SystemExit, match="2"):
+        puzzle("simulate", flag, value, "--out", tmp_path)
+    assert limit in capsys.readouterr().err
+
+
 def test_the_target_is_printed_at_the_size_that_the_robot_expects(tmp_path):
     assert puzzle("target", "--out", tmp_path) == 0
     drawing = ElementTree.parse(tmp_path / "target.svg").getroot()

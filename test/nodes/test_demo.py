@@ -135,6 +135,7 @@ def test_the_halves_of_a_split_graph_share_no_folder(tmp_path):
         ("piece:=4", "no argument piece; there are pieces, out"),
         ("part:=arm", "part must be one of all, robot, workstation"),
         ("travel:=600", "travel must be like 600x600"),
+        ("travel:=99999x99999", "up to 10000"),
         ("use_rviz:=yes", "use_rviz must be one of true, false"),
         ("namespace:=a b", "namespace must be"),
         ("bag:=absent", "absent: no such file"),

@@ -1,6 +1,7 @@
 """Which nodes run, with which parameters. The launch files and `make demo` both read this."""
 
 import os
+import re
 import tempfile
 import uuid
 from collections.abc import Mapping
@@ -127,7 +128,7 @@ def _set_machine(simulator: Parameters, job: Parameters, arguments: dict[str, st
         simulator["supply"] = job["supply"] = given["supply"]
     if "travel" in given:
         simulator["travel_x_mm"], simulator["travel_y_mm"] = map(
-            float, given["travel"].lower().split("x")
+            float, re.findall(r"\d+", given["travel"])
         )
     if picture := given.get("picture"):
         simulator["picture"] = picture if picture == MADE_UP else str(_path(picture))

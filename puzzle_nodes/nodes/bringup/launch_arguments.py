@@ -10,7 +10,7 @@ from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.prompt import SUPPLIES
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles import CUTS, GRID
-from puzzle_nodes.sim.settings import SCATTERS
+from puzzle_nodes.sim.settings import SCATTERS, TRAVEL_FORM, TRAVEL_IN_WORDS
 
 _FLAG = ("true", "false")
 _PARTS = ("all", "robot", "workstation")
@@ -57,7 +57,7 @@ SIM_ARGUMENTS = {
     "scatter": Argument(SCATTERS[0], "How spread pieces lie", SCATTERS),
     "nozzles": Argument("1", "How many the head has", tuple(map(str, range(1, MOST_NOZZLES + 1)))),
     "travel": Argument(
-        "", "Of X and Y in mm, or none for enough", form=(r"(\d{1,4}[xX]\d{1,4})?", "like 600x600")
+        "", "Of X and Y in mm, or none for enough", form=(f"({TRAVEL_FORM})?", TRAVEL_IN_WORDS)
     ),
     "dialect": Argument(DIALECTS[0], "The controller's firmware", DIALECTS),
     "faults": Argument(
@@ -73,7 +73,7 @@ SIM_ARGUMENTS = {
     "serve": Argument("true", "Serve the operator's page", _FLAG),
     "host": Argument("", "The address on which the page listens; 0.0.0.0 lets a phone in"),
     "http_port": Argument(
-        "", "Its port, if not any free one", form=(r"\d{0,5}", "a port's number")
+        "", "Its port, if not any free one", form=(r"\d{0,5}", "a port's number, up to 65535")
     ),
     "part": Argument("all", "Which part of the graph to run", (*_PARTS, "simulator")),
     "port": Argument("", "A path for the controller's pty, by which robot.launch.py can reach it"),
