@@ -24,7 +24,7 @@ from puzzle_nodes.report import solution
 from puzzle_nodes.report.piece_file import read_saved_pieces
 from puzzle_nodes.solving import solver
 from puzzle_nodes.vision.io.batch import read_pieces
-from puzzle_nodes.vision.io.files import list_images
+from puzzle_nodes.vision.io.listing import list_images
 
 __all__ = [
     "BadInput",

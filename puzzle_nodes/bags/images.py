@@ -8,7 +8,8 @@ import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.vision.io.files import MOST_PIXELS, eight_bits
+from puzzle_nodes.vision.io.files import eight_bits
+from puzzle_nodes.vision.io.limits import MOST_PIXELS
 
 # Channels, and how to make them blue, green and red. OpenCV names a Bayer pattern by its second
 # row, and ROS by its first.

@@ -27,14 +27,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder, save_image
-    from puzzle_nodes.project.photos import photos_in
+    from puzzle_nodes.project.photos import photos_in, skipped_in
     from puzzle_nodes.report.annotation import CHECKED, annotated_name, draw_found
     from puzzle_nodes.vision.advice import crowding, faults_of
-    from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file, short_names
+    from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
+    from puzzle_nodes.vision.io.listing import short_names
     from puzzle_nodes.vision.pieces import find_pieces
 
     paths, status, total = photos_in(options.images), SOLVED, 0
     make_folder(options.out)
+    for line in skipped_in(options.images, paths):
+        warn(line)
     for path, short in zip(paths, short_names(paths), strict=True):
         try:
             for page, image in enumerate(decode_pages(read_file(path), path)):

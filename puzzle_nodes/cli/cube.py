@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cube.looking import read_cube
     from puzzle_nodes.cube.results import PICTURE, reading_json, write_reading
     from puzzle_nodes.cube.solving import solve_cube
-    from puzzle_nodes.vision.io.files import list_images
+    from puzzle_nodes.vision.io.listing import list_images
 
     # One by one, since the same file may well stand for two faces.
     paths = [path for photo in options.photos for path in list_images([photo])]

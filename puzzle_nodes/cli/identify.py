@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.matching.recognition import Recogniser
-    from puzzle_nodes.project.photos import photos_in
+    from puzzle_nodes.project.photos import photos_in, skipped_in
     from puzzle_nodes.report.piece_file import read_saved_pieces
     from puzzle_nodes.report.solution import PICTURE, read_entries, sighting
     from puzzle_nodes.vision.io.batch import read_pieces
@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
     entries = [entry for entry in entries if entry["id"] not in built]
     with showing_progress() as progress:
         reading = read_pieces(paths, progress)
-        for problem in reading.problems:
+        for problem in skipped_in(options.images, paths) + reading.problems:
             warn(problem)
         for image in dict.fromkeys(piece.image for piece in reading.pieces if piece.is_group):
             warn(f"{image}: shows a built part, and only loose pieces are identified")
@@ -86,7 +86,8 @@ def _draw(
 ) -> None:
     from puzzle_nodes.model.saving import make_folder, save_image
     from puzzle_nodes.report.annotation import IDENTIFIED, annotated_name, draw_destinations
-    from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file, short_names
+    from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
+    from puzzle_nodes.vision.io.listing import short_names
 
     make_folder(folder)
     seen = defaultdict(list)

@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.matching.picture.locating import Locator
     from puzzle_nodes.model.saving import make_folder, save_image
-    from puzzle_nodes.project.photos import photos_in
+    from puzzle_nodes.project.photos import photos_in, skipped_in
     from puzzle_nodes.report.annotation import LOCATED, draw_located
     from puzzle_nodes.vision.io.batch import read_pieces
     from puzzle_nodes.vision.io.files import decode_image, read_file
@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
         make_folder(options.out)
     with showing_progress() as progress:
         reading = read_pieces(paths, progress)
-        for problem in reading.problems:
+        for problem in skipped_in(options.images, [*paths, options.picture]) + reading.problems:
             warn(problem)
         pieces = reading.pieces
         places = Locator(picture).locate(pieces, progress)

@@ -101,14 +101,14 @@ def _reader(options: argparse.Namespace) -> Callable[[Progress], "Project"]:
         from puzzle_nodes.bags.pieces import read_bag
 
         return lambda progress: Project.of_scan(*read_bag(bags[0], progress, options.topic))
-    paths = photos_in(options.images, options.picture)
-    fronts = photos_in([options.fronts] if options.fronts else [], options.picture)
+    fronts = [options.fronts] if options.fronts else []
+    photos_in([*options.images, *fronts])
     project = Project(options.out, options.positions)
     if options.picture:
         project.use_picture(options.picture)
 
     def read(progress: Progress) -> Project:
-        project.add(*paths, progress=progress)
+        project.add(*options.images, progress=progress)
         project.add(*fronts, fronts=True, progress=lambda _, *n: progress("Reading fronts", *n))
         return project
 

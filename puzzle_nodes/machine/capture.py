@@ -6,6 +6,7 @@ import os
 import sys
 import time
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +22,8 @@ from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.lens import Intrinsics
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.settings import Settings, setting
-from puzzle_nodes.vision.io.files import decode_image, list_images, read_file
+from puzzle_nodes.vision.io.files import decode_pages, read_file
+from puzzle_nodes.vision.io.listing import list_images, skipped_folders
 
 SIMULATOR, TOPIC, FOLDER = "simulator", "topic:", "folder:"
 
@@ -140,7 +142,7 @@ class DeviceSource:
 
 
 class FolderSource:
-    """Each picture is the next file: first those that are there, and then each that is added."""
+    """Each picture is the next page or file: first those that are there, then each new one."""
 
     def __init__(self, settings: CameraSettings) -> None:
         self._settings, self._folder = (
@@ -150,6 +152,7 @@ class FolderSource:
         if not self._folder.is_dir():
             raise BadInput(f"{self._folder}: no such folder")
         self._used: set[Path] = set()
+        self._pages: Iterator[Image] = iter(())
         self._image: Image = np.zeros((0, 0), np.uint8)
 
     def now_s(self) -> float:
@@ -159,15 +162,20 @@ class FolderSource:
         deadline = time.monotonic() + self._settings.frame_wait_s
         while True:
             try:
+                if (image := next(self._pages, None)) is not None:
+                    self._image = image
+                    return 0.0
                 if paths := [p for p in list_images([self._folder]) if p not in self._used]:
-                    self._image = decode_image(read_file(paths[0]), paths[0])
+                    self._pages = decode_pages(read_file(paths[0]), paths[0])
+                    self._image = next(self._pages)
                     self._used.add(paths[0])
                     return 0.0
                 cause = f"{self._folder}: no new picture came in {self._settings.frame_wait_s:g} s"
+                if time.monotonic() > deadline:
+                    raise MachineFault("; ".join([cause, *skipped_folders([self._folder])]))
             except BadInput as error:  # a file may still be being written
-                cause = str(error)
-            if time.monotonic() > deadline:
-                raise MachineFault(cause)
+                if time.monotonic() > deadline:
+                    raise MachineFault(str(error)) from error
             time.sleep(_LOOK_S)
 
     def retrieve(self) -> Image:

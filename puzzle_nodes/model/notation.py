@@ -38,7 +38,7 @@ class Notation:
             self._decimal.add(".")
 
     def value(self, text: str) -> float:
-        """Return that of a text that `is_number`. Raises `BadInput` if it could be either of two."""
+        """Return that of a text that `is_number`. Raises `BadInput` if it has two readings."""
         if not (match := _TWO_WAYS.fullmatch(text := _signed(text))):
             return float(_plain(text))
         mark = match[1]

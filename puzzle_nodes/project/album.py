@@ -13,12 +13,20 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing, save
 from puzzle_nodes.project.photos import is_result
-from puzzle_nodes.project.project_file import EARLIER, PICTURE, PIECES, ProjectFile, StoredPhoto
+from puzzle_nodes.project.project_file import (
+    EARLIER,
+    PICTURE,
+    PIECES,
+    PROJECT,
+    ProjectFile,
+    StoredPhoto,
+)
 from puzzle_nodes.report.annotation import draw_outlined
 from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
 from puzzle_nodes.report.solution import GUIDE, SOLUTION, read_entries
 from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
-from puzzle_nodes.vision.io.files import decode_image, is_image, natural_key, read_file
+from puzzle_nodes.vision.io.files import decode_image, files_in, is_image, read_file
+from puzzle_nodes.vision.io.listing import images_in, skipped_folders
 from puzzle_nodes.vision.pieces import Detections
 
 MOST_PHOTOS = 2_000
@@ -45,16 +53,27 @@ class Album:
             for photo in earlier:
                 self.traced[photo.number] = Traced(Path(photo.file), [by_image[photo.file]], [])
         known = file.files()
-        names = sorted(os.listdir(folder), key=natural_key)
-        new = [name for name in names if name not in known and name[0] != "."]
-        self._take(PIECES, [n for n in new if is_image(Path(n)) and not is_result(folder / n)])
+        own = (path for path in images_in(folder) if not is_result(path))
+        names = (path.relative_to(folder).as_posix() for path in own)
+        self._take(PIECES, [name for name in names if name not in known])
+
+        def ignored(path: Path) -> bool:
+            inner = path.relative_to(folder)
+            # A project within this one, such as that of the gaps, reads its own photos.
+            nested = (folder / inner.parts[0] / PROJECT).exists()
+            return nested or inner.as_posix() in known or is_result(path)
+
+        self.notes += skipped_folders([folder], ignored)
 
     def path_of(self, photo: StoredPhoto) -> Path:
         return self._folder / photo.file
 
     def add(self, data: bytes, name: str, kind: str, replaces: int | None = None) -> None:
-        """Keep an upload. Its file is on the disk before the project names it."""
-        name = "".join(filter(str.isprintable, name))[-_LONGEST_NAME:] or "photo"
+        """Keep an upload, or each image in a ZIP. If one is refused, none is kept.
+
+        The files are on the disk before the project names them.
+        """
+        name = _printable(name) or "photo"
         with self._adding, TRACING:
             photos, number = self._file.photos(), self._file.next_number()
             old = [p for p in photos if p.number == replaces or p.kind == kind == PICTURE]
@@ -62,27 +81,40 @@ class Album:
                 raise BadInput(
                     f"{name}: the photo that it retakes was removed; add it as a new one"
                 )
-            if len(photos) - len(old) >= MOST_PHOTOS:
+            count = sum(1 for _ in files_in(data, name))
+            if kind == PICTURE and count > 1:
+                raise BadInput(f"{name}: holds several images, and the box has one")
+            if len(photos) - len(old) + count > MOST_PHOTOS:
                 raise BadInput(f"{name}: a project holds at most {MOST_PHOTOS:,} photos")
-            image, suffix = decode_image(data, name), PurePosixPath(name).suffix.lower()
-            stem, suffix = (
-                "box" if kind == PICTURE else "photo",
-                suffix if is_image(Path(name)) else ".jpg",
-            )
-            while os.path.lexists(self._folder / (file := f"{_UPLOADS}/{stem}-{number}{suffix}")):
-                number += 1
-            photo = StoredPhoto(number, kind, file, name)
-            make_folder(self._folder / _UPLOADS)
-            with replacing(self.path_of(photo)) as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            if kind == PICTURE:
-                self._shown[number] = _small(image)
-            else:
-                self._trace(photo)
-            self._file.change_photos([photo], old)
+            new: list[StoredPhoto] = []
+            try:
+                for own, content in files_in(data, name):
+                    new.append(self._store(content, _printable(own), kind, number))
+                    number = new[-1].number + 1
+            except BadInput:
+                self._forget(new)
+                raise
+            self._file.change_photos(new, old)
         self._forget(old)
+
+    def _store(self, data: bytes, name: str, kind: str, number: int) -> StoredPhoto:
+        image, suffix = decode_image(data, name), PurePosixPath(name).suffix.lower()
+        stem = "box" if kind == PICTURE else "photo"
+        # This is no ZIP, whatever its name says.
+        suffix = suffix if is_image(Path(name)) and suffix != ".zip" else ".jpg"
+        while os.path.lexists(self._folder / (file := f"{_UPLOADS}/{stem}-{number}{suffix}")):
+            number += 1
+        photo = StoredPhoto(number, kind, file, name)
+        make_folder(self._folder / _UPLOADS)
+        with replacing(self.path_of(photo)) as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if kind == PICTURE:
+            self._shown[number] = _small(image)
+        else:
+            self._trace(photo)
+        return photo
 
     def remove(self, number: int) -> None:
         old = [photo for photo in self._file.photos() if photo.number == number]
@@ -126,7 +158,7 @@ class Album:
         """Only uploads are deleted. The other files are their owner's."""
         for photo in photos:
             self._shown.pop(photo.number, None)
-            if photo.kind != EARLIER and PurePosixPath(photo.file).parent.name == _UPLOADS:
+            if photo.kind != EARLIER and photo.file.rpartition("/")[0] == _UPLOADS:
                 remove(self.path_of(photo))
 
     def _take_earlier_result(self) -> None:
@@ -148,6 +180,10 @@ class Album:
             raise BadInput(f"{self._folder}: the name of one of its photos is not valid Unicode")
         numbered = enumerate(files, self._file.next_number())
         self._file.change_photos([StoredPhoto(n, kind, file, file) for n, file in numbered], [])
+
+
+def _printable(name: str) -> str:
+    return "".join(filter(str.isprintable, name))[-_LONGEST_NAME:]
 
 
 def _is_text(name: str) -> bool:

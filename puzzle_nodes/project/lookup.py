@@ -12,7 +12,7 @@ from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.project.album import TRACING
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
-from puzzle_nodes.vision.io.files import decode_image, read_file
+from puzzle_nodes.vision.io.files import decode_image, decode_pages, files_in, page_name, read_file
 from puzzle_nodes.vision.pieces import find_pieces
 
 MOST_PIECES = 40
@@ -32,12 +32,7 @@ class Lookup:
 
 def look_up(live: LiveProject, result: Result | None, data: bytes, name: str) -> list[Lookup]:
     with TRACING:
-        image = decode_image(data, name)
-        found = find_pieces(image, name)
-    if not (seen := [piece for piece in found.pieces if not piece.is_group]):
-        raise BadInput(f"{name}: {next(iter(faults_of(image, found)), NO_PIECES)}")
-    if len(seen) > MOST_PIECES:
-        raise BadInput(f"{name}: shows {len(seen):,} pieces, and the limit is {MOST_PIECES}")
+        seen = _loose_pieces(data, name)
     lookups = list(map(Lookup, seen))
     if result:
         loose, recogniser = _recogniser(result)
@@ -56,6 +51,23 @@ def look_up(live: LiveProject, result: Result | None, data: bytes, name: str) ->
                 x, y, size = (px / picture.shape[1] for px in (*at.picture_px, at.size_px))
                 lookups[place] = Lookup(seen[place], lookups[place].id, at.angle, (x, y, size))
     return lookups
+
+
+def _loose_pieces(data: bytes, name: str) -> list[Observation]:
+    seen: list[Observation] = []
+    faults: list[str] = []
+    for own, content in files_in(data, name):
+        for page, image in enumerate(decode_pages(content, own)):
+            found = find_pieces(image, page_name(own, page))
+            seen += [piece for piece in found.pieces if not piece.is_group]
+            faults += [] if seen else faults_of(image, found)
+            if len(seen) > MOST_PIECES:
+                raise BadInput(
+                    f"{name}: shows {len(seen):,} pieces, and the limit is {MOST_PIECES}"
+                )
+    if not seen:
+        raise BadInput(f"{name}: {next(iter(faults), NO_PIECES)}")
+    return seen
 
 
 @lru_cache(maxsize=1)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from puzzle_nodes.report.annotation import CHECKED, IDENTIFIED, LOCATED
 from puzzle_nodes.report.solution import PICTURE, SOLUTION
-from puzzle_nodes.vision.io.files import list_images
+from puzzle_nodes.vision.io.listing import exists, list_images, skipped_folders, unpacked
 
 
 def photos_in(sources: Iterable[str | Path], besides: Path | None = None) -> list[Path]:
@@ -14,11 +14,17 @@ def photos_in(sources: Iterable[str | Path], besides: Path | None = None) -> lis
 
     The box's picture may lie among them too, and is named as `besides`.
     """
-    picture = besides and os.path.realpath(besides)
+    picture = set(map(os.path.realpath, unpacked(besides) if besides else ()))
     paths = (path for path in list_images(sources) if not is_result(path))
-    return [path for path in paths if not picture or os.path.realpath(path) != picture]
+    return [path for path in paths if not picture or os.path.realpath(path) not in picture]
+
+
+def skipped_in(sources: Iterable[str | Path], read: Iterable[str | Path]) -> list[str]:
+    """Return a line for each folder within these that holds a photo which is not `read`."""
+    known = set(map(os.path.realpath, read))
+    return skipped_folders(sources, lambda path: is_result(path) or os.path.realpath(path) in known)
 
 
 def is_result(path: Path) -> bool:
-    beside_solution = path.name == PICTURE and (path.parent / SOLUTION).exists()
+    beside_solution = path.name == PICTURE and exists(path.parent / SOLUTION)
     return beside_solution or path.name == LOCATED or path.name.endswith((CHECKED, IDENTIFIED))

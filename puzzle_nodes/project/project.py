@@ -19,12 +19,13 @@ from puzzle_nodes.model.piece import Piece, Track
 from puzzle_nodes.model.positions import read_positions
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.project.ids import image_rank, numbered, same_puzzle, with_pieces
-from puzzle_nodes.project.photos import photos_in
+from puzzle_nodes.project.photos import photos_in, skipped_in
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.piece_file import PIECES, read_saved_pieces
 from puzzle_nodes.report.solution import write_solution
 from puzzle_nodes.vision.io.batch import Reading, Traced, trace_files
-from puzzle_nodes.vision.io.files import decode_image, read_file, short_names
+from puzzle_nodes.vision.io.files import decode_image, read_file
+from puzzle_nodes.vision.io.listing import folders_among, short_names
 
 if TYPE_CHECKING:
     from puzzle_nodes.matching.grid.index import SideIndex
@@ -50,6 +51,8 @@ class Project:
         self._positions = (Path(positions), read_positions(Path(positions))) if positions else None
         self._saved: list[Track] = []
         self._unread: list[str] = []
+        self._folders: list[Path] = []
+        self._skipped: list[str] = []
         if folder and (path := Path(folder, PIECES)).exists():
             try:
                 self._saved = [(seen,) for seen in read_saved_pieces(path.parent)]
@@ -83,14 +86,21 @@ class Project:
         One that was added before is read again. `fronts` show the printed faces of the others.
         """
         known = [] if fronts else [track[0] for track in self._saved]
-        for traced in trace_files(photos_in(sources), progress, workers, known):
+        picture = Path(self._picture[0]) if self._picture else None
+        for traced in trace_files(photos_in(sources, picture), progress, workers, known):
             (self._fronts if fronts else self._photos)[os.path.abspath(traced.path)] = traced
+        self._folders = [each for each in self._folders if each.is_dir()] + folders_among(sources)
+        read = [*self._photos, *self._fronts, picture or ""]
+        self._skipped = skipped_in(self._folders, read) if self._folders else []
         self._associated = self.layout = None
 
     def remove(self, path: str | Path) -> None:
-        """Take a photo out. The other pieces keep their ids."""
-        name = os.path.abspath(path)
-        if not (self._photos.pop(name, None) or self._fronts.pop(name, None)):
+        """Take a photo out, or all those of a ZIP or a folder. The other pieces keep their ids."""
+        name, count = os.path.abspath(path), len(self._photos) + len(self._fronts)
+        for photos in (self._photos, self._fronts):
+            for key in [key for key in photos if f"{key}{os.sep}".startswith(name + os.sep)]:
+                del photos[key]
+        if len(self._photos) + len(self._fronts) == count:
             raise BadInput(f"{path}: not a photo of this project")
         self._associated = self.layout = None
 
@@ -122,7 +132,7 @@ class Project:
     @property
     def problems(self) -> list[str]:
         """A line for each file that was no use, or that should be taken again."""
-        return self._unread + self._associate(no_progress)[1] + self._unheeded
+        return self._unread + self._skipped + self._associate(no_progress)[1] + self._unheeded
 
     def checked(self, progress: Progress) -> list[str]:
         """Return `problems`, or raise `BadInput` if the photos show no pieces."""

@@ -1,6 +1,7 @@
 """The requests of the puzzler's page."""
 
 import math
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -130,8 +131,15 @@ def _card(live: LiveProject, photo: StoredPhoto) -> _Json:
 def _contents(traced: Traced) -> tuple[int, int, list[str]]:
     reading = gather([traced])
     groups = sum(seen.is_group for seen in reading.pieces)
-    advice = [without_folders(line).partition(": ")[2] for line in reading.problems]
+    advice = list(map(_advice, reading.problems))
     return len(reading.pieces) - groups, groups, advice
+
+
+def _advice(problem: str) -> str:
+    """Return a line without its file's name, which the card has, but with any page's number."""
+    name, _, words = without_folders(problem).partition(": ")
+    page = re.search(r"#(\d+)$", name)
+    return f"page {page[1]}: {words}" if page else words
 
 
 def _found(lookup: Lookup) -> _Json:

@@ -13,7 +13,8 @@ from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
 from puzzle_nodes.vision.io.batch import read_pieces
-from puzzle_nodes.vision.io.files import decode_image, list_images, read_file, short_names
+from puzzle_nodes.vision.io.files import decode_image, read_file
+from puzzle_nodes.vision.io.listing import list_images, short_names
 
 from support import laid_out
 
@@ -45,6 +46,18 @@ def heic(picture, path, orientation=1):
     picture.convert("RGB").save(path, "HEIF", quality=90, exif=exif.tobytes())
 
 
+def avif(picture, path, orientation=1):
+    pytest.importorskip("PIL._avif")
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    picture.convert("RGB").save(path, quality=90, speed=10, exif=exif.tobytes())
+
+
+def pdf(picture, path):
+    pytest.importorskip("pypdfium2")
+    picture.save(path, resolution=150)
+
+
 SAVED_AS = {
     "a.JPG": lambda picture, path: picture.convert("RGB").save(path, progressive=True),
     "cmyk.jpg": lambda picture, path: picture.convert("CMYK").save(path),
@@ -63,6 +76,8 @@ SAVED_AS = {
     "deep.tif": lambda picture, path: PIL.Image.fromarray(np.asarray(picture, np.uint16) * 16).save(
         path
     ),
+    "a.pdf": pdf,
+    "turned.avif": lambda picture, path: avif(picture.rotate(90, expand=True), path, orientation=6),
     "phone.HEIC": heic,
     "turned.heic": lambda picture, path: heic(picture.rotate(90, expand=True), path, orientation=6),
 }

@@ -19,7 +19,7 @@ from puzzle_nodes.sim.puzzles.cuts import extent_of
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, as_cut
 from puzzle_nodes.sim.puzzles.scans import ScannedPiece, deal_puzzle
 from puzzle_nodes.vision.io.batch import read_pieces
-from puzzle_nodes.vision.io.files import list_images
+from puzzle_nodes.vision.io.listing import list_images, skipped_folders
 
 SCAN_INSET_MM = 0.4
 """A traced outline carries the scanner's error, so for seating alone it is this much smaller."""
@@ -85,7 +85,7 @@ def load_stock(
         outline = piece.outline * mm_per_px
         solid = outline_of(shape_of(outline).buffer(0).buffer(-SCAN_INSET_MM))
         pieces.append(StockPiece(outline, solid, piece.image, piece.centre_px))
-    return Stock(pieces, problems=reading.problems)
+    return Stock(pieces, problems=skipped_folders([count_or_folder]) + reading.problems)
 
 
 def cut_stock(polygons_mm: Sequence[Points], traced: bool) -> Stock:

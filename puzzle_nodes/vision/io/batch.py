@@ -23,7 +23,8 @@ from puzzle_nodes.model.piece import are_dust, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
-from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file, short_names
+from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
+from puzzle_nodes.vision.io.listing import short_names, unpacked
 from puzzle_nodes.vision.io.thumbnails import with_spots
 from puzzle_nodes.vision.pieces import Detections, find_pieces
 
@@ -74,7 +75,8 @@ def read_pieces(
     `if __name__ == "__main__"` guard. A file that gave some of the `known` pieces, and has not
     changed since, is not traced again.
     """
-    return gather(trace_files(paths, progress, workers, known)).checked()
+    images = [image for path in paths for image in unpacked(path)]
+    return gather(trace_files(images, progress, workers, known)).checked()
 
 
 def trace_files(

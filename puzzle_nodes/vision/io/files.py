@@ -1,8 +1,6 @@
-"""Find image files, and decode them as a viewer would show them."""
+"""Read image files, and decode them as a viewer would show them."""
 
-import glob
 import io
-import os
 import re
 import struct
 import warnings
@@ -20,15 +18,13 @@ from numpy.typing import NDArray
 from puzzle_nodes.model.colours import contrasting
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.vision.io.archives import archive_around, holds_archive, is_archive, open_archive
+from puzzle_nodes.vision.io.limits import MOST_PIXELS, check_pages, too_many_pixels
 
-MOST_PIXELS = 160_000_000
-"""An A4 sheet at 1,200 dpi has 139 million."""
-
-MOST_FILES = 200_000
-MOST_PAGES = 2_000
+KNOWN = "JPEG, PNG, TIFF, BMP, WebP, HEIC, AVIF, PDF"
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
-_KNOWN = "JPEG, PNG, TIFF, BMP, WebP, HEIC"
+_AVIF_BRANDS = {b"avif", b"avis"}
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
 _KEYS = ((0, 0, 0), (255, 255, 255), (0, 255, 0), (255, 0, 255))
@@ -44,6 +40,9 @@ _SUFFIXES = {
     ".webp",
     ".heic",
     ".heif",
+    ".avif",
+    ".pdf",
+    ".zip",
 }
 _MOST_BYTES = 8 * MOST_PIXELS
 
@@ -54,61 +53,23 @@ _DECODING_ERRORS = (
 """Pillow's parsers let these through on a damaged header."""
 
 
-def list_images(sources: Iterable[str | Path]) -> list[Path]:
-    """Return the files that these files, folders and wildcards name, each once.
-
-    A folder gives the images that lie directly in it, in natural order, but no hidden ones.
-    """
-    found: dict[str, Path] = {}
-    for source in map(str, sources):
-        # Windows shells leave wildcards to the program.
-        matches = (
-            [source] if os.path.lexists(source) else sorted(glob.glob(source), key=natural_key)
-        )
-        if not matches:
-            raise BadInput(f"{source}: no such file or folder")
-        for match in map(Path, matches):
-            for path in _in_folder(match) if match.is_dir() else [match]:
-                found.setdefault(os.path.realpath(path), path)
-        if len(found) > MOST_FILES:
-            raise BadInput(f"{source}: more than the limit of {MOST_FILES:,} images")
-    return list(found.values())
-
-
 def is_image(path: Path) -> bool:
-    """Return whether a file is named as one."""
+    """Return whether a file is named as one, or as a PDF or a ZIP, which hold some."""
     return path.suffix.lower() in _SUFFIXES
-
-
-def _in_folder(folder: Path) -> list[Path]:
-    try:
-        entries = [folder / name for name in sorted(os.listdir(folder), key=natural_key)]
-    except OSError as error:
-        raise BadInput(f"{folder}: {error.strerror}") from error
-    entries = [entry for entry in entries if not entry.name.startswith(".")]
-    images = [path for path in entries if is_image(path) and not path.is_dir()]
-    if not images:
-        inner = next((entry for entry in entries if entry.is_dir()), None)
-        hint = f"; folders in it, such as {inner}, are not searched" if inner else ""
-        raise BadInput(f"{folder}: no images ({_KNOWN}) in this folder{hint}")
-    return images
 
 
 def natural_key(name: str) -> list[tuple[int, str]]:
     return [(int(n or -1), text) for n, text in re.findall(r"(\d*)(\D*)", name)]
 
 
-def short_names(paths: list[Path]) -> list[str]:
-    """Return the files' names, with as much of their folders as it takes to tell them apart."""
-    parts = [tuple(os.path.abspath(path).split(os.sep)) for path in paths]
-    depth = 1
-    while len({part[-depth:] for part in parts}) < len(set(parts)):
-        depth += 1
-    return ["/".join(part[-depth:]) for part in parts]
-
-
 def read_file(path: Path) -> bytes:
+    """Return the bytes of a file, which may lie in a ZIP. A ZIP itself must hold one image."""
     try:
+        if around := archive_around(path):
+            with open_archive(around[0], around[0]) as archive:
+                return archive.read(around[1])
+        if is_archive(path):
+            return _only_picture(path)
         if path.exists() and not path.is_file():
             raise BadInput(f"{path}: not a regular file")
         if path.stat().st_size > _MOST_BYTES:
@@ -118,13 +79,41 @@ def read_file(path: Path) -> bytes:
         raise BadInput(f"{path}: {error.strerror}") from error
 
 
+def pictures_among(members: Iterable[str], archive: Path | str) -> list[str]:
+    """Return the members of a ZIP that are named as images, in natural order."""
+    if not (names := [name for name in members if is_image(Path(name))]):
+        raise BadInput(f"{archive}: no images ({KNOWN}) in this ZIP")
+    return sorted(names, key=natural_key)
+
+
+def files_in(data: bytes, name: str) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and bytes of each image in a ZIP, or else those of the file itself."""
+    if not holds_archive(data):
+        yield name, data
+        return
+    with open_archive(data, name) as archive:
+        for member in pictures_among(archive.members, name):
+            yield f"{name}/{member}", archive.read(member)
+
+
+def _only_picture(path: Path) -> bytes:
+    with open_archive(path, path) as archive:
+        first, *others = pictures_among(archive.members, path)
+        if others:
+            raise BadInput(f"{path}: holds several images; name one, such as {path}/{first}")
+        return archive.read(first)
+
+
 def decode_image(data: bytes, path: Path | str) -> Image:
     """Return a file's picture, upright and in 8 bits. Raises `BadInput` if it has none."""
     return next(decode_pages(data, path))
 
 
 def decode_pages(data: bytes, path: Path | str) -> Iterator[Image]:
-    """As `decode_image`, for each page of a TIFF. All sizes are checked before any is read."""
+    """As `decode_image`, for each page of a TIFF or a PDF. All sizes are checked first."""
+    if data.startswith(b"%PDF-"):
+        yield from _pdf_pages(data, path)
+        return
     with _explained(data, path):
         picture = PIL.Image.open(io.BytesIO(data), formats=_formats_for(data, path))
         pages = _pages(picture, path)
@@ -141,8 +130,28 @@ def page_name(name: str, page: int) -> str:
     return f"{name}#{page + 1}" if page else name
 
 
+def _pdf_pages(data: bytes, path: Path | str) -> Iterator[Image]:
+    try:
+        from puzzle_nodes.vision.io.pdf import pdf_pages
+    except ImportError as error:
+        raise BadInput(f"{path}: PDF needs `pip install pypdfium2`, or save it as JPEG") from error
+    return pdf_pages(data, path)
+
+
 def _formats_for(data: bytes, path: Path | str) -> tuple[str, ...]:
-    if data[4:8] != b"ftyp" or data[8:12] not in _HEIF_BRANDS:
+    if holds_archive(data):
+        raise BadInput(
+            f"{path}: a ZIP within another, or under another name, must be unpacked first"
+        )
+    if data[4:8] != b"ftyp":
+        return _FORMATS
+    # An AVIF may have the general brand of HEIF first, and its own among the others.
+    brands = (data[at : at + 4] for at in range(8, min(int.from_bytes(data[:4]), 64), 4))
+    if _AVIF_BRANDS.intersection(brands):
+        if ".avif" not in PIL.Image.registered_extensions():
+            raise BadInput(f"{path}: AVIF needs Pillow 11.3 or later, or save it as JPEG")
+        return ("AVIF",)
+    if data[8:12] not in _HEIF_BRANDS:
         return _FORMATS
     try:
         import pillow_heif
@@ -157,8 +166,7 @@ def _formats_for(data: bytes, path: Path | str) -> tuple[str, ...]:
 def _pages(picture: PIL.Image.Image, path: Path | str) -> list[int]:
     # The further frames of other formats are previews, depth maps or animation.
     count, pages = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1, []
-    if count > MOST_PAGES:
-        raise BadInput(f"{path}: more than the limit of {MOST_PAGES:,} pages")
+    check_pages(count, path)
     for page in range(picture.tell(), picture.tell() + 1) if count == 1 else range(count):
         picture.seek(page)
         if picture.width * picture.height > MOST_PIXELS:
@@ -175,9 +183,9 @@ def _explained(data: bytes, path: Path | str) -> Iterator[None]:
             warnings.simplefilter("ignore")  # about odd metadata, and sizes that are checked here
             yield
     except PIL.Image.DecompressionBombError as error:
-        raise BadInput(f"{path}: more than the limit of {MOST_PIXELS:,} pixels") from error
+        raise too_many_pixels(path) from error
     except PIL.UnidentifiedImageError as error:
-        cause = f"not an image in a known format ({_KNOWN}), or one that is cut short"
+        cause = f"not an image in a known format ({KNOWN}), or one that is cut short"
         raise BadInput(f"{path}: {cause if data else 'the file is empty'}") from error
     except _DECODING_ERRORS as error:
         raise BadInput(f"{path}: the image is damaged or cut short ({error})") from error

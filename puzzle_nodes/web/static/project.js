@@ -92,7 +92,9 @@ class Project {
 
 // Returns a button that asks for photos: from the camera, or from the phone's files.
 function photoButton(label, take, { camera = false, multiple = false, className = "" } = {}) {
-  const input = element("input", { type: "file", accept: "image/*,.heic,.heif", multiple, ariaLabel: label });
+  // A phone opens its camera at once only if images alone are asked for.
+  const accept = `image/*,.heic,.heif${camera ? "" : ",.avif,.pdf,.zip"}`;
+  const input = element("input", { type: "file", accept, multiple, ariaLabel: label });
   if (camera) input.setAttribute("capture", "environment");
   input.onchange = handler(async () => {
     const files = [...input.files];

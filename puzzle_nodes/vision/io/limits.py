@@ -1,0 +1,19 @@
+"""How large a file of pictures may be."""
+
+from pathlib import Path
+
+from puzzle_nodes.model.errors import BadInput
+
+MOST_PIXELS = 160_000_000
+"""An A4 sheet at 1,200 dpi has 139 million."""
+
+MOST_PAGES = 2_000
+
+
+def too_many_pixels(path: Path | str) -> BadInput:
+    return BadInput(f"{path}: more than the limit of {MOST_PIXELS:,} pixels")
+
+
+def check_pages(count: int, path: Path | str) -> None:
+    if count > MOST_PAGES:
+        raise BadInput(f"{path}: more than the limit of {MOST_PAGES:,} pages")
