@@ -5,9 +5,11 @@ samples along the rings, so one Fourier transform tries every angle.
 """
 
 from collections.abc import Sequence
+from copy import copy
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from puzzle_nodes.matching.nearest import nearest
 from puzzle_nodes.model.geometry import Floats, Ints, Points, to_xy
@@ -27,14 +29,24 @@ class Silhouettes:
         """Outlines are in piece sizes, about their centroids."""
         spokes = _RINGS[:, None] * np.exp(2j * np.pi * np.arange(_ANGLES) / _ANGLES)
         samples = _pixels(spokes).astype(np.float32)
-        self._spectra = np.empty((len(outlines), len(_RINGS), _HARMONICS), np.complex64)
+        self._spectra: NDArray[np.complex64] = np.empty(
+            (len(outlines), len(_RINGS), _HARMONICS), np.complex64
+        )
         for spectrum, outline in zip(self._spectra, outlines, strict=True):
             raster = np.zeros((_RASTER, _RASTER), np.uint8)
             cv2.fillPoly(raster, [(16 * _pixels(outline[::2])).astype(np.int32)], (255,), shift=4)
             rings = cv2.remap(cv2.blur(raster, (3, 3)), samples[..., 0], samples[..., 1], 1)
             spectrum[:] = np.fft.rfft(rings / 255)[:, :_HARMONICS]
         self._spectra[:, :, 0] /= np.sqrt(2)  # the other harmonics each stand for two
-        self._strengths = np.abs(self._spectra).reshape(len(outlines), len(_RINGS) * _HARMONICS)
+        self._strengths: Floats = np.abs(self._spectra).reshape(
+            len(outlines), len(_RINGS) * _HARMONICS
+        )
+
+    def among(self, numbers: Sequence[int]) -> "Silhouettes":
+        """Return those of just these outlines."""
+        some = copy(self)
+        some._spectra, some._strengths = self._spectra[numbers], self._strengths[numbers]
+        return some
 
     def most_alike(self, queries: "Silhouettes", count: int) -> tuple[Ints, Points]:
         """Return each query's most alike outlines, best first, and the turns that take it there."""

@@ -52,8 +52,10 @@ def associate(
     if 2 * unpaired > len(best):
         raise BadInput(f"{folder}: these are not the fronts of {unpaired:,} of {len(best):,} backs")
     lacking = f"{folder}: {unpaired:,} of the backs have no front, and go by shape alone"
+    spare = sum(not s.is_group for s in faces.pieces) - sum(not s.is_group for s in best) + unpaired
+    unused = f"{folder}: {spare:,} of the fronts have no sure back, and are left out"
     tracks = [(seen, *track[1:]) for seen, track in zip(best, tracks, strict=True)]
-    return tracks, problems + faces.problems + [lacking] * bool(unpaired)
+    return tracks, problems + faces.problems + [lacking] * bool(unpaired) + [unused] * bool(spare)
 
 
 def _by_name(files: Sequence[Traced]) -> list[Traced]:

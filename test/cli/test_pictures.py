@@ -4,13 +4,16 @@ import json
 import math
 import re
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import read_saved_pieces
+from puzzle_nodes.api import Project, list_images, read_pieces, read_saved_pieces
+from puzzle_nodes.matching.association.fronts import with_fronts
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 
@@ -72,6 +75,46 @@ def test_the_fronts_of_another_puzzle_are_refused(faces, tmp_path, capsys):
     cv2.imwrite(str(tmp_path / "0.png"), laid_out(cut_puzzle(2, 2, np.random.default_rng(5)))[0])
     assert puzzle("solve", faces[0] / "backs", "--fronts", tmp_path, "--out", tmp_path / "o") == 2
     assert "these are not the fronts" in capsys.readouterr().err
+
+
+@pytest.fixture(scope="module")
+def traced(faces):
+    return [read_pieces(list_images([faces[0] / name])).pieces for name in ("backs", "fronts")]
+
+
+def prints_of(backs, fronts):
+    """Return where on its sheet each back's front was found."""
+    pieces = with_fronts(backs, fronts, no_progress)[0]
+    return [None if piece.colours is None else piece.spot.centre for piece in pieces]
+
+
+@pytest.mark.parametrize("names", [("1.png", "0.png"), ("a.pdf#2", "a.pdf"), ("0.png", "9.png")])
+def test_sheets_of_twins_find_their_fronts_whatever_their_names(traced, names):
+    backs, fronts = traced
+    renamed = [replace(front, image=names[int(front.image[0])]) for front in fronts]
+    found = prints_of(backs, sorted(renamed, key=lambda front: front.image))
+    assert found == prints_of(backs, fronts)
+    assert None not in found
+
+
+def test_twins_that_were_moved_about_are_left_out_and_never_exchanged(traced):
+    backs, fronts = traced
+    moved = [replace(f, centre_px=fronts[n - 5].centre_px) for n, f in enumerate(fronts)]
+    found = prints_of(backs, moved)
+    assert all(at in (None, true) for at, true in zip(found, prints_of(backs, fronts), strict=True))
+    assert 0 < found.count(None) < len(found)
+
+
+def test_strangers_in_the_places_of_fronts_are_left_out_and_told(faces, tmp_path):
+    image = laid_out(cut_puzzle(3, 4, np.random.default_rng(5)))[0]
+    cv2.imwrite(str(tmp_path / "1.png"), image)
+    (project := Project()).add(faces[0] / "backs")
+    project.add(faces[0] / "fronts/0.png", tmp_path, fronts=True)
+    assert {p.seen.image for p in project.pieces.values() if p.seen.spot.back} == {"1.png"}
+    assert [line.rpartition(": ")[2] for line in project.problems] == [
+        "12 of the backs have no front, and go by shape alone",
+        "12 of the fronts have no sure back, and are left out",
+    ]
 
 
 def test_check_numbers_the_pieces_and_says_what_to_change(faces, tmp_path, capsys):

@@ -2,6 +2,7 @@
 to the disk."""
 
 import io
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -61,7 +62,7 @@ def is_hidden(name: str) -> bool:
 
 
 def is_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
+    return path.suffix.lower() == ".zip" and os.path.isfile(path)
 
 
 def holds_archive(data: bytes) -> bool:
@@ -71,7 +72,7 @@ def holds_archive(data: bytes) -> bool:
 def archive_around(path: Path) -> tuple[Path, str] | None:
     """Return the ZIP that a path leads into, and the rest of the path."""
     archive = next(filter(is_archive, path.parents), None)
-    return archive and (archive, path.relative_to(archive).as_posix())
+    return (archive, path.relative_to(archive).as_posix()) if archive else None
 
 
 @contextmanager

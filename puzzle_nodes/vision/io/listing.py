@@ -88,8 +88,8 @@ def _matches(source: str | Path) -> list[Path]:
 
 def _images_at(path: Path) -> list[Path]:
     if (around := archive_around(path)) and around[1] not in member_sizes(around[0]):
-        archive, inner = around
-        under = (name for name in member_sizes(archive) if name.startswith(f"{inner}/"))
+        archive, start = around[0], f"{around[1]}/"
+        under = (name for name in member_sizes(archive) if name.startswith(start))
         return [Path(f"{archive}/{name}") for name in pictures_among(under, path)]
     if not path.is_dir():
         return unpacked(path)

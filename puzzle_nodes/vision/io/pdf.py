@@ -34,8 +34,8 @@ def pdf_pages(data: bytes, path: Path | str) -> Iterator[Image]:
     for number in range(count):
         with _opened(data, path) as document, closing(document[number]) as page:
             scale = _crop_to_scan(page, path)
-            for image in _images(page):
-                image.get_bitmap().close()  # drawing leaves a damaged one out in silence
+            if not all(map(_is_sound, _images(page))):
+                raise BadInput(f"{path}: the PDF is damaged on page {number + 1}")
             with closing(page.render(scale, draw_annots=False)) as bitmap:
                 pixels = np.array(bitmap.to_numpy())
         yield pixels
@@ -54,6 +54,13 @@ def _opened(data: bytes, path: Path | str) -> Iterator[PdfDocument]:
 
 def _images(page: PdfPage) -> list[PdfImage]:
     return [each for each in page.get_objects() if isinstance(each, PdfImage)]
+
+
+def _is_sound(image: PdfImage) -> bool:
+    """Drawing leaves a damaged one out in silence."""
+    bitmap = pypdfium2.raw.FPDFImageObj_GetBitmap(image)
+    pypdfium2.raw.FPDFBitmap_Destroy(bitmap)
+    return bool(bitmap)
 
 
 def _crop_to_scan(page: PdfPage, path: Path | str) -> float:
