@@ -79,7 +79,7 @@ def test_a_pdf_s_pages_are_its_scans_pixel_for_pixel(jpegs, dpi, margin, rotatio
     pages = decode_pages(pdf_of(jpegs, dpi, margin, rotation), "a.pdf")
     for page, jpeg in zip(pages, jpegs, strict=True):
         scan = np.rot90(decode_image(jpeg, "a.jpg"), -rotation // 90)
-        assert np.array_equal(np.atleast_3d(page)[..., 0], scan)
+        assert np.array_equal(page, scan)
 
 
 def test_a_zip_gives_what_its_files_give_whatever_else_it_holds(jpegs, tmp_path):

@@ -38,7 +38,8 @@ def pdf_pages(data: bytes, path: Path | str) -> Iterator[Image]:
                 raise BadInput(f"{path}: the PDF is damaged on page {number + 1}")
             with closing(page.render(scale, draw_annots=False)) as bitmap:
                 pixels = np.array(bitmap.to_numpy())
-        yield pixels
+        grey = (pixels[..., 1:] == pixels[..., :1]).all()
+        yield pixels[..., 0].copy() if grey else pixels
 
 
 @contextmanager
