@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import cycle
 
 from puzzle_nodes.frame import TIME_LIMIT_S
 from puzzle_nodes.frame.puzzle import FramePuzzle
-from puzzle_nodes.frame.search import SOLVED, Node, Search
+from puzzle_nodes.frame.search import SOLVED, Node
 from puzzle_nodes.frame.settling import settled
+from puzzle_nodes.frame.stances import Placement
+from puzzle_nodes.frame.walks import by_groups, depth_first, tidiest_first
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Points, mirrored
 from puzzle_nodes.model.pose import Pose
@@ -78,8 +79,10 @@ def pack(
     """Return one solution, or `every` one. Swapping identical pieces makes no new solution."""
     deadline = time.monotonic() + time_limit_s
     rungs = list(_tightened(puzzle))
-    whole = [_Run(rung, Search.nodes) for rung in rungs]
-    for run in cycle([*whole, _Run(rungs[len(rungs) // 2], Search.tidiest_first)]):
+    whole = [_Run(rung, depth_first) for rung in rungs]
+    # A group's errors grow with each merge, so merging needs all of the tolerance.
+    heuristic = [_Run(puzzle, by_groups), _Run(rungs[len(rungs) // 2], tidiest_first)]
+    for run in cycle(whole + heuristic):
         run.advance(deadline, progress, 1)
         if run.found:
             break
@@ -116,30 +119,28 @@ def _tightened(puzzle: FramePuzzle) -> Iterator[FramePuzzle]:
 class _Run:
     """A search that takes turns with others."""
 
-    def __init__(self, puzzle: FramePuzzle, walk: Callable[[Search], Iterator[Node]]) -> None:
-        self.puzzle, self._walk = puzzle, walk
+    def __init__(
+        self, puzzle: FramePuzzle, walk: Callable[[FramePuzzle], Iterator[Node | None]]
+    ) -> None:
+        self.puzzle, self._steps = puzzle, walk(puzzle)
         self.found: list[Solution] = []
         self.count, self.ended = 0, False
         self._shown: dict[int, Node] = {}
         self._deepest = 0
-
-    @cached_property
-    def _search(self) -> Search:
-        return Search(self.puzzle)
-
-    @cached_property
-    def _nodes(self) -> Iterator[Node]:
-        return self._walk(self._search)
 
     def advance(self, deadline: float, progress: Progress, most: int) -> None:
         """Take a turn, which ends early at the deadline or with `most` solutions."""
         for _ in range(_TURN):
             if len(self.found) >= most or time.monotonic() > deadline:
                 return
-            if (node := next(self._nodes, None)) is None:
+            try:
+                node = next(self._steps)
+            except StopIteration:
                 self.ended = True
                 return
             self.count += 1
+            if node is None:
+                continue
             if not node.parent:
                 self._shown = {}
             if node.number < TREE_NODES:
@@ -155,9 +156,8 @@ class _Run:
         for number, node in sorted(self._shown.items()):
             parent, laid = None, []
             if node.parent:
-                parent, piece = node.parent.number, self._pieces_in(node)[-1]
-                lie = self._search.stances.place(piece, node.stance, node.pose)
-                laid = [*steps[parent].laid, (piece, self._polygon(piece, *lie))]
+                parent, added = node.parent.number, node.search.laid_at(node)
+                laid = [*steps[parent].laid, *((each.piece, self._polygon(each)) for each in added)]
             steps[number] = Step(number, parent, laid, node.corner, node.verdict)
         return list(steps.values())
 
@@ -167,24 +167,18 @@ class _Run:
             self._shown |= {} if self.found else {each.number: each for each in node.path()}
             self.found.append(solution)
 
-    def _pieces_in(self, node: Node) -> list[int]:
-        """Return the piece of each node on the way there. Identical ones are taken in order."""
-        stances = self._search.stances
-        spare = [iter(members) for members in stances.members]
-        return [next(spare[stances.kinds[each.stance]]) for each in node.path()]
-
-    def _polygon(self, piece: int, pose: Pose, flipped: bool) -> Points:
-        given = self.puzzle.pieces[piece]
-        return pose.apply(-given.conj() if flipped else given)
+    def _polygon(self, placement: Placement) -> Points:
+        given = self.puzzle.pieces[placement.piece]
+        return placement.pose.apply(-given.conj() if placement.flipped else given)
 
     def _solution(self, node: Node) -> Solution:
         puzzle, misfit = self.puzzle, 0.0
-        nodes = sorted(zip(self._pieces_in(node), node.path(), strict=True))
-        placed = [self._search.stances.place(n, each.stance, each.pose) for n, each in nodes]
-        poses, flipped = [pose for pose, _ in placed], [over for _, over in placed]
+        placed = [each for step in node.path() for each in node.search.laid_at(step)]
+        placed.sort(key=lambda each: each.piece)
+        poses, flipped = [each.pose for each in placed], [each.flipped for each in placed]
         if puzzle.tolerance:
-            rings = zip(self._search.stances.rings, flipped, strict=True)
+            rings = zip(map(puzzle.ring, puzzle.pieces), flipped, strict=True)
             shapes = [mirrored(ring) if over else ring for ring, over in rings]
             poses, misfit = settled(shapes, poses, puzzle.ring(puzzle.frame), puzzle.slack)
-        polygons = list(map(self._polygon, range(len(poses)), poses, flipped))
+        polygons = list(map(self._polygon, map(Placement, range(len(poses)), poses, flipped)))
         return Solution(poses, flipped, polygons, misfit)

@@ -26,6 +26,11 @@ def area_error(polygon: Points, tolerance: float) -> float:
     return float(np.abs(edges_of(polygon)).sum()) * tolerance / 2
 
 
+def span_of(polygon: Points) -> float:
+    """Return the greatest distance between two of its points."""
+    return float(np.abs(polygon[:, None] - polygon).max())
+
+
 def most_in_line(polygon: Points, tolerance: float) -> int:
     """Return how many of its edges can lie along one straight wall."""
     edges = edges_of(polygon)

@@ -4,15 +4,14 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
 
 import numpy as np
 
 from puzzle_nodes.frame.free_space import Region
-from puzzle_nodes.frame.polygons import angle_errors, area_error, inner_angles, most_in_line
+from puzzle_nodes.frame.polygons import angle_errors, area_error, inner_angles, most_in_line, span_of
 from puzzle_nodes.frame.puzzle import FramePuzzle, area_of
 from puzzle_nodes.frame.settling import snugged
-from puzzle_nodes.frame.stances import Stances
+from puzzle_nodes.frame.stances import Placement, Stances
 from puzzle_nodes.frame.sums import Sums
 from puzzle_nodes.model.geometry import Flags, Ints, edges_of, shifted
 from puzzle_nodes.model.pose import Pose
@@ -26,6 +25,7 @@ _MOST_REMEMBERED = 500_000
 class Node:
     """A state of the frame: its parent's, and one more piece."""
 
+    search: "Search"
     number: int
     parent: "Node | None"
     stance: int
@@ -42,12 +42,14 @@ class Node:
 
 
 class Search:
-    def __init__(self, puzzle: FramePuzzle) -> None:
+    def __init__(self, puzzle: FramePuzzle, groups: Sequence[Sequence[Placement]] = ()) -> None:
+        """If the puzzle's pieces are the outlines of groups, `groups` tells what lies in each."""
+        self._groups = groups or [[Placement(n, Pose(), False)] for n in range(len(puzzle.pieces))]
         self.puzzle, self.stances = puzzle, Stances(puzzle)
         self._slack = slack = puzzle.slack
         rings, self._frame = self.stances.rings, Region(puzzle.ring(puzzle.frame), slack)
         self._angles = Sums(((inner_angles(r), angle_errors(r, slack)) for r in rings), math.pi)
-        span = float(np.abs(self._frame.points[:, None] - self._frame.points).max())
+        span = span_of(self._frame.points)
         lengths = (np.abs(edges_of(r)) for r in rings for _ in range(most_in_line(r, slack)))
         self._lengths = Sums(((each, np.array(slack / 2)) for each in lengths), span + slack)
         areas = ((np.array(area_of(r)), np.array(area_error(r, slack / 2))) for r in rings)
@@ -65,17 +67,17 @@ class Search:
         counts = np.array([len(members) for members in self.stances.members])
         return self._explore(None, -1, Pose(), [self._frame], counts)
 
-    def tidiest_first(self) -> Iterator[Node]:
-        """Walk again and again, each time through more jagged states.
-
-        Where all angles are alike little is pruned, and one walk would stay beneath an early slip.
-        """
-        return chain.from_iterable(map(self.nodes, count()))
+    def laid_at(self, node: Node) -> list[Placement]:
+        """Return what a node adds to its parent. Identical pieces are taken in order."""
+        kinds = self.stances.kinds[[each.stance for each in node.path()]]
+        piece = self.stances.members[kinds[-1]][np.count_nonzero(kinds[:-1] == kinds[-1])]
+        pose, flipped = self.stances.place(piece, node.stance, node.pose)
+        return [each.moved(pose, flipped) for each in self._groups[piece]]
 
     def _explore(
         self, parent: Node | None, stance: int, pose: Pose, regions: list[Region], counts: Ints
     ) -> Iterator[Node]:
-        node = Node(self._count, parent, stance, pose)
+        node = Node(self, self._count, parent, stance, pose)
         self._count += 1
         if not regions or not counts.any():
             node.verdict = "area" if regions or counts.any() else SOLVED

@@ -27,6 +27,20 @@ _PROBE_DEPTH = 0.02
 """In piece sizes. Probes are also deeper than any error could shift them."""
 
 
+@dataclass(frozen=True)
+class Placement:
+    """Where a piece lies. If it is flipped, it is first mirrored left to right."""
+
+    piece: int
+    pose: Pose
+    flipped: bool
+
+    def moved(self, pose: Pose, flipped: bool) -> "Placement":
+        """Return where it lies once all around it is flipped, or not, and put in a pose."""
+        own = Pose(-self.pose.position.conjugate(), -self.pose.angle) if flipped else self.pose
+        return Placement(self.piece, pose @ own, self.flipped != flipped)
+
+
 @dataclass(frozen=True, eq=False)
 class Stance:
     """A piece with a convex vertex at the origin, and the edge from there along the x axis."""
