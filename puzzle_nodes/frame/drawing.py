@@ -60,10 +60,8 @@ def draw_tree(frame: Points, tree: Sequence[Step]) -> Image:
     row, last = 0, None
     for step in tree:
         row += step.parent != last
-        spots[step.number], last = (
-            complex(len(step.laid) * pitch.real, -row * pitch.imag),
-            step.number,
-        )
+        x = 0.0 if step.parent is None else spots[step.parent].real + pitch.real
+        spots[step.number], last = complex(x, -row * pitch.imag), step.number
     area = Box.around(np.array(list(spots.values())))
     area = Box(area.low - 0.6 * pitch, area.high + 0.6 * pitch)
     canvas = Canvas(area, min(1, math.sqrt(_TREE_PIXELS / area.size.real / area.size.imag)))

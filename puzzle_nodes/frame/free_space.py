@@ -94,10 +94,11 @@ def _on_edges(local: Points, lengths: Floats, slack: float) -> list[tuple[int, i
 
 def _near(distances: Floats, allowed: Flags) -> list[tuple[int, int]]:
     """Return the nearest allowed column of each row that has one."""
-    nearest = np.where(allowed, distances, np.inf).argmin(axis=1).tolist()
-    return [(row, nearest[row]) for row in np.flatnonzero(allowed.any(axis=1)).tolist()]
+    rows, columns = allowed.nonzero()
+    found = zip(distances[allowed].tolist(), rows.tolist(), columns.tolist(), strict=True)
+    return sorted({row: column for _, row, column in sorted(found, reverse=True)}.items())
 
 
 def _between(ring: list[complex], start: float, end: float) -> list[complex]:
     end += len(ring) * (end < start)
-    return [ring[at % len(ring)] for at in range(math.floor(start) + 1, math.ceil(end))]
+    return (2 * ring)[math.floor(start) + 1 : math.ceil(end)]

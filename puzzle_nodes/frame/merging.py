@@ -8,6 +8,7 @@ so a wrong merge takes nothing away from the right one, and none is ever undone.
 import cmath
 import heapq
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -19,7 +20,16 @@ import shapely
 from puzzle_nodes.frame.polygons import angle_errors, inner_angles, span_of
 from puzzle_nodes.frame.puzzle import FramePuzzle
 from puzzle_nodes.frame.stances import Placement
-from puzzle_nodes.model.geometry import Floats, Points, edges_of, mirrored, shifted, to_xy, unit
+from puzzle_nodes.model.geometry import (
+    Flags,
+    Floats,
+    Points,
+    edges_of,
+    mirrored,
+    shifted,
+    to_xy,
+    unit,
+)
 from puzzle_nodes.model.pose import Pose
 
 _MERGES_PER_PIECE = 200
@@ -53,68 +63,66 @@ class Chart:
         self.groups: list[Group] = []
         self._slack, self._flip = puzzle.slack, puzzle.flip
         self._span = span_of(puzzle.frame) + puzzle.slack
-        self._known: dict[tuple[frozenset[int], int], Points] = {}
-        """By pieces and number of vertices, the outlines in each of their `_views`."""
+        self._known: dict[tuple[frozenset[int], int], list[Points]] = defaultdict(list)
+        """The `_views` of the outlines, by their pieces and their number of vertices."""
         self._edges: list[_Edge] = []
         self._measures: Floats = np.zeros((5, 0))
-        self._agenda: list[tuple[int, int, _Edge, _Edge]] = []
+        self._agenda: list[tuple[tuple[int, int, int], _Edge, _Edge]] = []
         self._spare = _MERGES_PER_PIECE * len(puzzle.pieces)
         for number, piece in enumerate(puzzle.pieces):
             self._add(Group(puzzle.ring(piece), [Placement(number, Pose(), False)]))
 
     def merges(self) -> Iterator[Group | None]:
-        """Try each merge, the largest first. Yield its group, or None if it makes no new one."""
+        """Try each merge. Yield its group, or None if it makes no new one.
+
+        Those with the fewest corners go first, and of these the ones with the most pieces.
+        """
         while self._agenda:
-            _, _, own, other = heapq.heappop(self._agenda)
+            _, own, other = heapq.heappop(self._agenda)
             if group := self._merged(*own, *other):
                 self._add(group)
             yield group
 
     def _add(self, group: Group) -> None:
+        """Edges that a symmetry of the outline makes alike count once."""
         self.groups.append(group)
-        edges, measures = self._new_edges(group)
-        for own, other in islice(self._matches(edges, measures), self._spare):
+        known, views = self._known[group.pieces, len(group.ring)], _views(group.ring)
+        known.append(views)
+        distinct = len(views) // np.count_nonzero(self._alike(views, views[0]))
+        sides = [group]
+        if self._flip and not self._alike(mirrors := _views(mirrored(group.ring)), views[0]).any():
+            known.append(mirrors)
+            sides.append(group.placed(Pose(), True))
+        if not self._spare:
+            return
+        edges = [(side, edge) for side in sides for edge in range(distinct)]
+        measures = np.hstack([self._measured(side.ring)[:, :distinct] for side in sides])
+        for own, other in islice(self._matches(group, measures[:, :distinct]), self._spare):
+            corners = len(group.ring) + len(other[0].ring)
             size = len(group.pieces) + len(other[0].pieces)
-            heapq.heappush(self._agenda, (-size, -self._spare, own, other))
+            heapq.heappush(self._agenda, ((corners, -size, -self._spare), own, other))
             self._spare -= 1
-        self._offer(edges, measures)
-        if self._flip:
-            self._offer(*self._new_edges(group.placed(Pose(), True)))
+        self._edges += edges
+        self._measures = np.hstack((self._measures, measures))
 
-    def _new_edges(self, group: Group) -> tuple[list[_Edge], Floats]:
-        """Return the edges that no symmetry makes alike, and note that the outline is known.
+    def _alike(self, views: Points, view: Points) -> Flags:
+        return np.asarray(np.abs(views - view).max(axis=1) <= self._slack)
 
-        With them come their lengths, the angle and its error at their starts, and at their ends.
-        """
-        ring, new = group.ring, []
-        for edge, view in enumerate(_views(ring)):
-            if not self._is_known(group.pieces, view):
-                key = group.pieces, len(ring)
-                self._known[key] = np.vstack((*self._known.get(key, ()), view))
-                new.append(edge)
-        starts = inner_angles(ring), angle_errors(ring, self._slack)
-        measures = np.array([np.abs(edges_of(ring)), *starts, *(shifted(s, 1) for s in starts)])
-        return [(group, edge) for edge in new], measures[:, new]
+    def _measured(self, ring: Points) -> Floats:
+        """Return the edges' lengths, the angles at their starts and ends, and their errors."""
+        angles, errors = inner_angles(ring), angle_errors(ring, self._slack)
+        lengths = np.abs(edges_of(ring))
+        return np.array([lengths, angles, shifted(angles, 1), errors, shifted(errors, 1)])
 
-    def _is_known(self, pieces: frozenset[int], view: Points) -> bool:
-        known = self._known.get((pieces, len(view)))
-        return known is not None and bool(np.abs(known - view).max(axis=1).min() <= self._slack)
-
-    def _offer(self, edges: list[_Edge], measures: Floats) -> None:
-        if self._spare:
-            self._edges += edges
-            self._measures = np.hstack((self._measures, measures))
-
-    def _matches(self, edges: list[_Edge], measures: Floats) -> Iterator[tuple[_Edge, _Edge]]:
+    def _matches(self, group: Group, measures: Floats) -> Iterator[tuple[_Edge, _Edge]]:
         """Yield the pairs of edges with which a seam could start."""
-        lengths, angles, errors, _, _ = measures[..., None]
-        their_lengths, _, _, their_angles, their_errors = self._measures
+        lengths, angles, _, errors, _ = measures[..., None]
+        their_lengths, _, their_angles, _, their_errors = self._measures
         matching = np.abs(lengths - their_lengths) <= self._slack
         matching &= np.abs(angles + their_angles - math.pi) <= errors + their_errors
-        for row, column in np.argwhere(matching).tolist():
-            own, other = edges[row], self._edges[column]
-            if own[0].pieces.isdisjoint(other[0].pieces):
-                yield own, other
+        for edge, column in np.argwhere(matching).tolist():
+            if group.pieces.isdisjoint(self._edges[column][0].pieces):
+                yield (group, edge), self._edges[column]
 
     def _merged(self, group: Group, edge: int, other: Group, their_edge: int) -> Group | None:
         """The seam starts with these edges, and goes on for as long as the outlines agree."""
@@ -129,13 +137,16 @@ class Chart:
             end, pose = end + 1, longer
         ring = [*own[end:], own[0], *map(pose.apply, theirs[:end:-1])]
         for at in (len(own) - end, 0):
-            if len(ring) < 4 or not _straight(ring[at - 1], ring[at], ring[(at + 1) % len(ring)], slack):
+            if len(ring) < 4 or not _straight(
+                ring[at - 1], ring[at], ring[(at + 1) % len(ring)], slack
+            ):
                 return None
             del ring[at]
         points = np.array(ring)
         if span_of(points) > self._span:
             return None
-        if self._is_known(group.pieces | other.pieces, _views(points)[0]):
+        known = self._known.get((group.pieces | other.pieces, len(points)))
+        if known and self._alike(np.concatenate(known), _views(points)[0]).any():
             return None
         outline = shapely.LinearRing(to_xy(points))
         if not outline.is_simple or outline.minimum_clearance <= slack:

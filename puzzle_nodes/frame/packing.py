@@ -23,7 +23,7 @@ _RUNGS = (1 / 8, 1 / 4, 1 / 2, 1)
 """Shares of the tolerance that are tried side by side. A tighter search is quicker and surer."""
 
 _TURN = 200
-"""The nodes that one search takes before the next has its turn."""
+"""The steps that one search takes before the next has its turn."""
 
 _REPORTS = 50
 

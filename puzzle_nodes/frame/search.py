@@ -8,7 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.frame.free_space import Region
-from puzzle_nodes.frame.polygons import angle_errors, area_error, inner_angles, most_in_line, span_of
+from puzzle_nodes.frame.polygons import (
+    angle_errors,
+    area_error,
+    inner_angles,
+    most_in_line,
+    span_of,
+)
 from puzzle_nodes.frame.puzzle import FramePuzzle, area_of
 from puzzle_nodes.frame.settling import snugged
 from puzzle_nodes.frame.stances import Placement, Stances
@@ -23,7 +29,7 @@ _MOST_REMEMBERED = 500_000
 
 @dataclass(eq=False)
 class Node:
-    """A state of the frame: its parent's, and one more piece."""
+    """A state of the frame: its parent's, and one more piece or group of pieces."""
 
     search: "Search"
     number: int

@@ -1,4 +1,5 @@
 import itertools
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,15 +10,40 @@ from benchmarks.frame_checks import error_of
 from benchmarks.frames import EXAMPLES
 from puzzle_nodes.api import FramePuzzle, pack, read_frame_puzzle
 from puzzle_nodes.frame.puzzle import rounding_error
+from puzzle_nodes.frame.search import SOLVED
 from puzzle_nodes.frame.sums import Sums
+from puzzle_nodes.frame.walks import by_groups, tidiest_first
 from puzzle_nodes.model.errors import Cancelled
 from puzzle_nodes.model.geometry import from_xy, to_xy
+from puzzle_nodes.model.pose import Box
 from puzzle_nodes.sim.puzzles.dissection import dissect
 
 
 def errors(puzzle, packing):
     given = to_xy(puzzle.frame), list(map(to_xy, puzzle.pieces))
     return [error_of(*given, list(map(to_xy, s.polygons)), puzzle.flip) for s in packing.solutions]
+
+
+def pack_within(puzzle, reports):
+    """The search reports its progress at every 50th node, however fast the machine is."""
+    count = itertools.count()
+
+    def progress(*_):
+        assert next(count) < reports
+
+    return pack(puzzle, progress, time_limit_s=math.inf)
+
+
+def error_within(puzzle, walk, steps):
+    """Return the error of the solution that one walk finds in so many steps."""
+    nodes = filter(None, itertools.islice(walk(puzzle), steps))
+    path = next(node for node in nodes if node.verdict == SOLVED).path()
+    laid = {}
+    for each in (each for node in path for each in node.search.laid_at(node)):
+        piece = puzzle.pieces[each.piece]
+        laid[each.piece] = to_xy(each.pose.apply(-piece.conj() if each.flipped else piece))
+    given = to_xy(puzzle.frame), list(map(to_xy, puzzle.pieces))
+    return error_of(*given, [laid[number] for number in sorted(laid)], puzzle.flip)
 
 
 def outline(cells):
@@ -128,10 +154,32 @@ def test_a_near_miss_in_plain_numbers_is_no_solution():
 
 
 def test_a_puzzle_of_rectangles_is_solved_by_the_tidiest_states_first():
-    puzzle = FramePuzzle(*dissect(20, 0, step_deg=90))
-    packing = pack(puzzle)
-    assert packing.nodes < 5000
-    assert max(errors(puzzle, packing)) < 1e-6
+    assert error_within(FramePuzzle(*dissect(20, 0, step_deg=90)), tidiest_first, 5000) < 1e-6
+
+
+def test_pieces_cut_at_multiples_of_45_degrees_are_merged_and_laid_as_one():
+    puzzle = FramePuzzle(*dissect(27, 101, step_deg=45))
+    packing = pack_within(puzzle, 20)
+    (error,) = errors(puzzle, packing)
+    assert error < 1e-6
+    assert [len(step.laid) for step in packing.tree] == [0, 27]
+
+
+def test_a_hundred_pieces_are_merged_in_few_steps():
+    assert error_within(FramePuzzle(*dissect(100, 101)), by_groups, 1000) < 1e-6
+
+
+@pytest.mark.parametrize("flip", [False, True])
+def test_groups_that_merge_no_further_are_packed_as_a_pinwheel(flip):
+    boxes = [(0, 7 + 3j), (7, 11 + 8j), (2 + 8j, 11 + 14j), (3j, 2 + 14j), (2 + 3j, 7 + 8j)]
+    pieces = []
+    for low, high in boxes:
+        a, b, c, d = Box(complex(low), high).corners()
+        cut = a + (b - a) / 3, d + (c - d) / 5
+        pieces += [np.array([a, *cut, d]), np.array([b, c, *cut[::-1]])]
+    pieces = [-p.conj() if flip and n % 3 else p for n, p in enumerate(pieces)]
+    puzzle = FramePuzzle(Box(0j, 11 + 14j).corners(), pieces, flip)
+    assert error_within(puzzle, by_groups, 200) < 1e-6
 
 
 def test_a_board_without_two_corners_takes_no_dominoes():
