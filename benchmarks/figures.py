@@ -10,13 +10,12 @@ from matplotlib.figure import Figure
 from benchmarks.generator import true_joints
 from benchmarks.puzzles import generated, generated_files, read_puzzle
 from puzzle_nodes.matching.grid.descriptors import describe, from_other_side, sides_of
-from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.solving.grid.loops import find_loops
-from puzzle_nodes.solving.grid.self_training import self_train, untrained
+from puzzle_nodes.solving.grid.self_training import Trainer
+from puzzle_nodes.solving.odds import SURE
 from puzzle_nodes.solving.solver import solve
 
 _DOCS = Path(__file__).parents[1] / "docs"
@@ -69,12 +68,8 @@ def _vision() -> Figure:
 def _solving() -> Figure:
     figure = Figure(figsize=(9, 3.8), layout="constrained")
     pieces = as_pieces(generated(150, 0, "--noise", 1.3).some(132, 0).pieces)
-    layout, sides = solve(pieces), sides_of(pieces)
-    index = Index(sides)
-    evidence, nearest = self_train(index, *untrained(sides, index), no_progress)
-    joints = nearest.joints()
-    loops = find_loops(len(sides), joints, evidence.llr(*joints.T), evidence.corners.loop_llr)
-    sure = loops[loops.scores > 3 * evidence.shape.log_choices].distinct_joints()[0] // 4
+    layout = solve(pieces)
+    sure = Trainer.of(pieces).self_trained(no_progress).beliefs.in_loops(SURE) // 4
     verified = [(joint.piece, joint.other) for joint in layout.joints]
     titles = "The joints that close loops", "The joints of the verified layout"
     for axes, title, pairs in zip(

@@ -4,9 +4,10 @@ import numpy as np
 
 from benchmarks.puzzles import Puzzle, generated, real
 from puzzle_nodes.matching.grid.descriptors import describe, is_straight, sides_of
-from puzzle_nodes.matching.grid.index import Index
-from puzzle_nodes.matching.grid.mahalanobis import euclidean, fit_mahalanobis
+from puzzle_nodes.matching.grid.mahalanobis import euclidean
 from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.solving.grid.self_training import Trainer
 
 
 def true_joints(puzzle: Puzzle) -> Ints:
@@ -32,10 +33,12 @@ def first_rank(puzzle: Puzzle) -> tuple[float, float]:
     joints, descriptors = true_joints(puzzle), describe(sides_of(puzzle.pieces))
     mate = np.full(len(descriptors), -1)
     mate[joints] = joints[:, ::-1]
-    sides, index = np.flatnonzero(~is_straight(descriptors)), Index(sides_of(puzzle.pieces))
-    costs = euclidean(), fit_mahalanobis(descriptors, joints)[0]
-    firsts = [index.candidates(cost, sides, 1).mates[:, 0] for cost in costs]
-    plain, fitted = (float((first == mate[sides])[mate[sides] >= 0].mean()) for first in firsts)
+    sides, trainer = np.flatnonzero(~is_straight(descriptors)), Trainer.of(as_pieces(puzzle.pieces))
+    found = trainer.index.candidates(euclidean(), sides, 1), trainer.trained_on(joints).nearest
+    plain, fitted = (
+        float((each.mates[:, 0] == mate[each.sides])[mate[each.sides] >= 0].mean())
+        for each in found
+    )
     return plain, fitted
 
 

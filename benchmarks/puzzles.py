@@ -14,13 +14,15 @@ from pathlib import Path
 
 import numpy as np
 
-from puzzle_nodes.api import Observation, list_images, read_pieces
+from puzzle_nodes.api import Observation, list_images, read_pieces, read_saved_pieces
 from puzzle_nodes.cli.main import main
 
 DATA = Path(os.environ.get("PUZZLE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 Place = tuple[complex, float | None]
 """A cell as col - i * row, and the turn that the piece needs there, if that is known."""
+
+_BAD_INPUT = 2
 
 
 class NoData(Exception):
@@ -61,6 +63,17 @@ def real(images: str) -> Puzzle:
     return read_puzzle(data(images))
 
 
+@cache
+def with_fronts(name: str) -> Puzzle:
+    """Return a real set's backs with the print of their fronts, as seen from the front."""
+    with tempfile.TemporaryDirectory() as out:
+        _command("solve", data(f"{name}/backs"), "--fronts", data(f"{name}/fronts"), "--out", out)
+        pieces = read_saved_pieces(Path(out))
+    places, flaws = read_truth(data(f"{name}/truth.csv"), [(p.image, p.centre_px) for p in pieces])
+    mirrored = [[(-cell.conjugate(), turn and -turn) for cell, turn in each] for each in places]
+    return Puzzle(pieces, mirrored, flaws)
+
+
 def generated(count: int, seed: int, *options: object) -> Puzzle:
     with generated_files(count, seed, *options) as images:
         return read_puzzle(images)
@@ -70,11 +83,14 @@ def generated(count: int, seed: int, *options: object) -> Puzzle:
 def generated_files(count: int, seed: int, *options: object) -> Iterator[Path]:
     """Yield the folder of images that `puzzle generate` writes with these options."""
     with tempfile.TemporaryDirectory() as folder:
-        words = ["generate", "--pieces", count, "--seed", seed, "--out", folder, *options]
-        with redirect_stdout(StringIO()), redirect_stderr(StringIO()) as errors:
-            if main(list(map(str, words))):
-                raise RuntimeError(errors.getvalue())
+        _command("generate", "--pieces", count, "--seed", seed, "--out", folder, *options)
         yield Path(folder) / "pieces"
+
+
+def _command(*words: object) -> None:
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()) as errors:
+        if main(list(map(str, words))) == _BAD_INPUT:
+            raise RuntimeError(errors.getvalue())
 
 
 def read_puzzle(images: Path) -> Puzzle:

@@ -10,7 +10,7 @@ from benchmarks.generator import true_joints
 from benchmarks.puzzles import Puzzle, generated_files, read_puzzle
 from puzzle_nodes.matching.grid.descriptors import describe, shaped_sides, sides_of
 from puzzle_nodes.matching.grid.index import Index
-from puzzle_nodes.matching.grid.mahalanobis import fit_mahalanobis
+from puzzle_nodes.matching.grid.noise_model import NoiseModel
 from puzzle_nodes.solving.grid.self_training import CANDIDATES
 
 
@@ -29,7 +29,8 @@ def _compare_indexes(puzzle: Puzzle) -> None:
     shapes, joints = sides_of(puzzle.pieces), true_joints(puzzle)
     descriptors, mate = describe(shapes), np.full(len(shapes), -2)
     mate[joints] = joints[:, ::-1]
-    cost, sides, best = fit_mahalanobis(descriptors, joints)[0], shaped_sides(descriptors), None
+    cost = NoiseModel.of(shapes).search_metric(joints)
+    sides, best = shaped_sides(descriptors), None
     for name, hash_above in (("exact", math.inf), ("hashing", 0)):
         start = time.perf_counter()
         found = Index(shapes, hash_above).candidates(cost, sides, CANDIDATES).mates

@@ -36,10 +36,13 @@ def whitening(covariances: Floats) -> Floats:
     return np.linalg.inv(np.linalg.cholesky(covariances)).swapaxes(-1, -2)
 
 
-def robust_moments(samples: Floats, usual: Floats) -> tuple[Floats, Floats]:
+def robust_moments(
+    samples: Floats, usual: Floats, worth: int = FEWEST_SAMPLES
+) -> tuple[Floats, Floats]:
     """Return Huber's M-estimates of the mean and the covariance of (blocks, n, d) samples.
 
-    The covariance is block-diagonal, and shrunk towards the (blocks, d, d) shape of `usual`.
+    The covariance is block-diagonal, and shrunk towards the (blocks, d, d) shape of `usual`,
+    which is `worth` so many samples.
     """
     prior = usual * (np.median(((samples @ whitening(usual)) ** 2).mean(axis=(0, 2))) + 1e-8)
     weights = np.ones(samples.shape[1])
@@ -47,7 +50,7 @@ def robust_moments(samples: Floats, usual: Floats) -> tuple[Floats, Floats]:
         mean = weights @ samples / (weights.sum() + 1)
         centred = samples - mean[:, None]
         scatter = (centred.swapaxes(1, 2) * weights) @ centred
-        covariance = (scatter + FEWEST_SAMPLES * prior) / (weights.sum() + FEWEST_SAMPLES)
+        covariance = (scatter + worth * prior) / (weights.sum() + worth)
         squares = ((centred @ whitening(covariance)) ** 2).sum(axis=(0, 2)) + 1e-9
         weights = np.minimum(1, 1.5 * np.median(squares) / squares)
     return mean, covariance

@@ -21,11 +21,14 @@ class Cuts:
     """That of the weakest cut that runs through each edge."""
 
 
-def cut_weak_groups(cluster: Ints, edges: Ints, llrs: Floats, late: Ints, needed: float) -> Cuts:
+def cut_weak_groups(
+    cluster: Ints, edges: Ints, llrs: Floats, late: Ints, needed: float, caution: float = 0.0
+) -> Cuts:
     """Cut loose each group whose edges to the rest sum to less than `needed`.
 
     `cluster` labels the pieces. An edge is a row of the two pieces or more that it bears on.
-    Those with a higher `late` are crossed only when no lower is left.
+    Those with a higher `late` are crossed only when no lower is left. A group needs `caution` more
+    for each unit of the logarithm of how many pieces would be misplaced if it were wrong.
     """
     count, kept = len(cluster), np.ones(len(llrs), bool)
     labels, whole = np.arange(count), np.bincount(cluster)[cluster]
@@ -38,11 +41,13 @@ def cut_weak_groups(cluster: Ints, edges: Ints, llrs: Floats, late: Ints, needed
         ends, scores = ends[rim], llrs[rim]
         distinct = np.diff(ends, axis=1, prepend=-1) != 0
         total = np.bincount(ends[distinct], np.repeat(scores, distinct.sum(axis=1)), count)
-        weakest = total[ends].min(axis=1)
-        if (weakest >= needed).all():
-            lesser = 2 * np.bincount(labels)[labels] <= whole
+        sizes = np.bincount(labels, minlength=count)
+        spare = total - needed - caution * np.log(np.minimum(sizes, whole - sizes).clip(1))
+        weakest = spare[ends].min(axis=1)
+        if (weakest >= 0).all():
+            lesser = 2 * sizes[labels] <= whole
             by_piece[lesser] = np.minimum(by_piece, total[labels])[lesser]
-            by_edge[rim] = np.minimum(by_edge[rim], weakest)
+            by_edge[rim] = np.minimum(by_edge[rim], total[ends].min(axis=1))
             two = distinct.sum(axis=1) == 2
             two &= late[rim] <= late[rim][two].min(initial=late.max())
             labels = _pair_up(count, ends[two][:, [0, -1]], scores[two])[labels]
@@ -50,7 +55,7 @@ def cut_weak_groups(cluster: Ints, edges: Ints, llrs: Floats, late: Ints, needed
         # A false piece weakens its true neighbours, so only the weakest of any two goes.
         least_near = np.full(count, np.inf)
         np.minimum.at(least_near, ends, weakest[:, None])
-        kept[rim[((total < needed) & (total <= least_near))[ends].any(axis=1)]] = False
+        kept[rim[((spare < 0) & (spare <= least_near))[ends].any(axis=1)]] = False
 
 
 def _pair_up(count: int, pairs: Ints, scores: Floats) -> Ints:

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.model.cluster import Cluster
@@ -27,8 +28,12 @@ MOST_OVERLAP = 0.04
 _MOST_CONFIDENCE = 0.9999
 """The odds assume that errors are independent, which no real puzzle bears out beyond this."""
 
-_DOUBLES = 0.02
-"""In some dies this share of pieces has a double, which fits in its place if it is missing."""
+_DOUBLES = 0.045
+"""Dies repeat shapes, and even whole patches, so a near double may stand in for a missing piece.
+This, times the share that is missing, bounds that chance on the real dies that were measured."""
+
+_BEYOND_DOUBLES, _FADING = 32.0, 4.0
+"""Near these log odds, which take three or four good joints, that chance fades away."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +44,8 @@ class Priors:
     """The negative log prior of one match."""
     unmated: float
     """The share of the tabs and blanks that have no mate."""
-    places: Mapping[int, int]
-    """How many places each twin would fit."""
+    places: Mapping[int, float]
+    """In how many ways each piece would fit, weighted by how well. A twin has two places."""
 
 
 @dataclass(frozen=True)
@@ -138,5 +143,6 @@ def _parts(cluster: Cluster, labels: Ints) -> list[Cluster]:
 
 
 def _chances(llrs: Floats, priors: Priors) -> Floats:
-    posterior = (1 + np.tanh((llrs - priors.choices) / 2)) / 2
-    return np.asarray(np.minimum(posterior, _MOST_CONFIDENCE - _DOUBLES * priors.unmated))
+    odds = llrs - priors.choices
+    doubles = _DOUBLES * priors.unmated * expit((_BEYOND_DOUBLES - odds) / _FADING)
+    return np.asarray(np.minimum(expit(odds), _MOST_CONFIDENCE - doubles))

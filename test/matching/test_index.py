@@ -12,7 +12,7 @@ from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis, euclidean
 from puzzle_nodes.matching.nearest import smallest
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.solving.grid.self_training import self_train, untrained
+from puzzle_nodes.solving.grid.self_training import Trainer
 
 from support import scanned
 
@@ -62,8 +62,9 @@ def test_a_descriptor_ignores_pose_and_mirrors_its_perfect_mate():
 def test_the_trained_cost_ranks_more_true_mates_first():
     pieces, truth = scanned(300)
     index = Index(sides_of(pieces))
-    evidence, trained = self_train(index, *untrained(sides_of(pieces), index), no_progress)
-    assert evidence.shape.metric.offset.any()
+    result = Trainer.of(pieces, index).self_trained(no_progress)
+    trained = result.nearest
+    assert result.evidence.shape.metric.offset.any()
     cells = np.array([complex(piece.cut.col, piece.cut.row) for piece in truth])
 
     def first_rank(found):

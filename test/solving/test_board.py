@@ -22,10 +22,8 @@ def test_a_merge_that_would_stack_pieces_is_refused():
     assert board.plan(1, 15) is None
 
 
-def test_only_the_best_loop_at_a_corner_is_kept():
+def test_each_loop_is_found_once():
     rival = [(10, 16), (19, 1)]  # piece 4 in place of piece 3
-    joints, scores = np.array(RING + rival), np.array([1, 1, 1, 1, 2, 2.0])
-    loops = find_loops(20, joints, scores)
-    assert loops.scores.tolist() == [6]
-    assert set(loops.joints.ravel() // 4) == {0, 1, 2, 4}
-    assert not len(find_loops(20, joints, scores, lead=3).scores)
+    joints = np.array([*RING, *rival, (2, 17)])
+    loops = find_loops(20, joints) % len(joints)
+    assert sorted(map(sorted, loops.tolist())) == [[0, 1, 2, 3], [0, 1, 4, 5]]

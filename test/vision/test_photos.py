@@ -9,12 +9,11 @@ import pytest
 from benchmarks.photos import Tally, any_photo, tally
 from puzzle_nodes.matching.grid.descriptors import bulge, describe, sides_of
 from puzzle_nodes.matching.grid.evidence.tracing import mistraced
-from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.model.geometry import centroid, to_xy
 from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
 from puzzle_nodes.sim.photos.grounds import any_ground
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
-from puzzle_nodes.solving.grid.self_training import untrained
+from puzzle_nodes.solving.grid.self_training import Trainer
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation import network
@@ -108,7 +107,7 @@ def test_a_poor_fit_counts_less_against_a_side_that_is_unsure():
     near = np.abs(pieces[piece].outline[:, None] - pieces[piece].sides[side, 16:-16]).min(1) < 3
     pieces[piece] = replace(pieces[piece], sigmas=np.where(near, 0.03, 0.003))
     assert np.flatnonzero(mistraced(pieces)).tolist() == [tabs[0]]
-    shape = untrained(sides, Index(sides), None, mistraced(pieces))[0].shape
+    shape = Trainer.of(pieces).untrained().evidence.shape
 
     def worst(one, others):
         return shape.llr(np.full(len(others), one), others).min()

@@ -30,6 +30,10 @@ def describe(sides: Points) -> Floats:
     return np.concatenate([level.real, level.imag], axis=-1).astype(np.float32)
 
 
+def as_curves(descriptors: Floats) -> Points:
+    return np.asarray(descriptors[..., :SIDE_POINTS] + 1j * descriptors[..., SIDE_POINTS:])
+
+
 def _directions(sides: Points) -> Points:
     return unit(sides @ np.linspace(-1, 1, SIDE_POINTS, dtype=np.float32))
 

@@ -34,6 +34,17 @@ class Candidates:
         return np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1)
 
 
+def ranks_of(joints: Ints, scores: Floats) -> Ints:
+    """Return how many of (n, 2) joints score higher than each, at either of its two sides."""
+    best = np.argsort(-scores, kind="stable")
+    ends = joints[best].ravel()
+    order = np.argsort(ends, kind="stable")
+    counts, places, ranks = np.bincount(ends), np.empty_like(ends), np.empty_like(joints)
+    places[order] = np.arange(len(ends)) - np.repeat(np.cumsum(counts) - counts, counts)
+    ranks[best] = places.reshape(-1, 2)
+    return ranks
+
+
 class SideIndex(Protocol):
     """All that the solver asks of an index, be it local or another node."""
 
@@ -49,29 +60,36 @@ class Index:
         self._descriptors, self._hash_above = describe(sides), hash_above
 
     def candidates(self, cost: Mahalanobis, sides: Ints, count: int) -> Candidates:
-        return cheapest(cost.embed(self._descriptors[sides]), sides, count, self._hash_above)
-
-
-def cheapest(
-    embedding: Embedding, sides: Ints, count: int, hash_above: float = HASH_ABOVE
-) -> Candidates:
-    """Return the candidates among the sides that have this embedding."""
-    order = np.argsort(embedding.bulge, kind="stable")
-    mates = np.full((len(sides), count), -1)
-    costs = np.full((len(sides), count), np.inf, np.float32)
-    if len(sides):
-        # A piece's own three other sides may be among the nearest.
-        search = hashed_mates if len(sides) > hash_above else _exact_mates
-        nearest = order[search(embedding[order], count + 4)]
+        embedding = cost.embed(self._descriptors[sides])
+        nearest = nearest_mates(embedding, sides, count, self._hash_above)
         # Differences keep the digits that a matrix product loses.
-        pairs = np.stack([order.repeat(nearest.shape[1]), nearest.ravel()], axis=1)
-        exact = embedding.costs_of(pairs).reshape(nearest.shape)
-        exact[sides[nearest] // 4 == sides[order, None] // 4] = np.inf
-        best = np.argsort(exact, axis=1)[:, :count]
-        found = best.shape[1]
-        costs[order, :found] = np.take_along_axis(exact, best, axis=1)
-        mates[order, :found] = sides[np.take_along_axis(nearest, best, axis=1)]
-    return Candidates(sides, np.where(np.isfinite(costs), mates, -1), costs)
+        rows = np.arange(len(sides)).repeat(nearest.shape[1])
+        costs = embedding.costs_of(np.stack([rows, nearest.ravel()], 1)).reshape(nearest.shape)
+        costs[nearest < 0] = np.inf
+        best = np.argsort(costs, axis=1)[:, :count]
+        mates = np.where(nearest < 0, -1, sides[nearest])
+        return Candidates(
+            sides, np.take_along_axis(mates, best, 1), np.take_along_axis(costs, best, 1)
+        )
+
+
+def nearest_mates(
+    embedding: Embedding, sides: Ints, count: int, hash_above: float = HASH_ABOVE
+) -> Ints:
+    """Return the places in `sides` of at least each one's `count` cheapest mates, in no order.
+
+    The rows are padded with -1.
+    """
+    # A piece's own four sides may be among the nearest.
+    order, nearest = (
+        np.argsort(embedding.bulge, kind="stable"),
+        np.full((len(sides), count + 4), -1),
+    )
+    if len(sides):
+        search = hashed_mates if len(sides) > hash_above else _exact_mates
+        found = order[search(embedding[order], count + 4)]
+        nearest[order, : found.shape[1]] = found
+    return np.where(sides[nearest] // 4 == sides[:, None] // 4, -1, nearest)
 
 
 def _exact_mates(sides: Embedding, count: int) -> Ints:

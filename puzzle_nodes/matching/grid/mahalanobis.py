@@ -1,7 +1,6 @@
-"""The cost of joining two sides: a squared Mahalanobis distance, fitted to the puzzle itself.
+"""The cost by which mates are sought: a squared Mahalanobis distance between descriptors.
 
-True mates differ in a regular way: by the cut's width, by the scanner's bias, by a corner found
-a little off. The cost takes away their mean difference and whitens what is left.
+It is a distance between points, so all pairs are one matrix product. `NoiseModel` fits it.
 """
 
 from dataclasses import dataclass
@@ -10,17 +9,16 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import DESCRIPTOR_SIZE, bulge, from_other_side
 from puzzle_nodes.matching.nearest import as_keys, as_queries
-from puzzle_nodes.matching.statistics import FEWEST_SAMPLES, dct_basis, robust_moments, whitening
+from puzzle_nodes.matching.statistics import dct_basis
 from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.model.observation import SIDE_POINTS
 
-_BASIS = np.kron(np.eye(2), dct_basis(SIDE_POINTS, 24)[:, 1:])
+BASIS = np.kron(np.eye(2), dct_basis(SIDE_POINTS, 24)[:, 1:])
 """The DCT terms kept of x and of y. Finer ripples are fibres and pixels, not the die."""
 
 _AT_ONCE = 4_000
 """Joints whose costs are found together. More would spill out of the processor's cache."""
 
-_FOLDS = 4
 _LEAST_COST = 1e-9
 
 
@@ -76,31 +74,4 @@ class Embedding:
 
 def euclidean() -> Mahalanobis:
     """Return the plain distance between smoothed sides."""
-    return Mahalanobis(np.zeros(DESCRIPTOR_SIZE, np.float32), _BASIS.astype(np.float32))
-
-
-def fit_mahalanobis(descriptors: Floats, joints: Ints) -> tuple[Mahalanobis, Floats]:
-    """Return the metric that (n, 2) true joints give, and their cross-validated costs."""
-    first, second = descriptors[joints[:, 0]], descriptors[joints[:, 1]]
-    is_tab = (bulge(first) >= bulge(second))[:, None]
-    tabs = np.where(is_tab, first, second) @ _BASIS
-    differences = tabs - from_other_side(np.where(is_tab, second, first)) @ _BASIS
-    held_out = np.empty(len(joints))
-    for fold in range(_FOLDS):
-        held = np.arange(len(joints)) % _FOLDS == fold
-        mean, weights = _whiten(differences[~held], tabs[~held])
-        held_out[held] = (((differences[held] - mean) @ weights) ** 2).sum(axis=1)
-    offset, weights = ((_BASIS @ each).astype(np.float32) for each in _whiten(differences, tabs))
-    return Mahalanobis(offset, weights), held_out + _LEAST_COST
-
-
-def _whiten(differences: Floats, tabs: Floats) -> tuple[Floats, Floats]:
-    """Return the mean difference, and axes along which mates differ by about one unit."""
-    unit = np.eye(differences.shape[1])
-    (mean,), (noise,) = robust_moments(differences[None], unit[None])
-    # An axis along which all sides are alike, to within the noise, would add only noise.
-    white = whitening(noise)
-    spread = (tabs - tabs.mean(axis=0)) @ white
-    scatter = (spread.T @ spread + FEWEST_SAMPLES * unit) / (len(tabs) + FEWEST_SAMPLES)
-    variety, axes = np.linalg.eigh(scatter)
-    return mean, white @ axes * np.sqrt(variety / (variety + 2))
+    return Mahalanobis(np.zeros(DESCRIPTOR_SIZE, np.float32), BASIS.astype(np.float32))

@@ -1,19 +1,14 @@
 """Run a method, and hand its board on as clusters and matches, in which no side has a number."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed, sides_of
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
-from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
-from puzzle_nodes.matching.grid.evidence.picture import PictureEvidence
+from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.matching.grid.evidence.tracing import mistraced
-from puzzle_nodes.matching.grid.index import Index, SideIndex
+from puzzle_nodes.matching.grid.index import SideIndex
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Ints, Points
 from puzzle_nodes.model.hints import Hint
@@ -29,7 +24,9 @@ from puzzle_nodes.solving.grid.doubts import find_doubts
 from puzzle_nodes.solving.grid.growth import Stage
 from puzzle_nodes.solving.grid.hints import take_hints
 from puzzle_nodes.solving.grid.methods import BY_NAME, Problem
-from puzzle_nodes.solving.grid.odds import log_absence, log_choices
+from puzzle_nodes.solving.grid.odds import joint_llrs, log_absence, log_choices, unmated_share
+from puzzle_nodes.solving.grid.self_training import Trainer
+from puzzle_nodes.solving.grid.turning import settle_turns
 from puzzle_nodes.solving.grid.twins.choice import choose_twins, places_of
 from puzzle_nodes.solving.verification import Priors
 
@@ -62,12 +59,10 @@ def assemble(
     located: Mapping[int, Location] | None = None,
 ) -> Assembly:
     """`give_up` is told the pieces that loops join, if they are few. It may end the search."""
-    sides, colours = sides_of(pieces), colours_of(pieces)
-    picture = PictureEvidence(pieces, sides, located) if located else None
-    colour = colours and ColourEvidence(*colours, picture=picture)
-    known = pieces, sides, index or Index(sides), colour, mistraced(pieces)
-    growth = BY_NAME[method](Problem(*known, progress, stages, give_up))
+    trainer = Trainer.of(pieces, index, located)
+    growth = BY_NAME[method](Problem(pieces, trainer, progress, stages, give_up))
     told_apart, refused = choose_twins(growth), take_hints(growth, hints)
+    turned = settle_turns(growth)
     progress("Joining pieces", len(pieces), len(pieces))
     board, evidence, ids = growth.board, growth.evidence, np.array([piece.id for piece in pieces])
     places = np.where(told_apart, 1, places_of(board, growth.twins))
@@ -76,10 +71,10 @@ def assemble(
         twins[group].append(piece)
     absence = log_absence(board, evidence)
     unmated = is_tabbed(describe(evidence.sides)) & (board.mate < 0)
-    shared = dict(zip(ids[places > 1].tolist(), places[places > 1].tolist(), strict=True))
+    shared = dict(zip(ids.tolist(), (places * (1 + turned)).tolist(), strict=True))
     return Assembly(
         _clusters(board, evidence, ids),
-        Priors(log_choices(board, evidence) + absence, -math.expm1(-absence), shared),
+        Priors(log_choices(board, evidence) + absence, unmated_share(board, evidence), shared),
         find_doubts(growth) if growth.stages else [],
         list(map(tuple, twins.values())),
         refused,
@@ -94,7 +89,7 @@ def _clusters(board: Board, evidence: Evidence, ids: Ints) -> list[Cluster]:
     # A cut through a corner where four pieces meet runs along two of its four joints.
     corners, halves = closed_corners(board.mate, joints.ravel()), np.zeros(len(sides))
     halves[corners] = evidence.corners.loop_llr(corners)[:, None] / 2
-    llrs = evidence.llr(*joints.T) + board.context[joints[:, 0]] + halves[joints].sum(axis=1)
+    llrs = joint_llrs(board, evidence, joints) + halves[joints].sum(axis=1)
     matches = defaultdict(list)
     for (a, b), llr in zip(joints.tolist(), llrs.tolist(), strict=True):
         ends, confirmed = (named[a // 4], named[b // 4]), bool(evidence.confirmed[a] == b)

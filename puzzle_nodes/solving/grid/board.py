@@ -10,7 +10,9 @@ import numpy as np
 
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
+from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.geometry import Flags, Ints, Points, unit
+from puzzle_nodes.solving.grid.rivals import Rivals
 from puzzle_nodes.solving.pose_graph import optimise
 
 STEPS = (1 + 0j, 1j, -1 + 0j, -1j)
@@ -68,6 +70,9 @@ class Board:
         """Pairs of pieces that may not touch."""
         self.grid: tuple[int, int] | None = None
         """The most that a cluster may span, the shorter way first."""
+        self.unfound = 0.0
+        """How many of the open sides were last expected to have a mate."""
+        self.rivals = Rivals(np.zeros((0, 2), int), np.zeros(0), Twins.none(count))
         self._next_cluster = count
 
     def free(self) -> Flags:

@@ -21,7 +21,7 @@ def find_doubts(growth: Growth) -> list[Joint]:
     board, evidence = growth.board, growth.evidence
     if len(board.clusters) == 1:
         return []
-    candidates, choices = growth.candidates(), log_choices(board, evidence)
+    candidates, choices = growth.beliefs().joints, log_choices(board, evidence)
     candidates = candidates[np.diff(board.cluster[candidates // 4])[:, 0] != 0]
     scores = evidence.llr(candidates[:, 0], candidates[:, 1])
     tried: dict[int, list[tuple[int, int]]] = defaultdict(list)

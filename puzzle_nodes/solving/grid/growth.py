@@ -5,19 +5,22 @@ from dataclasses import dataclass
 from enum import Flag, auto
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.matching.grid.index import SideIndex
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.solving.grid.beliefs import Beliefs
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.holes.filling import fill_holes, fill_plainly
-from puzzle_nodes.solving.grid.merging import merge_loops, merge_seams, merge_singly
+from puzzle_nodes.solving.grid.merging import beliefs_on, merge_loops, merge_seams, merge_singly
 from puzzle_nodes.solving.grid.odds import open_sides
 from puzzle_nodes.solving.grid.pruning import prune
-from puzzle_nodes.solving.grid.self_training import CANDIDATES
+from puzzle_nodes.solving.grid.self_training import Trainer
 from puzzle_nodes.solving.grid.shifts import cut_shifts
+from puzzle_nodes.solving.grid.shortlists import Shortlists
 from puzzle_nodes.solving.odds import LEAD, SURE
+
+_SINGLE = 2.0
+"""The least odds for a joint that no other bears out."""
 
 _SCHEDULE = (SURE, LEAD, 0.0, LEAD)
 """The odds that each round of growth asks for. Pruning then keeps only what has become sure."""
@@ -43,7 +46,8 @@ class Growth:
     pieces: Sequence[Piece]
     board: Board
     evidence: Evidence
-    index: SideIndex
+    trainer: Trainer
+    shortlists: Shortlists
     twins: Twins
     progress: Progress
     stages: Stage
@@ -88,22 +92,25 @@ class Growth:
                 return  # it would only grow the same again
             pruned = len(self.board.clusters)
 
-    def candidates(self) -> Ints:
-        """Return the (n, 2) likeliest joints among the sides that are still open."""
+    def beliefs(self) -> Beliefs:
+        """Return the likeliest joints among the sides that are still open."""
         sides = open_sides(self.board, self.evidence)
-        nearest = self.index.candidates(self.evidence.shape.metric, sides, CANDIDATES)
-        return self.evidence.reranked(nearest).joints()
+        beliefs = beliefs_on(
+            self.board, self.evidence, *self.shortlists.among(sides, self.evidence)
+        )
+        self.board.unfound = 2 * float(beliefs.chances.sum())
+        return beliefs
 
     def grow(self, odds: float) -> None:
         """Make joints at these odds until there are none. Each one thins the field for the rest."""
         board, evidence, before = self.board, self.evidence, 0
         while 1 < len(board.clusters) != before:
-            joints, before = self.candidates(), len(board.clusters)
+            beliefs, before = self.beliefs(), len(board.clusters)
             if Stage.LOOPS_AND_SEAMS in self.stages:
-                merge_seams(board, evidence, joints, odds)
-                merge_loops(board, evidence, joints, odds)
+                merge_seams(board, evidence, beliefs, odds)
+                merge_loops(board, evidence, beliefs, odds)
             if len(board.clusters) == before and Stage.HOLE_FILLING in self.stages:
                 fill_plainly(board, evidence, self.twins, odds)
             if len(board.clusters) == before and Stage.SINGLE_JOINTS in self.stages:
-                merge_singly(board, evidence, joints, max(odds, LEAD))
+                merge_singly(board, evidence, beliefs, max(odds, _SINGLE))
             self.progress("Joining pieces", int((~board.free()).sum()), len(board.cluster))

@@ -6,48 +6,58 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.model.geometry import Floats, Ints
-from puzzle_nodes.solving.grid.board import STEP_ARRAY, Board, Merge
-from puzzle_nodes.solving.grid.loops import find_loops
+from puzzle_nodes.solving.grid.beliefs import Beliefs, propagate
+from puzzle_nodes.solving.grid.board import STEP_ARRAY, Board, Merge, closed_corners
 from puzzle_nodes.solving.grid.odds import log_choices
 from puzzle_nodes.solving.grid.shifts import oversteps
-from puzzle_nodes.solving.odds import LEAD
 
 
-def merge_loops(board: Board, evidence: Evidence, candidates: Ints, odds: float) -> None:
-    """Join the pieces of the loops that (n, 2) candidate joints close.
+def beliefs_on(board: Board, evidence: Evidence, candidates: Ints, llrs: Floats) -> Beliefs:
+    """Return the beliefs in (n, 2) candidate joints.
 
     A loop may run through joints that are already made, which is how a cluster gains a new row.
     """
     made, choices = board.joints(), log_choices(board, evidence)
-    # Each joint picks its mate out of all sides, but for the last of a loop, which has no choice.
-    scores = np.concatenate([np.zeros(len(made)), evidence.llr(*candidates.T) - choices])
-    joints = np.concatenate([made, candidates])
-    loops = find_loops(len(board.mate), joints, scores, evidence.corners.loop_llr, LEAD)
-    joints, support = loops[loops.scores > odds - choices].distinct_joints()
-    unmade = board.mate[joints[:, 0]] != joints[:, 1]
-    twice = joints[unmade & (support > 1)]
-    for side, mate in (twice if len(twice) else joints[unmade]).tolist():
-        merge = board.plan(side, mate)
-        if merge and (len(merge.seam) == 1 or seam_llr(board, merge, evidence) > choices / 2):
+    closed = np.bincount(
+        closed_corners(board.mate, made.ravel()).ravel(), minlength=len(board.mate)
+    )
+    made = made[closed[made].sum(axis=1) < 2]
+    joints, llrs = np.concatenate([candidates, made]), np.append(llrs, np.full(len(made), np.inf))
+    return propagate(evidence, joints, llrs, choices)[: len(candidates)]
+
+
+def merge_loops(board: Board, evidence: Evidence, beliefs: Beliefs, odds: float) -> None:
+    """Make the joints that loops bear out at these odds, the surest first."""
+    choices, chosen = log_choices(board, evidence), beliefs.in_loops(odds)
+    believed = np.full(len(board.mate), -1)
+    believed[chosen] = chosen[:, ::-1]
+    for side, mate in chosen.tolist():
+        if (merge := board.plan(side, mate)) and (
+            all(believed[one] == other for one, other in merge.seam)
+            or seam_llr(board, merge, evidence) > choices / 2
+        ):
             board.apply(merge)
 
 
-def merge_seams(board: Board, evidence: Evidence, candidates: Ints, odds: float) -> None:
+def merge_seams(board: Board, evidence: Evidence, beliefs: Beliefs, odds: float) -> None:
     """Join clusters at the relative poses for which several candidate joints vote."""
-    pieces = candidates // 4
+    pieces = beliefs.joints // 4
     apart = np.diff(board.cluster[pieces])[:, 0] != 0
-    candidates = candidates[~board.free()[pieces].any(axis=1) & apart]
-    _merge(board, evidence, _voted(board, candidates, evidence.llr(*candidates.T)), odds)
+    between = beliefs[~board.free()[pieces].any(axis=1) & apart]
+    needed = log_choices(board, evidence) + odds
+    for side, mate in _voted(board, between.joints, between.llrs).tolist():
+        if (merge := board.plan(side, mate)) and seam_llr(board, merge, evidence) > needed:
+            board.apply(merge)
 
 
-def merge_singly(board: Board, evidence: Evidence, candidates: Ints, odds: float) -> None:
-    """Hang pieces and clusters on others by one joint that has no rival."""
-    needed, llrs = log_choices(board, evidence) + odds, evidence.llr(*candidates.T)
-    near = llrs > needed - LEAD
-    total = np.bincount(candidates[near].ravel(), np.exp(llrs[near]).repeat(2), len(board.mate))
-    alone = np.exp(llrs) > total[candidates].max(axis=1) / (1 + math.exp(-LEAD))
-    chosen = np.flatnonzero(alone & (llrs > needed))
-    _merge(board, evidence, candidates[chosen[np.argsort(-llrs[chosen], kind="stable")]], odds)
+def merge_singly(board: Board, evidence: Evidence, beliefs: Beliefs, odds: float) -> None:
+    """Hang pieces and clusters on others by one joint."""
+    choices, chosen = log_choices(board, evidence), beliefs.best_first(odds)
+    for (side, mate), llr in zip(chosen.joints.tolist(), chosen.llrs.tolist(), strict=True):
+        if merge := board.plan(side, mate):
+            alone = len(merge.seam) == len(merge.places) == 1
+            if (llr if alone else seam_llr(board, merge, evidence)) > choices + odds:
+                board.apply(merge)
 
 
 def seam_llr(board: Board, merge: Merge, evidence: Evidence) -> float:
@@ -57,13 +67,6 @@ def seam_llr(board: Board, merge: Merge, evidence: Evidence) -> float:
         return -math.inf
     corners = evidence.corners.loop_llr(board.corners_closed_by(merge))
     return float(evidence.llr(*seam.T).sum() + corners.sum())
-
-
-def _merge(board: Board, evidence: Evidence, joints: Ints, odds: float) -> None:
-    needed = log_choices(board, evidence) + odds
-    for side, mate in joints.tolist():
-        if (merge := board.plan(side, mate)) and seam_llr(board, merge, evidence) > needed:
-            board.apply(merge)
 
 
 def _voted(board: Board, joints: Ints, llrs: Floats) -> Ints:

@@ -6,12 +6,9 @@ from itertools import compress
 
 import numpy as np
 
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
-from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.matching.grid.index import Index, SideIndex
+from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.twins import Twins, find_twins
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES
-from puzzle_nodes.model.geometry import Floats, Points
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
@@ -22,7 +19,9 @@ from puzzle_nodes.solving.grid.growth import Growth, Stage
 from puzzle_nodes.solving.grid.merging import merge_loops
 from puzzle_nodes.solving.grid.pruning import prune
 from puzzle_nodes.solving.grid.rectangle import whole_rectangle
-from puzzle_nodes.solving.grid.self_training import self_train, trained_on, untrained
+from puzzle_nodes.solving.grid.rivals import Rivals
+from puzzle_nodes.solving.grid.self_training import Trained, Trainer
+from puzzle_nodes.solving.grid.shortlists import Shortlists
 from puzzle_nodes.solving.grid.twins.copies import chain_copies, lay_copies
 from puzzle_nodes.solving.odds import SURE
 
@@ -36,24 +35,26 @@ _PLAINLY_GRID = 0.3
 @dataclass(frozen=True, eq=False)
 class Problem:
     pieces: Sequence[Piece]
-    sides: Points
-    index: SideIndex
-    colour: ColourEvidence | None
-    mistraced: Floats
+    trainer: Trainer
     progress: Progress
     stages: Stage
     give_up: Callable[[set[int]], bool] | None
 
-    def growth(self, board: Board, evidence: Evidence, twins: Twins | None) -> Growth:
+    def growth(self, board: Board, trained: Trained, twins: Twins | None) -> Growth:
         twins = twins or Twins.none(len(board.cluster))
-        return Growth(self.pieces, board, evidence, self.index, twins, self.progress, self.stages)
+        board.rivals = Rivals(*trained.shortlist, twins)
+        evidence, lists = trained.evidence, Shortlists(self.trainer.index, trained)
+        return Growth(
+            self.pieces, board, evidence, self.trainer, lists, twins, self.progress, self.stages
+        )
 
 
 def by_loops(problem: Problem) -> Growth:
-    twins, growth = find_twins(problem.sides) if Stage.TWINS in problem.stages else None, None
+    twins = find_twins(problem.trainer.shapes) if Stage.TWINS in problem.stages else None
+    growth = None
     if twins and twins.repeated:
         growth = _from_twins(problem, twins)
-        if problem.colour and not growth:
+        if problem.trainer.colour and not growth:
             twins = None  # the tabs are alike, and no die was repeated
     growth = growth or _from_loops(problem, twins)
     if problem.give_up and (~growth.board.free()).mean() < _PLAINLY_GRID:
@@ -66,20 +67,18 @@ def by_loops(problem: Problem) -> Growth:
 
 def by_border(problem: Problem) -> Growth:
     """The loops only train the evidence by which its result is pruned."""
-    growth = _from_loops(problem, find_twins(problem.sides))
-    growth.board = border_first(problem.pieces, problem.sides, problem.progress)
+    growth = _from_loops(problem, find_twins(problem.trainer.shapes))
+    board = border_first(problem.pieces, problem.trainer.shapes, problem.progress)
+    board.rivals, growth.board = growth.board.rivals, board
     prune(growth.board, growth.evidence)
     return growth
 
 
 def by_bins(problem: Problem) -> Growth:
-    board = colour_bins(problem.pieces, problem.sides, problem.progress)
-    known, joints = (
-        (problem.sides, problem.index, problem.colour, problem.mistraced),
-        board.joints(),
-    )
-    evidence, _ = trained_on(joints, *known) if len(joints) >= FEWEST_SAMPLES else untrained(*known)
-    growth = problem.growth(board, evidence, None)
+    board = colour_bins(problem.pieces, problem.trainer.shapes, problem.progress)
+    trainer, joints = problem.trainer, board.joints()
+    trained = trainer.trained_on(joints) if len(joints) >= FEWEST_SAMPLES else trainer.untrained()
+    growth = problem.growth(board, trained, None)
     growth.fill()  # fewer loose pieces make every joint surer, so pruning takes back less
     prune(board, growth.evidence)
     if growth.fill():
@@ -92,28 +91,24 @@ BY_NAME = dict(zip(METHODS, (by_loops, by_border, by_bins), strict=True))
 
 def _from_loops(problem: Problem, twins: Twins | None) -> Growth:
     """Return a start in which the sure loops are joined."""
-    evidence, nearest = untrained(problem.sides, problem.index, problem.colour, problem.mistraced)
-    if Stage.SELF_TRAINING in problem.stages:
-        evidence, nearest = self_train(problem.index, evidence, nearest, problem.progress)
-    board = Board(len(problem.sides) // 4)
-    merge_loops(board, evidence, evidence.reranked(nearest).joints(), SURE)
-    return problem.growth(board, evidence, twins)
+    trainer, board = problem.trainer, Board(len(problem.trainer.shapes) // 4)
+    training = Stage.SELF_TRAINING in problem.stages
+    trained = trainer.self_trained(problem.progress) if training else trainer.untrained()
+    merge_loops(board, trained.evidence, trained.beliefs, SURE)
+    return problem.growth(board, trained, twins)
 
 
 def _from_twins(problem: Problem, twins: Twins) -> Growth | None:
     """Return a start in which every copy of the die is laid, if the die can be solved."""
-    shapes, colour = twins.averaged(problem.sides), problem.colour
-    averaged = replace(problem, sides=shapes, index=Index(shapes), colour=None)
-    die = _from_loops(replace(averaged, mistraced=np.zeros(len(shapes))), None)
+    shapes, colour = twins.averaged(problem.trainer.shapes), problem.trainer.colour
+    averaged = Trainer(shapes, Index(shapes), None, np.zeros(len(shapes)))
+    die = _from_loops(replace(problem, trainer=averaged), None)
     die.settle()
     board = lay_copies(die.board, twins, colour)
     if not len(board.joints()) or (colour and die.board.in_largest().mean() < _DIE_SOLVED):
         return None
     # Each copy must prove itself on its own sides.
-    evidence, _ = trained_on(
-        board.joints(), problem.sides, problem.index, colour, problem.mistraced, twins=twins
-    )
-    growth = problem.growth(board, evidence, twins)
+    growth = problem.growth(board, problem.trainer.trained_on(board.joints(), twins), twins)
     if twins.usual_copies > 2:
         chain_copies(growth)
     return growth

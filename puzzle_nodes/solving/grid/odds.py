@@ -5,9 +5,15 @@ import math
 import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.odds import sure_among
+
+_HEDGE = 0.3
+"""However few sides lack a mate, the last loose pieces may be strangers."""
+
+_THINNED = 2.0
+"""A rival gains no more than this from the lack of other open sides: it was chosen among all."""
 
 AT_HOME = 2.0
 """Where the pieces just fill their rectangle, one with a lower LLR may still be a stranger."""
@@ -29,4 +35,19 @@ def log_choices(board: Board, evidence: Evidence) -> float:
 
 def log_absence(board: Board, evidence: Evidence) -> float:
     """Return what adds to that because a side may have no mate in the set, as many have none."""
-    return math.log1p(len(open_sides(board, evidence)) / max(1, int((board.mate >= 0).sum())))
+    share = unmated_share(board, evidence)
+    return math.log(_HEDGE + share / (1 - share))
+
+
+def unmated_share(board: Board, evidence: Evidence) -> float:
+    """Return the share of the tabs and blanks that are thought to have no mate in the set."""
+    unjoined, joined = len(open_sides(board, evidence)), int((board.mate >= 0).sum())
+    return max(0, unjoined - board.unfound) / (unjoined + joined + 1)
+
+
+def joint_llrs(board: Board, evidence: Evidence, joints: Ints) -> Floats:
+    """Return all that speaks for each of (n, 2) joints that are made, less their rivals."""
+    choices = log_choices(board, evidence) + log_absence(board, evidence)
+    choices = max(choices, evidence.shape.log_choices - _THINNED)
+    lost = board.rivals.against(board.mate, choices)[joints].sum(axis=1)
+    return np.asarray(evidence.llr(*joints.T) + board.context[joints[:, 0]] - lost)

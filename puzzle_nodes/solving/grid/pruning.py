@@ -13,8 +13,8 @@ from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.diagonals import diagonals
-from puzzle_nodes.solving.grid.odds import log_absence, log_choices, sure_odds
-from puzzle_nodes.solving.odds import SURE
+from puzzle_nodes.solving.grid.odds import joint_llrs, log_absence, log_choices
+from puzzle_nodes.solving.odds import CAUTION, KEPT
 
 
 def prune(board: Board, evidence: Evidence) -> Floats:
@@ -29,18 +29,18 @@ def prune(board: Board, evidence: Evidence) -> Floats:
         corners = closed_corners(board.mate, joints.ravel())
         still = np.diff(board.cluster[tips // 4])[:, 0] == 0
         edges = np.concatenate([np.tile(joints, 2), corners, np.tile(tips[still], 2)]) // 4
-        llrs = evidence.llr(*joints.T) + board.context[joints[:, 0]]
+        llrs = joint_llrs(board, evidence, joints)
         llrs = np.concatenate([llrs, evidence.corners.loop_llr(corners), tip_llrs[still]])
         # One joint can be false and yet fit perfectly, so a thin seam is crossed late.
         late = np.append(_thinness(board, joints), np.repeat([0, 2], [len(corners), still.sum()]))
-        cuts = cut_weak_groups(board.cluster, edges, llrs, late, choices + sure_odds(board))
+        cuts = cut_weak_groups(board.cluster, edges, llrs, late, choices + KEPT, CAUTION)
         labels = components(len(board.cluster), joints[cuts.kept[: len(joints)]] // 4)
         # A cluster must also outweigh the prior of all its pieces, which a ring of fair joints
         # may not. Its first joint is picked from all sides: damaged leftovers can suit each other.
         sizes = np.bincount(labels)
         total = np.bincount(labels[edges[cuts.kept, 0]], llrs[cuts.kept], len(sizes))
         odds = (total - (sizes - 2) * choices - max(choices, evidence.shape.log_choices))[labels]
-        labels = np.where(odds < SURE, len(sizes) + np.arange(len(labels)), labels)
+        labels = np.where(odds < KEPT, len(sizes) + np.arange(len(labels)), labels)
         if (np.diff(labels[joints // 4]) == 0).all():
             return cuts.by_edge[: len(joints)] - choices
         board.regroup(labels)

@@ -16,7 +16,6 @@ from puzzle_nodes.solving.grid.beam import fill_rectangle, joints_of
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.odds import AT_HOME
-from puzzle_nodes.solving.grid.self_training import trained_on
 from puzzle_nodes.solving.odds import LEAD, SURE
 
 _MOST_PIECES = 130
@@ -52,8 +51,7 @@ def whole_rectangle(growth: Growth) -> Growth:
         scores = np.concatenate([totals for _, totals in found])
         joints = ways[scores.argmax()]
         if done < _ROUNDS:
-            known = evidence.sides, growth.index, evidence.colour, evidence.shape.mistraced
-            evidence, _ = trained_on(joints, *known)
+            evidence = growth.trainer.like(evidence).trained_on(joints).evidence
     # Part of a larger puzzle can be forced into a rectangle too. The sure joints hold either way,
     # so none may break, and the new ones alone must place the other clusters around the largest.
     sure, best = board.joints(), scores.max()
@@ -66,6 +64,7 @@ def whole_rectangle(growth: Growth) -> Growth:
     doubtful = _lacking(joints, ways[scores > scores.max() - LEAD], growth.twins) > 1
     doubtful |= np.bincount(joints.ravel() // 4, evidence.llr(*joints.T).repeat(2)) < AT_HOME
     whole = replace(growth, board=Board(count), evidence=evidence)
+    whole.board.rivals = board.rivals
     whole.board.join(joints[~doubtful[joints // 4].any(axis=1)])
     # No other piece is left to take a place.
     whole.board.context[whole.board.mate >= 0] = SURE

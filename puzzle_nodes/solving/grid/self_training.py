@@ -1,114 +1,174 @@
 """Self-training: find loops, fit the noise model to their joints, and look again."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
 import numpy as np
 
-from puzzle_nodes.matching.grid.descriptors import describe, shaped_sides
+from puzzle_nodes.matching.grid.descriptors import roughness, shaped_sides, sides_of
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
+from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
+from puzzle_nodes.matching.grid.evidence.picture import PictureEvidence
 from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.matching.grid.index import Candidates, SideIndex
-from puzzle_nodes.matching.grid.mahalanobis import euclidean, fit_mahalanobis
+from puzzle_nodes.matching.grid.evidence.tracing import mistraced
+from puzzle_nodes.matching.grid.index import Candidates, Index, SideIndex, ranks_of
+from puzzle_nodes.matching.grid.noise_model import NoiseModel
+from puzzle_nodes.matching.grid.residuals import SeamDistance
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.matching.statistics import FEWEST_SAMPLES
 from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.solving.grid.beliefs import Beliefs, propagate
 from puzzle_nodes.solving.grid.board import closed_corners
-from puzzle_nodes.solving.grid.loops import Loops, find_loops
+from puzzle_nodes.solving.grid.loops import find_loops
 
-CANDIDATES = 8
-_ROUNDS = 8
+CANDIDATES = 12
+_ROUNDS = 10
 _SETTLED = 1.05
 """Training ends when a round adds less than 5% to the joints."""
 
 _LIKELY = 1.0
-"""The log odds at which a loop is trained on. The fit resists a few false ones."""
+"""The log odds at which a joint of a loop is trained on. The fit resists a few false ones."""
+
+_NEAR_FIRST = 4
+"""Before training, a loop is believed if the product of its joints' ranks is at most this."""
+
+_TAIL = 8
+"""The nearest mates of a side that show how its strangers thin out."""
+
+_NONE = np.zeros((0, 2), int)
 
 
-def untrained(
-    shapes: Points,
-    index: SideIndex,
-    colour: ColourEvidence | None = None,
-    mistraced: Floats | None = None,
-) -> tuple[Evidence, Candidates]:
-    """Return a first guess at the evidence, and the candidates for all sides that have a shape."""
-    descriptors, metric = describe(shapes), euclidean()
-    sides = shaped_sides(descriptors)
-    nearest = index.candidates(metric, sides, CANDIDATES)
-    # With nothing known of true mates yet, a joint is scored against its sides' other candidates.
-    embedding, candidates = metric.embed(descriptors), nearest.joints()
-    usual = np.zeros(len(shapes))
-    usual[sides] = np.log(np.median(np.minimum(nearest.costs, 1e30), axis=1))
-    scores = usual[candidates].mean(axis=1) - np.log(embedding.costs_of(candidates))
-    for _ in range(2 if colour else 1):
-        joints = _undisputed(find_loops(len(shapes), candidates, scores))
+@dataclass(frozen=True, eq=False)
+class Trained:
+    evidence: Evidence
+    nearest: Candidates
+    """For all sides that have a shape."""
+
+    @cached_property
+    def shortlist(self) -> tuple[Ints, Floats]:
+        return self.evidence.shortlist(self.nearest)
+
+    @cached_property
+    def beliefs(self) -> Beliefs:
+        return propagate(self.evidence, *self.shortlist, self.evidence.shape.log_choices)
+
+
+@dataclass(frozen=True, eq=False)
+class Trainer:
+    """What is known of the pieces before any joint is."""
+
+    shapes: Points
+    index: SideIndex
+    colour: ColourEvidence | None
+    mistraced: Floats
+
+    @staticmethod
+    def of(
+        pieces: Sequence[Piece],
+        index: SideIndex | None = None,
+        located: Mapping[int, Location] | None = None,
+    ) -> "Trainer":
+        """`index` already holds these pieces. `located` are their places on the box's picture."""
+        sides, colours = sides_of(pieces), colours_of(pieces)
+        picture = PictureEvidence(pieces, sides, located) if located else None
+        colour = colours and ColourEvidence(*colours, picture=picture)
+        return Trainer(sides, index or Index(sides), colour, mistraced(pieces))
+
+    @cached_property
+    def _noise(self) -> NoiseModel:
+        return NoiseModel.of(self.shapes)
+
+    @cached_property
+    def _rough(self) -> Floats:
+        return roughness(self.shapes)
+
+    def like(self, evidence: Evidence) -> "Trainer":
+        """Return the trainer for the sides as they are cut in this evidence."""
+        if evidence.sides is self.shapes:
+            return self
+        return Trainer(
+            evidence.sides, Index(evidence.sides), evidence.colour, evidence.shape.mistraced
+        )
+
+    def untrained(self) -> Trained:
+        """Return the evidence of the prior noise model, at the level that the best loops show."""
+        return self._fitted(None, None, _NONE)
+
+    def trained_on(self, joints: Ints, twins: Twins | None = None) -> Trained:
+        """Return the evidence if these joints are true.
+
+        With `twins`, only the distinct shapes are searched, for a twin of a mate is no stranger.
+        """
+        return self._fitted(joints, twins, joints)
+
+    def self_trained(self, progress: Progress) -> Trained:
+        """Return the evidence after expectation-maximisation.
+
+        Shape is fitted to the likely joints. Colour is fitted to a sample of all of them, since
+        the likely ones alone are those whose colours agree best.
+        """
+        trained, known = self.untrained(), 0
+        for done in range(1, _ROUNDS):
+            progress("Matching sides", done, _ROUNDS)
+            joints = _undisputed(trained.beliefs.best_first(_LIKELY).joints)
+            if len(joints) <= _SETTLED * known:
+                break
+            trained, known = self._fitted(joints, None, trained.beliefs.drawn()), len(joints)
+            if 2 * _SETTLED * known > len(trained.nearest.sides):
+                break
+        progress("Matching sides", _ROUNDS, _ROUNDS)
+        return trained
+
+    def _fitted(self, joints: Ints | None, twins: Twins | None, for_colour: Ints) -> Trained:
+        noise, shapes, known = self._noise, self.shapes, _NONE if joints is None else joints
+        metric, shaped = noise.search_metric(known), shaped_sides(noise.descriptors)
+        searched, rows = np.unique(twins.original[shaped] if twins else shaped, return_inverse=True)
+        found = self.index.candidates(metric, searched, CANDIDATES)
+        pairs = np.stack(np.broadcast_arrays(searched[:, None], found.mates), axis=-1)
+        distance, costs = noise.seam_distance(known, pairs[:, 1:][found.mates[:, 1:] >= 0])
+        rescored = np.full(found.mates.shape, np.inf)
+        rescored[found.mates >= 0] = distance.costs_of(pairs[found.mates >= 0])
+        order = np.argsort(rescored, axis=1)
+        mates, rescored = (np.take_along_axis(a, order, 1)[rows] for a in (found.mates, rescored))
+        nearest, colour = Candidates(shaped, mates, rescored), self.colour
+
+        mate = np.full(len(shapes), -1)
+        mate[known] = known[:, ::-1]
+        loops = closed_corners(mate, known.ravel())
+        corners = CornerEvidence.fit(shapes, loops, colour is not None, self.mistraced)
+        if joints is None:
+            joints = _best_loops(len(shapes), nearest, distance)
+            costs = distance.costs_of(joints)
+        elif colour:
+            colour = colour.trained_on(for_colour)
         shape = ShapeEvidence(
-            shapes, metric, nearest, joints, embedding.costs_of(joints), len(sides), mistraced
+            metric,
+            metric.embed(noise.descriptors),
+            distance,
+            self._rough,
+            replace(nearest, costs=rescored[:, :_TAIL]),
+            joints,
+            costs,
+            len(searched),
+            self.mistraced,
         )
-        # These loops are a guess. Corners that were not asked to close say nothing if false.
-        evidence = _evidence(shapes, shape, np.zeros((0, 4), int), colour)
-        if colour:
-            candidates = evidence.reranked(nearest).joints()
-            scores = evidence.llr(*candidates.T)
-    return evidence, nearest
+        return Trained(Evidence(shapes, shape, corners, colour, np.full(len(shapes), -1)), nearest)
 
 
-def self_train(
-    index: SideIndex, evidence: Evidence, nearest: Candidates, progress: Progress
-) -> tuple[Evidence, Candidates]:
-    """Return better evidence and candidates than those given."""
-    known, total = FEWEST_SAMPLES / _SETTLED - 1, len(evidence.sides)
-    for done in range(1, _ROUNDS):
-        progress("Matching sides", done, _ROUNDS)
-        joints, choices = evidence.reranked(nearest).joints(), evidence.shape.log_choices
-        loops = find_loops(total, joints, evidence.llr(*joints.T), evidence.corners.loop_llr)
-        # Two true joints must not carry two false ones.
-        each = np.sort(evidence.llr(loops.joints[..., 0], loops.joints[..., 1]), axis=1)
-        weaker_half = loops.scores - each[:, 2:].sum(axis=1)
-        loops = loops[np.minimum(loops.scores - 3 * choices, weaker_half - choices) > _LIKELY]
-        joints = _undisputed(loops)
-        if len(joints) <= _SETTLED * known:
-            break
-        known = len(joints)
-        evidence, nearest = trained_on(
-            joints, evidence.sides, index, evidence.colour, evidence.shape.mistraced, loops.corners
-        )
-    progress("Matching sides", _ROUNDS, _ROUNDS)
-    return evidence, nearest
+def _best_loops(total: int, nearest: Candidates, distance: SeamDistance) -> Ints:
+    """Return the joints of the loops whose sides rank each other best."""
+    joints = replace(nearest, mates=nearest.mates[:, :3]).joints()
+    ranks = np.log1p(ranks_of(joints, -distance.costs_of(joints))).mean(axis=1)
+    loops = find_loops(total, joints) % max(1, len(joints))
+    best = ranks[loops].sum(axis=1) < np.log(_NEAR_FIRST + 0.1)
+    return _undisputed(joints[np.unique(loops[best])])
 
 
-def trained_on(
-    joints: Ints,
-    shapes: Points,
-    index: SideIndex,
-    colour: ColourEvidence | None,
-    mistraced: Floats,
-    corners: Ints | None = None,
-    twins: Twins | None = None,
-) -> tuple[Evidence, Candidates]:
-    """Return the evidence if these joints are true. `corners` are by default those they close.
-
-    With `twins`, only the distinct shapes are searched, for a twin of a mate is no stranger.
-    """
-    descriptors, mate = describe(shapes), np.full(len(shapes), -1)
-    mate[joints] = joints[:, ::-1]
-    (metric, costs), shaped = fit_mahalanobis(descriptors, joints), shaped_sides(descriptors)
-    searched, rows = np.unique(twins.original[shaped] if twins else shaped, return_inverse=True)
-    distinct = index.candidates(metric, searched, CANDIDATES)
-    nearest = Candidates(shaped, distinct.mates[rows], distinct.costs[rows])
-    shape = ShapeEvidence(shapes, metric, nearest, joints, costs, len(searched), mistraced)
-    corners = closed_corners(mate, joints.ravel()) if corners is None else corners
-    return _evidence(shapes, shape, corners, colour and colour.trained_on(joints)), nearest
-
-
-def _evidence(
-    shapes: Points, shape: ShapeEvidence, loops: Ints, colour: ColourEvidence | None
-) -> Evidence:
-    corners = CornerEvidence.fit(shapes, loops, colour is not None, shape.mistraced)
-    return Evidence(shapes, shape, corners, colour, np.full(len(shapes), -1))
-
-
-def _undisputed(loops: Loops) -> Ints:
-    """Return the loops' joints, but for those that share a side with another."""
-    joints, _ = loops.distinct_joints()
-    return joints[(np.bincount(joints.ravel())[joints] == 1).all(axis=1)]
+def _undisputed(joints: Ints) -> Ints:
+    """Return those of the joints that share no side with another."""
+    return np.asarray(joints[(np.bincount(joints.ravel())[joints] == 1).all(axis=1)])

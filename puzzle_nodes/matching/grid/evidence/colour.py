@@ -30,9 +30,6 @@ _USUAL_LOG_P, _BANDWIDTH = 5.0, 0.7
 _STEEPEST = 8.0
 """Beyond the nearest strangers, they thin out no faster than this power of the cost."""
 
-_TEMPERING = 0.85
-"""A piece's four sides share its colour, so their evidence is not quite independent."""
-
 _WORST = math.log(0.01)
 """Glare, or a line in the picture that follows the cut, spoils about this share of joints."""
 
@@ -118,4 +115,4 @@ def _tabulate(log_p: Floats) -> Floats:
     kernel = np.exp(-0.5 * ((_LOG_P[:, None] - _LOG_P) / _BANDWIDTH) ** 2)
     llrs = np.log(kernel @ counts / counts.sum() / (kernel @ by_chance))
     # A rarer match is never worse news.
-    return np.asarray(_TEMPERING * np.maximum(np.maximum.accumulate(llrs[::-1])[::-1], _WORST))
+    return np.asarray(np.maximum(np.maximum.accumulate(llrs[::-1])[::-1], _WORST))

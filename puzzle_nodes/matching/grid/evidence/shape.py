@@ -12,14 +12,15 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import describe, overwritten, roughness
 from puzzle_nodes.matching.grid.index import Candidates
 from puzzle_nodes.matching.grid.mahalanobis import Embedding, Mahalanobis
+from puzzle_nodes.matching.grid.residuals import SeamDistance
 from puzzle_nodes.matching.statistics import PRIOR_COUNT, deviation, log_t
 from puzzle_nodes.model.geometry import Floats, Ints, Points
 
 _USUAL_SPREAD, _WIDEST_SPREAD = 0.45, 0.55
 """The spread of the log costs of true joints in real puzzles: as a rule, and at most."""
 
-_NO_LEVEL = math.log(0.005)
-"""The Euclidean cost of true mates in a good scan, for a set in which no loop closes."""
+_NO_LEVEL = math.log(40)
+"""The log cost of true mates in a good scan, for a set in which no loop closes."""
 
 _STEEPEST_WEAR, _MOST_WEAR = 1.5, 1.0
 """Roughness foretells a joint's log cost this far. Beyond it lies damage, which need not."""
@@ -30,7 +31,7 @@ _TAIL = 0.2
 _CHANCE_DENSITY = 0.3
 """Random pairs spread over about three units of log cost."""
 
-_LEAST_REPEATS = 0.007
+_LEAST_REPEATS = 0.003
 """Dies repeat shapes. This share of sides is taken to have a double, even if none is seen."""
 
 _CLEAR = 3.0
@@ -43,31 +44,33 @@ _RUINED = 0.001
 class ShapeEvidence:
     def __init__(
         self,
-        shapes: Points,
         metric: Mahalanobis,
+        embedding: Embedding,
+        distance: SeamDistance,
+        rough: Floats,
         candidates: Candidates,
         joints: Ints,
         costs: Floats,
         searched: int,
-        mistraced: Floats | None = None,
+        mistraced: Floats,
     ) -> None:
         """Calibrate on (n, 2) `joints` that are taken to be true, with their held-out `costs`.
 
-        `candidates` are those of the sides that are not straight, found among `searched` sides.
-        `mistraced` is each side's chance of having been traced wrongly.
+        `candidates` are those of the sides that are not straight, found among `searched` sides,
+        with their costs by `distance`. `mistraced` is each side's chance of a wrong outline.
         """
-        self.metric, self.embedding = metric, metric.embed(describe(shapes))
-        self.mistraced = np.zeros(len(shapes)) if mistraced is None else mistraced
+        self.metric, self.embedding, self.distance = metric, embedding, distance
+        self.mistraced, total = mistraced, len(rough)
         self.log_choices = math.log(max(4, searched))
         """The evidence that it takes to pick one side out of all."""
-        self._training_mate: Ints = np.full(len(shapes), -1)
-        self._held_out: Floats = np.ones(len(shapes))
+        self._training_mate: Ints = np.full(total, -1)
+        self._held_out: Floats = np.ones(total)
         self._training_mate[joints], self._held_out[joints] = joints[:, ::-1], costs[:, None]
 
         # A side's radius is the log cost of its k-th nearest neighbour. The number of strangers
         # within a log cost grows exponentially, at a rate that the nearer neighbours show.
         logs = np.log(_filled(candidates.costs))[:, : max(3, round(_TAIL * searched))]
-        self._radius: Floats = np.full(len(shapes), np.median(logs[:, -1]) if len(logs) else 0.0)
+        self._radius: Floats = np.full(total, np.median(logs[:, -1]) if len(logs) else 0.0)
         self._radius[candidates.sides] = logs[:, -1]
         rivals = logs[:, -1:] - logs[:, 1:-1]
         self._rate = 1 / max(float(rivals.mean()), 0.1) if rivals.size else 1.0
@@ -75,7 +78,7 @@ class ShapeEvidence:
 
         # An unusual side is far from all others, and somewhat far from its own mate too.
         # So is a worn one. Both are taken out by linear regression.
-        self._rough = roughness(shapes)
+        self._rough = rough
         self._usual_rough = float(np.median(self._rough))
         wear, radius = self._wear(*joints.T), self._radius[joints].mean(axis=1)
         mates = np.log(costs)
@@ -89,15 +92,16 @@ class ShapeEvidence:
             # So wide a spread means that some of the joints are false. The true are the cheaper.
             self._spread = _WIDEST_SPREAD
             self._level += min(0.0, float(np.quantile(errors, 0.2)) + _WIDEST_SPREAD)
-        self.usual_cost = math.exp(self._level + self._slope * float(np.median(self._radius)))
+        some = joints if len(joints) else candidates.joints()
+        self.usual_cost = float(np.median(embedding.costs_of(some[:4000]))) if len(some) else 1.0
 
         # A double fits as well as the mate does, so their number bounds what one joint can prove.
         second = self._of_cost(candidates.costs[:, 1].clip(max=1e9), *[candidates.sides] * 2)
         doubles = float((second > self.log_choices + _CLEAR).sum()) / max(1, len(second))
-        self._surest = self.log_choices - math.log(_LEAST_REPEATS + 3 * doubles)
+        self._surest = self.log_choices - math.log(_LEAST_REPEATS + doubles)
 
     def llr(self, sides: Ints, mates: Ints) -> Floats:
-        costs = self.embedding.costs_of(np.stack([sides.ravel(), mates.ravel()], axis=1))
+        costs = self.distance.costs_of(np.stack([sides.ravel(), mates.ravel()], axis=1))
         # A joint on which the metric was fitted would otherwise vouch for itself.
         trained = (self._training_mate[sides] == mates) & (self._training_mate[mates] == sides)
         costs = np.where(trained, self._held_out[sides], costs.reshape(sides.shape))
@@ -110,6 +114,7 @@ class ShapeEvidence:
         new, fresh = copy.copy(self), vars(self.metric.embed(describe(shapes)))
         parts = (overwritten(old, sides, fresh[name]) for name, old in vars(self.embedding).items())
         new.embedding = Embedding(*parts)
+        new.distance = self.distance.recut(sides, describe(shapes))
         new._radius = overwritten(self._radius, sides, self._radius[like])
         new.mistraced = overwritten(self.mistraced, sides, self.mistraced[like])
         new._rough = overwritten(self._rough, sides, roughness(shapes))

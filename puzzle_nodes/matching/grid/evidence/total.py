@@ -12,9 +12,12 @@ from puzzle_nodes.matching.grid.descriptors import overwritten, side_numbers
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
 from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
-from puzzle_nodes.matching.grid.index import Candidates, cheapest
+from puzzle_nodes.matching.grid.index import Candidates, nearest_mates, ranks_of
 from puzzle_nodes.matching.grid.mahalanobis import Embedding
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
+
+_KEPT = 8
+"""A joint is shortlisted if it is among so many of the best at either of its sides."""
 
 _CONFIRMED = 40.0
 """The LLR of a person's having tried the joint."""
@@ -58,22 +61,21 @@ class Evidence:
             np.hstack([shape.as_tab, own]), np.hstack([shape.as_blank, facing]), shape.bulge
         )
 
-    def reranked(self, candidates: Candidates) -> Candidates:
-        """Return the likeliest of these candidates by shape, and of those that colour brings."""
+    def shortlist(self, candidates: Candidates) -> tuple[Ints, Floats]:
+        """Return the likelier (n, 2) joints that shape or colour proposes, and their LLRs."""
         sides, count = candidates.sides, candidates.mates.shape[1]
-        if self.colour is None or not len(sides):
-            return candidates
-        more = cheapest(self.embedding(sides), sides, 3 * count).mates
-        if self.colour.picture:
-            named = self.colour.picture.mates[sides]
-            more = np.column_stack([more, np.where(np.isin(named, sides), named, -1)])
-        mates: Ints = np.sort(np.hstack([candidates.mates, more]))
-        row, column = np.nonzero((mates >= 0) & (np.diff(mates, prepend=-1) != 0))
-        costs: Floats = np.full(mates.shape, np.inf)
-        costs[row, column] = -self.llr(sides[row], mates[row, column])
-        best = np.argsort(costs, axis=1)[:, :count]
-        mates, costs = np.take_along_axis(mates, best, 1), np.take_along_axis(costs, best, 1)
-        return Candidates(sides, np.where(np.isfinite(costs), mates, -1), np.exp(costs))
+        if self.colour and len(sides):
+            nearest = nearest_mates(self.embedding(sides), sides, count)
+            more = [candidates.mates, np.where(nearest < 0, -1, sides[nearest])]
+            if self.colour.picture:
+                named = self.colour.picture.mates[sides, None]
+                more.append(np.where(np.isin(named, sides), named, -1))
+            candidates = replace(candidates, mates=np.hstack(more))
+        joints = candidates.joints()
+        llrs = self.llr(*joints.T)
+        joints, llrs = joints[llrs > 0], llrs[llrs > 0]
+        kept = ranks_of(joints, llrs).min(axis=1) < _KEPT
+        return joints[kept], llrs[kept]
 
     def recut(self, pieces: Ints, shapes: Points, like: Ints) -> "Evidence":
         """Return the evidence if these pieces had these (n, 4, 64) sides.

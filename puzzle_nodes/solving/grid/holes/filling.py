@@ -31,6 +31,9 @@ _FEW = 0.1
 """A cluster this small beside the largest may be loose pieces that happen to fit each other. With
 only this share of the pieces loose, the rest has been eliminated."""
 
+_SCRAP = 3
+"""So may a cluster of this many, however small the puzzle is."""
+
 _MOST_RECUT = 400
 """With more pieces loose than this and a few in a hundred, the trouble is not wrong corners."""
 
@@ -46,7 +49,7 @@ def fill_holes(
     if not len(walls) or len(board.clusters) == 1:
         return None
     sizes = np.bincount(board.cluster)[board.cluster]
-    scraps = sizes <= max(1, _FEW * sizes.max())
+    scraps = sizes <= max(1, min(_SCRAP, sizes.max() // 2), _FEW * sizes.max())
     needed = log_choices(board, evidence) + sure_odds(board)
     prior, loose = np.zeros(len(walls)), free
     if few := len(free) <= max(2, _FEW * len(pieces)):

@@ -78,10 +78,18 @@ def as_cut(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> list[
 
 def turned_over(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> list[Placement]:
     """As `as_cut`, for the pieces' mirror images."""
-    flipped = mirrored(evidence.sides.reshape(len(board.cluster), 4, -1))[:, ::-1]
-    trial = evidence.recut(pieces, flipped[pieces], side_numbers(pieces).reshape(-1, 4)[:, ::-1])
-    found = as_cut(board, trial, walls, pieces)
+    trial = with_mirror_images(evidence, pieces)
+    flipped, found = (
+        trial.sides.reshape(len(board.cluster), 4, -1),
+        as_cut(board, trial, walls, pieces),
+    )
     return [replace(each, sides=flipped[each.piece], turned_over=True) for each in found]
+
+
+def with_mirror_images(evidence: Evidence, pieces: Ints) -> Evidence:
+    """Return the evidence if these pieces were turned over."""
+    sides = side_numbers(pieces).reshape(-1, 4)[:, ::-1]
+    return evidence.recut(pieces, mirrored(evidence.sides[sides]), sides)
 
 
 def place(board: Board, walls: Ints, piece: int, first: int) -> bool:

@@ -49,11 +49,11 @@ def chain_copies(growth: Growth) -> None:
     evidence = replace(evidence, corners=replace(evidence.corners, broken_border_llr=_NEVER))
     straights = evidence.straight.reshape(-1, 4).sum(axis=1)
     while (before := len(board.clusters)) > 1:
-        joints, choices = growth.candidates(), log_choices(board, evidence)
-        merge_seams(board, evidence, joints, LEAD)
+        beliefs, choices = growth.beliefs(), log_choices(board, evidence)
+        merge_seams(board, evidence, beliefs, LEAD)
         if len(board.clusters) < before or fill_plainly(board, evidence, twins, 0):
             continue
-        joints = np.concatenate([joints, joints[:, ::-1]])
+        joints = np.concatenate([beliefs.joints, beliefs.joints[:, ::-1]])
         joints = joints[board.in_largest()[joints[:, 0] // 4] & board.free()[joints[:, 1] // 4]]
         llrs = evidence.llr(*joints.T)
         in_copy = twins.copies[joints[:, 0] // 4] == twins.usual_copies

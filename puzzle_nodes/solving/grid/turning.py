@@ -1,0 +1,59 @@
+"""Try each placed piece the other ways round in its own place, and turned over.
+
+A piece that is nearly symmetrical fits in more ways than one, and growth takes the first it finds.
+"""
+
+import numpy as np
+
+from puzzle_nodes.matching.grid.descriptors import next_side
+from puzzle_nodes.matching.grid.evidence.total import Evidence
+from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.solving.grid.board import Board
+from puzzle_nodes.solving.grid.growth import Growth, Stage
+from puzzle_nodes.solving.grid.holes.placements import hole_llr, with_mirror_images
+from puzzle_nodes.solving.grid.pruning import prune
+from puzzle_nodes.solving.odds import KEPT
+
+_UNSURE = np.exp(-KEPT)
+
+_RARELY_DOWN = 0.005
+"""The share of pieces that is taken to lie face down, even if none is known to."""
+
+
+def settle_turns(growth: Growth) -> Floats:
+    """Lay each piece the way that is sure, or take it out. Return `other_ways` for the rest."""
+    board, retried = growth.board, False
+    while len(unsure := np.flatnonzero((odds := other_ways(board, growth.evidence)) > _UNSURE)):
+        board.loosen(unsure)
+        if not retried and Stage.HOLE_FILLING in growth.stages:
+            growth.fill()  # it weighs all the ways at once
+        prune(board, growth.evidence)
+        retried = True
+    return odds
+
+
+def other_ways(board: Board, evidence: Evidence) -> Floats:
+    """Return the odds that each piece lies in its place some other way than it does."""
+    count, placed = len(board.cluster), np.flatnonzero(~board.free())
+    told = evidence.confirmed.reshape(-1, 4).max(axis=1) >= 0
+    placed, odds = placed[~told[placed]], np.zeros(count)
+    walls, down = board.mate.reshape(-1, 4)[placed], board.mirrored.mean() + _RARELY_DOWN
+    now = hole_llr(board, evidence, walls, 4 * placed)
+    mirror = np.where(board.mirrored[placed], -1, 1) * np.log(down)
+    for trial, turns, prior in (
+        (evidence, range(1, 4), 0 * mirror),
+        (with_mirror_images(evidence, placed), range(4), mirror),
+    ):
+        for turn in turns:
+            first = 4 * placed + turn
+            rows = _interlocking(trial, walls, first)
+            llrs = hole_llr(board, trial, walls[rows], first[rows]) + prior[rows]
+            odds[placed[rows]] += np.exp(llrs - now[rows])
+    return odds
+
+
+def _interlocking(evidence: Evidence, walls: Ints, first: Ints) -> Ints:
+    """Return the pieces that put no tab against a tab, and no blank against a blank."""
+    bulge = evidence.shape.embedding.bulge
+    alike = bulge[walls] * bulge[next_side(first[:, None], np.arange(4))] > 1e-3
+    return np.flatnonzero(~(alike & (walls >= 0)).any(axis=1))
