@@ -12,11 +12,12 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.beam import fill_rectangle, joints_of
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.odds import AT_HOME
-from puzzle_nodes.solving.odds import LEAD, SURE
+from puzzle_nodes.solving.odds import KEPT, LEAD, SURE
 
 _MOST_PIECES = 130
 _NEARLY_WHOLE = 0.9
@@ -58,14 +59,16 @@ def whole_rectangle(growth: Growth) -> Growth:
     broken, added = _lacking(joints, sure, growth.twins), best - llrs[tuple(sure.T)].sum()
     corners = flat.reshape(-1, 4).sum(axis=1) == 2
     loose = _needed(len(board.clusters) - 1, int((corners & board.free()).sum()))
-    if broken.any() or best < _needed(count, int(corners.sum())) or added < loose:
+    if broken.any() or best < _needed(count, int(corners.sum())) + SURE or added < loose + KEPT:
         return growth
     # A piece that a near rival moves loses all its mates, and its neighbours only one.
     doubtful = _lacking(joints, ways[scores > scores.max() - LEAD], growth.twins) > 1
-    doubtful |= np.bincount(joints.ravel() // 4, evidence.llr(*joints.T).repeat(2)) < AT_HOME
+    # A stranger, or half of another puzzle, can complete a rectangle and yet fit nowhere.
+    zeros, fits = np.zeros(len(joints), int), evidence.llr(*joints.T)
+    held = cut_weak_groups(np.zeros(count, int), joints // 4, fits, zeros, AT_HOME, AT_HOME).kept
     whole = replace(growth, board=Board(count), evidence=evidence)
     whole.board.rivals = board.rivals
-    whole.board.join(joints[~doubtful[joints // 4].any(axis=1)])
+    whole.board.join(joints[held & ~doubtful[joints // 4].any(axis=1)])
     # No other piece is left to take a place.
     whole.board.context[whole.board.mate >= 0] = SURE
     whole.run()
@@ -73,12 +76,12 @@ def whole_rectangle(growth: Growth) -> Growth:
 
 
 def _needed(parts: int, corners: int) -> float:
-    """Return the LLR at which one arrangement of so many parts is sure.
+    """Return the LLR at which one arrangement of so many parts is as likely as not.
 
     Each has a choice of places and of four turns. Its `corners` can only change places.
     """
     corners = min(corners, 4, parts)
-    return _MARGIN * ((parts - corners) * math.log(4 * parts) + math.lgamma(1 + corners)) + SURE
+    return _MARGIN * ((parts - corners) * math.log(4 * parts) + math.lgamma(1 + corners))
 
 
 def _lacking(joints: Ints, others: Ints, twins: Twins) -> Ints:

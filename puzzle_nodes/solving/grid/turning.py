@@ -39,13 +39,13 @@ def other_ways(board: Board, evidence: Evidence) -> Floats:
     placed, odds = placed[~told[placed]], np.zeros(count)
     walls, down = board.mate.reshape(-1, 4)[placed], board.mirrored.mean() + _RARELY_DOWN
     now = hole_llr(board, evidence, walls, 4 * placed)
+    # The mirror images are added as more pieces, for their neighbours stay as they are.
+    images = count + np.arange(len(placed))
+    trial = with_mirror_images(evidence, placed, images)
     mirror = np.where(board.mirrored[placed], -1, 1) * np.log(down)
-    for trial, turns, prior in (
-        (evidence, range(1, 4), 0 * mirror),
-        (with_mirror_images(evidence, placed), range(4), mirror),
-    ):
+    for pieces, turns, prior in ((placed, range(1, 4), 0 * mirror), (images, range(4), mirror)):
         for turn in turns:
-            first = 4 * placed + turn
+            first = 4 * pieces + turn
             rows = _interlocking(trial, walls, first)
             llrs = hole_llr(board, trial, walls[rows], first[rows]) + prior[rows]
             odds[placed[rows]] += np.exp(llrs - now[rows])

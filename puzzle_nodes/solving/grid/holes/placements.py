@@ -78,7 +78,7 @@ def as_cut(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> list[
 
 def turned_over(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> list[Placement]:
     """As `as_cut`, for the pieces' mirror images."""
-    trial = with_mirror_images(evidence, pieces)
+    trial = with_mirror_images(evidence, pieces, pieces)
     flipped, found = (
         trial.sides.reshape(len(board.cluster), 4, -1),
         as_cut(board, trial, walls, pieces),
@@ -86,10 +86,10 @@ def turned_over(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> 
     return [replace(each, sides=flipped[each.piece], turned_over=True) for each in found]
 
 
-def with_mirror_images(evidence: Evidence, pieces: Ints) -> Evidence:
-    """Return the evidence if these pieces were turned over."""
+def with_mirror_images(evidence: Evidence, pieces: Ints, numbers: Ints) -> Evidence:
+    """Return the evidence with these pieces turned over, as the pieces with these numbers."""
     sides = side_numbers(pieces).reshape(-1, 4)[:, ::-1]
-    return evidence.recut(pieces, mirrored(evidence.sides[sides]), sides)
+    return evidence.recut(numbers, mirrored(evidence.sides[sides]), sides)
 
 
 def place(board: Board, walls: Ints, piece: int, first: int) -> bool:
