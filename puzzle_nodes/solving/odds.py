@@ -6,7 +6,7 @@ SURE = 7.0
 """About 1,000 to 1 that a placement is no accident."""
 
 KEPT = 3.0
-"""A grid's piece stays in its cluster at 20 to 1, and its confidence says so."""
+"""A piece stays in its cluster at 20 to 1, and its confidence says so."""
 
 CAUTION = 0.5
 """A group needs this much more for each unit of the logarithm of its size, as more is at stake."""

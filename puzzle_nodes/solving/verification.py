@@ -17,6 +17,7 @@ from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.solving.contact import Contact, measure_contact
 from puzzle_nodes.solving.cuts import cut_weak_groups
+from puzzle_nodes.solving.odds import KEPT
 from puzzle_nodes.solving.pose_graph import optimised
 
 OPEN_GAP = 0.05
@@ -95,7 +96,7 @@ def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors)
         llrs, edges = np.array([match.llr for match in matches]), contact.matched
         llrs = np.where(closed, llrs, np.minimum(llrs, 0))
         seam = np.array([match.is_seam for match in matches])
-        cuts = cut_weak_groups(cluster, edges, llrs, 1 - seam, priors.choices)
+        cuts = cut_weak_groups(cluster, edges, llrs, 1 - seam, priors.choices + KEPT)
         # A misfit spoils the poses around it, so the rest is judged only once it is out.
         sound = ~np.isin(edges, list(faults)).any(axis=1) if faults else closed & cuts.kept
         labels = components(len(cluster), edges[seam & sound])

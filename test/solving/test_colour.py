@@ -6,8 +6,10 @@ import pytest
 
 from benchmarks.scoring import score
 from puzzle_nodes.api import BadInput, Recogniser, solve
+from puzzle_nodes.matching.grid.descriptors import sides_of
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
+from puzzle_nodes.matching.grid.twins import find_twins
 from puzzle_nodes.model.colours import COLOURS_SHAPE, colour_probes, side_colours
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
@@ -59,13 +61,13 @@ def test_a_printed_puzzle_with_pieces_missing_gets_no_wrong_joint():
     assert (result.right > 0.8 * result.joints, result.wrong) == (True, 0)
 
 
-@pytest.mark.parametrize("number", [1, 5, 37])
-def test_a_piece_with_no_colours_that_fits_either_way_round_is_not_turned_by_guess(number):
+@pytest.mark.parametrize(("number", "ways"), [(1, 1), (5, 2), (37, 4)])
+def test_a_piece_with_no_colours_is_placed_only_if_it_fits_one_way_round(number, ways):
     pieces, places = printed(10, 10, variety=0.0)
     pieces = list(pieces)
     pieces[number] = replace(pieces[number], colours=None)
     result = score(solve(pieces), places)
-    assert (result.right, result.wrong) == (176, 0)
+    assert (result.right, result.wrong) == (180 if ways == 1 else 176, 0)
 
 
 @pytest.mark.parametrize("copies", [2, 3])
@@ -74,6 +76,23 @@ def test_colour_decides_between_twins(copies):
     layout = solve(pieces)
     result = score(layout, places)
     assert (result.right, result.wrong, layout.twins) == (332, 0, [])
+
+
+def test_a_patch_of_twins_that_only_a_plain_rim_holds_is_marked():
+    pieces, places = printed(10, 18, copies=2)
+    # Each piece of the patch has a neighbour within it whose print runs on.
+    away = [max(abs(cell.real - 4), abs(cell.imag + 4)) for ((cell, _),) in places]
+    pieces = [
+        replace(p, colours=None) if twin_is_plain else p
+        for p, twin_is_plain in zip(pieces, in_groups_of(np.equal(away, 2), pieces), strict=True)
+    ]
+    marked = {number for group in solve(pieces).twins for number in group}
+    assert marked == set(np.flatnonzero(in_groups_of(np.less(away, 3), pieces)))
+
+
+def in_groups_of(chosen, pieces):
+    group = find_twins(sides_of(pieces)).group
+    return np.isin(group, group[chosen])
 
 
 def test_colour_that_tells_nothing_gets_no_say():

@@ -107,6 +107,9 @@ def _from_twins(problem: Problem, twins: Twins) -> Growth | None:
     board = lay_copies(die.board, twins, colour)
     if not len(board.joints()) or (colour and die.board.in_largest().mean() < _DIE_SOLVED):
         return None
+    if colour:
+        # Most of those joints are right, and show how the print runs on in this puzzle.
+        board = lay_copies(die.board, twins, colour.trained_on(board.joints()))
     # Each copy must prove itself on its own sides.
     growth = problem.growth(board, problem.trainer.trained_on(board.joints(), twins), twins)
     if twins.usual_copies > 2:

@@ -6,14 +6,16 @@ from itertools import combinations, count
 
 import numpy as np
 
+from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.pruning import prune
-from puzzle_nodes.solving.odds import LEAD
+from puzzle_nodes.solving.odds import BEYOND_DOUBT, CAUTION, LEAD
 
 _ROUNDS = 10
 
@@ -102,5 +104,24 @@ def choose_twins(growth: Growth) -> Flags:
     # A piece with no known twin is in the right copy if its print runs on.
     llrs = colour.llr(np.arange(len(board.mate)), board.mate) * (board.mate >= 0)
     sure = twins.twinned | (llrs.reshape(-1, 4).sum(axis=1) > LEAD)
-    sure[pairs[now - then < LEAD]] = False
-    return np.asarray(sure)
+    return np.asarray(sure & _held_by_print(board, colour, turned))
+
+
+def _held_by_print(board: Board, colour: ColourEvidence, twin_sides: Ints) -> Flags:
+    """Return the pieces that are in no patch that could change places with its twin.
+
+    `twin_sides` has the (n, 2, 4) like sides of each pair of twins. Such a change costs only what
+    the joints on the patch's rim lose, so the patches are the weak cuts of those losses.
+    """
+    walls, losses = board.mate[twin_sides], np.full(len(board.mate), np.inf)
+    now, then = (
+        (colour.llr(own, walls) * (walls >= 0)).sum(axis=1)
+        for own in (twin_sides, twin_sides[:, ::-1])
+    )
+    np.minimum.at(losses, twin_sides, (now - then)[:, None])
+    joints = board.joints()
+    losses, pieces = losses[joints].min(axis=1).clip(max=BEYOND_DOUBT), joints // 4
+    late = np.zeros(len(joints), int)
+    kept = cut_weak_groups(board.cluster, pieces, losses, late, LEAD, CAUTION).kept
+    labels = components(len(board.cluster), pieces[kept])
+    return np.asarray(2 * np.bincount(labels)[labels] > np.bincount(board.cluster)[board.cluster])
