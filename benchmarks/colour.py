@@ -1,16 +1,10 @@
 """Identical tabs by each method that uses colour, and real backs with their fronts."""
 
-import json
-import tempfile
-import time
-from pathlib import Path
-
 import numpy as np
 
-from benchmarks.command import layout_of, run_quietly
-from benchmarks.puzzles import data, generated, read_truth
+from benchmarks.puzzles import generated, with_fronts
 from benchmarks.scoring import score
-from puzzle_nodes.api import Layout, Observation, read_saved_pieces, solve
+from puzzle_nodes.api import Layout, Observation, solve
 from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
 from puzzle_nodes.matching.grid.twins import find_twins
 from puzzle_nodes.model.geometry import Ints
@@ -51,24 +45,11 @@ def with_twins_swapped(pieces: list[Observation], joints: Ints) -> Ints:
     return renamed[joints]
 
 
-def with_fronts(name: str) -> None:
-    with tempfile.TemporaryDirectory() as out:
-        start = time.perf_counter()
-        run_quietly(
-            "solve", data(f"{name}/backs"), "--fronts", data(f"{name}/fronts"), "--out", out
-        )
-        taken, solution = time.perf_counter() - start, Path(out, "solution.json").read_text()
-        pieces = read_saved_pieces(Path(out))
-    result = json.loads(solution)
-    layout, seen = layout_of(result["pieces"]), [(p.image, p.centre_px) for p in pieces]
-    mirrored = [
-        [(-cell.conjugate(), turn and -turn) for cell, turn in places]
-        for places in read_truth(data(f"{name}/truth.csv"), seen)[0]
-    ]
-    print(
-        f"{name}: {score(layout, mirrored)}, {taken:.0f} s. {result['summary']}",
-        *result["problems"],
-    )
+def _report_fronts(name: str) -> None:
+    puzzle = with_fronts(name)
+    pieces, layout = puzzle.pieces, solve(puzzle.pieces)
+    bare = sum(piece.colours is None for piece in pieces)
+    print(f"{name}: {score(layout, puzzle.places)}, {bare} with no front. {layout.summary()}")
     joints = touching_sides(pieces, layout)
     solved, swapped = (
         colour_difference(pieces, j) for j in (joints, with_twins_swapped(pieces, joints))
@@ -83,4 +64,4 @@ def run() -> None:
             result = score(solve(puzzle.pieces, method=method), puzzle.places)
             print(f"{count} with identical tabs, noise {noise}, {method}: {result}", flush=True)
     for name in ("scans-208", "scans-1008", "twins-3168"):
-        with_fronts(name)
+        _report_fronts(name)

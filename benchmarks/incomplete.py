@@ -1,15 +1,21 @@
 """Real puzzles with pieces missing, with no border, and mixed."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
-from benchmarks.puzzles import Puzzle, real
-from benchmarks.scoring import Score, score
+from benchmarks.puzzles import Puzzle, real, with_fronts
+from benchmarks.real import SETS
+from benchmarks.scoring import score
+from benchmarks.tally import Tally, tally
 from puzzle_nodes.api import solve
 from puzzle_nodes.model.piece import typical_size
 
 _SEEDS = 5
+_LOST = {10: 5, 30: 20, 50: 20}
+"""The seeds for each percentage that is removed."""
+
 _FAR = 1_000
 """Columns between two puzzles' cells, so that no joint between them can be right."""
 
@@ -31,16 +37,24 @@ def mixed(first: Puzzle, second: Puzzle) -> Puzzle:
     return Puzzle(first.pieces + pieces, first.places + places, first.flaws + second.flaws)
 
 
+@cache
+def tallies() -> dict[str, Tally]:
+    wholes = {name: real(name) for name in SETS} | {
+        "scans-1008 with fronts": with_fronts("scans-1008")
+    }
+    return {
+        f"{name} less {lost}%": tally(
+            whole.some(len(whole.pieces) * (100 - lost) // 100, seed) for seed in range(seeds)
+        )
+        for name, whole in wholes.items()
+        for lost, seeds in _LOST.items()
+    }
+
+
 def run() -> None:
+    for name, result in tallies().items():
+        print(f"{name}: {result}", flush=True)
     scans, white = real("scans-1008/backs"), real("white-1000/pieces")
-    for name in ("scans-1008/backs", "scans-208/backs", "outlines-1026/pieces"):
-        for lost in (10, 30, 50):
-            whole = real(name)
-            parts = [whole.some(len(whole.pieces) * (100 - lost) // 100, s) for s in range(_SEEDS)]
-            scores = [score(solve(part.pieces), part.places) for part in parts]
-            worst = min(each.right / each.joints for each in scores)
-            total = sum(scores, Score(0, 0, 0))
-            print(f"{name} less {lost}%, {_SEEDS} seeds: {total}; worst {worst:.2%}", flush=True)
     inner = without_border(scans)
     print(f"scans-1008 with no border: {score(solve(inner.pieces), inner.places)}")
 

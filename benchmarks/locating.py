@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from benchmarks.puzzles import data, generated
+from benchmarks.puzzles import Puzzle, data, generated
 from puzzle_nodes.api import Observation, read_pieces
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.picture.warps import mapped
@@ -50,13 +50,25 @@ def lid_of(count: int, seed: int, picture: str = MADE_UP, *options: object) -> L
     photo, to_photo = photograph_lid(artwork.image, np.random.default_rng(seed))
     pitch = artwork.image.shape[0] / rows
     from_cells = np.array([[pitch, 0, pitch / 2], [0, pitch, pitch / 2], [0, 0, 1]])
-    cells = np.array([places[0][0].conjugate() for places in puzzle.places])
+    patterned = patterned_pieces(puzzle, picture, seed)
+    return Lid(puzzle.pieces, photo, to_photo @ from_cells, _cells(puzzle), patterned)
+
+
+def patterned_pieces(puzzle: Puzzle, picture: str, seed: int) -> Flags:
+    """Return which pieces of a whole generated puzzle have a pattern in their cell."""
+    cells = _cells(puzzle)
+    rows, cols = int(cells.imag.max()) + 1, int(cells.real.max()) + 1
+    artwork = load_artwork(picture, rows, cols, seed)
+    assert artwork
     small = cv2.resize(artwork.image, (16 * cols, 16 * rows), interpolation=cv2.INTER_AREA)
     tiles = small.reshape(rows, 16, cols, 16, 3).transpose(0, 2, 4, 1, 3).reshape(rows, cols, 3, -1)
     plane = np.linalg.qr(np.vstack([np.ones(256), *np.indices((16, 16)).reshape(2, -1)]).T)[0]
     rough = np.sqrt(((tiles - tiles @ plane @ plane.T) ** 2).mean(axis=(2, 3)))
-    patterned = rough[cells.imag.astype(int), cells.real.astype(int)] > _PATTERNED
-    return Lid(puzzle.pieces, photo, to_photo @ from_cells, cells, patterned)
+    return rough[cells.imag.astype(int), cells.real.astype(int)] > _PATTERNED
+
+
+def _cells(puzzle: Puzzle) -> Points:
+    return np.array([places[0][0].conjugate() for places in puzzle.places])
 
 
 def real_close_ups() -> list[tuple[str, float, float]]:

@@ -1,29 +1,36 @@
 """Right and wrong joints of 1,000 generated pieces, as the noise grows."""
 
+from functools import cache
 from pathlib import Path
 from statistics import mean
 
 from benchmarks.generator import first_rank
 from benchmarks.puzzles import generated
-from benchmarks.scoring import Score, score
-from puzzle_nodes.api import solve
+from benchmarks.scoring import Score
+from benchmarks.tally import Tally, tally
 
-_LEVELS = (0.5, 1.0, 1.2, 1.3, 1.4, 1.5, 1.6, 1.7, 1.8, 2.0, 3.0)
+_LEVELS = (1.0, 1.4, 1.7, 1.9, 2.0, 2.1, 2.2, 2.3, 2.5, 3.0)
 _SEEDS = 3
 _PLOT = Path(__file__).parents[1] / "docs" / "noise.png"
 
 
+@cache
+def _measured(level: float) -> tuple[float, Tally]:
+    """Return the share of true mates that rank first, and the joints."""
+    puzzles = [generated(1000, seed, "--noise", level) for seed in range(_SEEDS)]
+    return mean(first_rank(puzzle)[1] for puzzle in puzzles), tally(puzzles)
+
+
+def tallies() -> dict[str, Tally]:
+    return {f"noise {level}": _measured(level)[1] for level in _LEVELS}
+
+
 def run() -> None:
-    ranks, scores = [], []
     for level in _LEVELS:
-        puzzles = [generated(1000, seed, "--noise", level) for seed in range(_SEEDS)]
-        ranks.append(mean(first_rank(puzzle)[1] for puzzle in puzzles))
-        each = [score(solve(puzzle.pieces), puzzle.places) for puzzle in puzzles]
-        scores.append(sum(each, Score(0, 0, 0)))
-        worst = min(one.right / one.joints for one in each)
-        line = f"{ranks[-1]:.0%} rank first, {scores[-1]}; worst seed {worst:.2%}"
-        print(f"noise {level}, {_SEEDS} seeds: {line}", flush=True)
-    _plot(ranks, scores)
+        rank, result = _measured(level)
+        print(f"noise {level}: {rank:.0%} rank first, {result}", flush=True)
+    ranks, results = zip(*map(_measured, _LEVELS), strict=True)
+    _plot(list(ranks), [each.total for each in results])
     print(f"Plot: {_PLOT}")
 
 

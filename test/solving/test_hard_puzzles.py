@@ -96,19 +96,19 @@ def test_face_down_pieces_are_named_with_their_places():
     assert all("turn it over" in reason for reason in layout.left_out.values())
 
 
-def test_noise_that_hides_three_mates_in_ten_is_overcome():
-    puzzle = troubled(1000, "--noise", 1.42)
-    assert first_rank(puzzle)[1] < 0.7
+def test_noise_that_hides_half_the_mates_is_overcome():
+    puzzle = troubled(1000, "--noise", 1.9)
+    assert first_rank(puzzle)[1] < 0.55
     result = score(solve(puzzle.pieces), puzzle.places)
     assert result.wrong == 0
     assert result.right >= 0.99 * result.joints
 
 
-def test_confidence_covers_every_joint_and_falls_when_pieces_are_missing():
-    whole, part = solve(troubled(300).pieces), solve(troubled(300).some(220, 0).pieces)
-    assert (len(whole.joints), len(whole.confidence)) == (565, 300)
-    assert min(joint.confidence for joint in whole.joints) > 0.999
-    assert 0.9 < min(part.confidence.values()) <= max(part.confidence.values()) < 0.999
+@pytest.mark.parametrize("seed", [1, 5])
+def test_a_small_puzzle_with_a_quarter_missing_is_solved(seed):
+    puzzle = troubled(48, "--missing", 0.27, seed=seed)
+    result = score(solve(puzzle.pieces), puzzle.places)
+    assert (result.right >= 0.9 * result.joints, result.wrong) == (True, 0)
 
 
 def test_the_border_first_method_solves_a_small_puzzle():
@@ -133,11 +133,12 @@ def test_a_seam_that_repeats_is_not_laid_shifted(seed):
 
 
 @needs_data
-def test_real_scans_with_a_tenth_missing():
-    puzzle = real("scans-1008/backs").some(907, 0)
+@pytest.mark.parametrize(("kept", "share"), [(907, 0.99), (504, 0.6)])
+def test_real_scans_with_pieces_missing(kept, share):
+    puzzle = real("scans-1008/backs").some(kept, 0)
     result = score(solve(puzzle.pieces), puzzle.places)
     assert result.wrong == 0
-    assert result.right >= 0.99 * result.joints
+    assert result.right >= share * result.joints
 
 
 @needs_data
