@@ -138,6 +138,9 @@ class _Run:
             except StopIteration:
                 self.ended = True
                 return
+            if not self.count % _REPORTS:
+                self._deepest = max(self._deepest, len(node.path()) if node else 0)
+                progress("Packing", self._deepest, len(self.puzzle.pieces))
             self.count += 1
             if node is None:
                 continue
@@ -147,9 +150,6 @@ class _Run:
                 self._shown[node.number] = node
             if node.verdict == SOLVED:
                 self._keep(node)
-            if not node.number % _REPORTS:
-                self._deepest = max(self._deepest, len(node.path()))
-                progress("Packing", self._deepest, len(self.puzzle.pieces))
 
     def tree(self) -> list[Step]:
         steps: dict[int, Step] = {}

@@ -12,6 +12,9 @@ from puzzle_nodes.model.errors import BadInput
 _PARTITIONS, _NODES_PER_GROUP = 10, 20
 """The right groups go into the frame with little search, so the wrong ones are soon given up."""
 
+_MERGES_PER_STEP = 20
+"""So many cost about as much as one node, and walks that take turns should share the time."""
+
 
 def depth_first(puzzle: FramePuzzle) -> Iterator[Node]:
     """Visit the whole tree. No other walk can show that there is no solution."""
@@ -21,8 +24,9 @@ def depth_first(puzzle: FramePuzzle) -> Iterator[Node]:
 def by_groups(puzzle: FramePuzzle) -> Iterator[Node | None]:
     """Merge the pieces into groups, and pack those. A group of all of them is tried at once."""
     chart, pieces = Chart(puzzle), len(puzzle.pieces)
-    for group in chart.merges():
-        yield None
+    for number, group in enumerate(chart.merges()):
+        if not number % _MERGES_PER_STEP:
+            yield None
         if group and len(group.pieces) == pieces:
             yield from _packed(puzzle, [group])
     partial = [group for group in chart.groups if len(group.pieces) < pieces]

@@ -25,7 +25,7 @@ def errors(puzzle, packing):
 
 
 def pack_within(puzzle, reports):
-    """The search reports its progress at every 50th node, however fast the machine is."""
+    """The search reports its progress at every 50th step, however fast the machine is."""
     count = itertools.count()
 
     def progress(*_):
@@ -166,7 +166,14 @@ def test_pieces_cut_at_multiples_of_45_degrees_are_merged_and_laid_as_one():
 
 
 def test_a_hundred_pieces_are_merged_in_few_steps():
-    assert error_within(FramePuzzle(*dissect(100, 101)), by_groups, 1000) < 1e-6
+    assert error_within(FramePuzzle(*dissect(100, 101)), by_groups, 100) < 1e-6
+
+
+def test_thousands_of_merges_fit_into_one_turn():
+    puzzle = FramePuzzle(*dissect(27, 2008, step_deg=90))
+    pieces = [piece.round(2) for piece in puzzle.pieces]
+    rounded = replace(puzzle, pieces=pieces, tolerance=rounding_error(puzzle.frame, pieces))
+    assert error_within(rounded, by_groups, 200) < 1e-3
 
 
 @pytest.mark.parametrize("flip", [False, True])
