@@ -12,13 +12,15 @@ import numpy as np
 from puzzle_nodes.frame.puzzle import FramePuzzle, check_polygon, rounding_error
 from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.geometry import Points
+from puzzle_nodes.model.notation import Notation, is_number
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.model.text_file import read_text
 
 FORMAT_VERSION = 1
 
 _KEYS = ("format_version", "frame", "pieces", "flip", "tolerance")
-_SIZE = re.compile(r"\s*(\d+(?:[.,]\d*)?)\s*(?:[x*\xd7]\s*(\d+(?:[.,]\d*)?)\s*)?(?:mm)?\s*", re.I)
+_SIDE = r"\s*(\d(?:[\d.,'\u2019\s]*[\d.,])?)\s*"
+_SIZE = re.compile(rf"{_SIDE}(?:[x*\xd7]{_SIDE})?(?:mm\s*)?", re.I)
 
 
 def read_json(path: Path, flip: bool | None, tolerance: float | None) -> FramePuzzle:
@@ -40,9 +42,12 @@ def read_json(path: Path, flip: bool | None, tolerance: float | None) -> FramePu
 
 def read_frame(size_or_file: str) -> Points:
     """Return a rectangle such as 120x80, a square such as 100, or the frame in a JSON file."""
-    if match := _SIZE.fullmatch(size_or_file):
-        width, height = (float((side or match[1]).replace(",", ".")) for side in match.groups())
-        check_polygon(frame := Box(0j, complex(width, height)).corners(), f"the frame {match[0]}")
+    match = _SIZE.fullmatch(size_or_file)
+    if match and all(map(is_number, sides := match.groups(match[1]))):
+        name, notation = f"the frame {size_or_file}", Notation(sides)
+        with naming(name):
+            size = complex(*map(notation.value, sides))
+        check_polygon(frame := Box(0j, size).corners(), name)
         return frame
     path = Path(size_or_file).expanduser()
     if not path.exists():

@@ -8,6 +8,7 @@ import shapely
 from benchmarks.frame_checks import error_of, photo_of
 from benchmarks.frames import EXAMPLES
 from puzzle_nodes.api import read_frame_puzzle, read_saved_pieces
+from puzzle_nodes.frame.puzzle_file import read_frame
 from puzzle_nodes.report.solution import read_entries
 
 from support import puzzle
@@ -125,6 +126,30 @@ def test_a_slanted_photo_with_shadows_is_solved(slant_deg, table, tmp_path, caps
         assert sorted(map(len, laid)) == [3] * 5 + [4] * 2
         assert error_of(np.array(SQUARE) * 50, laid, laid) < 0.01
     assert cv2.imread(str(tmp_path / "tangram.jpg.checked.png")) is not None
+
+
+@pytest.mark.parametrize(
+    ("size", "corner"),
+    [
+        ("100", 100 + 100j),
+        (" 12,5 X 8 mm", 12.5 + 8j),
+        ("2.125*3", 2.125 + 3j),
+        ("1,200.5x800", 1200.5 + 800j),
+        ("1.200,5x1.100", 1200.5 + 1100j),
+        ("1 200 x 800", 1200 + 800j),
+    ],
+)
+def test_a_size_is_read_with_either_decimal_mark_and_with_thousands(size, corner):
+    assert read_frame(size)[2] == corner
+
+
+@pytest.mark.parametrize(
+    ("size", "words"), [("1,200x800", "may be 1200 or 1.200"), ("1,20,0x8", "such as 120x80")]
+)
+def test_a_size_with_two_readings_or_none_is_refused(size, words, tmp_path, capsys):
+    cv2.imwrite(str(photo := tmp_path / "p.png"), np.zeros((8, 8), np.uint8))
+    assert puzzle("frame", photo, "--size", size, "--json") == 2
+    assert words in capsys.readouterr().err
 
 
 def test_a_photo_of_round_or_cut_off_things_is_refused(tmp_path, capsys):
