@@ -58,7 +58,7 @@ def test_a_border_that_ends_in_a_rounded_corner_counts_little_against_a_joint():
     def llr(bend):
         bent, side = sides.copy(), next_side(before)[0]
         bent[side] += 1j * (sides[side, -1] - sides[side, 0]) * bend
-        corners = CornerEvidence.fit(bent, np.zeros((0, 4), int), True, np.zeros(len(sides)))
+        corners = CornerEvidence.of(bent, True, np.zeros(len(sides)))
         assert not corners.straight[side]
         return corners.llr(before, after)[0]
 

@@ -25,9 +25,9 @@ def describe(sides: Points) -> Floats:
     Each side is centred and turned to run along +x, with its piece above it. The direction is
     fitted to all its points, so it hardly depends on the corners.
     """
-    centred = sides - sides.mean(axis=-1, keepdims=True)
-    level = centred * _directions(sides).conj()[..., None]
-    return np.concatenate([level.real, level.imag], axis=-1).astype(np.float32)
+    level = sides - sides.mean(axis=-1, keepdims=True)
+    level *= _directions(sides).conj()[..., None]
+    return np.concatenate([level.real, level.imag], axis=-1, dtype=np.float32)
 
 
 def as_curves(descriptors: Floats) -> Points:

@@ -6,13 +6,13 @@ from typing import Protocol
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import describe
-from puzzle_nodes.matching.grid.hashing import hashed_mates
 from puzzle_nodes.matching.grid.mahalanobis import Embedding, Mahalanobis
+from puzzle_nodes.matching.hashing import HASH_ABOVE, hashed_nearest
 from puzzle_nodes.matching.nearest import as_keys, as_queries, block_for, smallest
 from puzzle_nodes.model.geometry import Floats, Ints, Points
 
-HASH_ABOVE = 40_000
-"""With more sides than this, hashing is the quicker, and worth its few misses."""
+_EITHER = 0.03
+"""A side that bulges less than this, in piece sizes, is hashed as a tab and as a blank."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +86,29 @@ def nearest_mates(
         np.full((len(sides), count + 4), -1),
     )
     if len(sides):
-        search = hashed_mates if len(sides) > hash_above else _exact_mates
+        search = _hashed_mates if len(sides) > hash_above else _exact_mates
         found = order[search(embedding[order], count + 4)]
         nearest[order, : found.shape[1]] = found
     return np.where(sides[nearest] // 4 == sides[:, None] // 4, -1, nearest)
+
+
+def _hashed_mates(sides: Embedding, count: int) -> Ints:
+    """As `_exact_mates`, but for a few misses. A side that has too few is given its own place."""
+    total = len(sides.bulge)
+    mates = np.tile(np.arange(total)[:, None, None], (1, 2, count))
+    costs = np.full(mates.shape, np.inf, np.float32)
+    kinds = np.flatnonzero(sides.bulge > -_EITHER), np.flatnonzero(sides.bulge < _EITHER)
+    points = sides.as_tab[kinds[0]], sides.as_blank[kinds[1]]
+    for own, other in ((0, 1), (1, 0)) if all(map(len, kinds)) else ():
+        places, costs[kinds[own], own] = hashed_nearest(points[own], points[other], count)
+        mates[kinds[own], own] = np.where(places < 0, kinds[own][:, None], kinds[other][places])
+    either = np.intersect1d(*kinds)
+    again = (mates[either, 1, :, None] == mates[either, 0, None]).any(axis=2)
+    costs[either, 1] = np.where(again, np.inf, costs[either, 1])
+    mates[either, 1] = np.where(again, either[:, None], mates[either, 1])
+    return np.take_along_axis(
+        mates.reshape(total, -1), smallest(costs.reshape(total, -1), count), 1
+    )
 
 
 def _exact_mates(sides: Embedding, count: int) -> Ints:

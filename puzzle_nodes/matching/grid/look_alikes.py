@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
+from puzzle_nodes.matching.hashing import HASH_ABOVE, hashed_nearest
 from puzzle_nodes.matching.nearest import nearest
 from puzzle_nodes.model.colours import COLOURS_SHAPE, are_printed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, fit_rigid, unit
@@ -39,7 +40,8 @@ def most_alike(shapes: Points, count: int) -> tuple[Ints, Floats]:
     keys = keys.reshape(4 * len(shapes), -1)
     keys -= keys.mean(axis=0)
     axes = np.linalg.eigh(keys[: 4 * _SAMPLE].T @ keys[: 4 * _SAMPLE])[1][:, -_COMPONENTS:]
-    found, _ = nearest(keys[::4] @ axes, keys @ axes, count)
+    search = hashed_nearest if len(keys) > HASH_ABOVE else nearest
+    found, _ = search(keys[::4] @ axes, keys @ axes, count)
     distance = np.stack([np.linalg.norm(keys[n] - keys[::4], axis=1) for n in found.T], axis=1)
     order = np.argsort(distance, axis=1)
     return np.take_along_axis(found, order, 1), np.take_along_axis(distance, order, 1)

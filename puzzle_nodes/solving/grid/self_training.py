@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from puzzle_nodes.matching.grid.descriptors import roughness, shaped_sides, sides_of
+from puzzle_nodes.matching.grid.descriptors import roughness, sides_of
 from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
@@ -87,6 +87,10 @@ class Trainer:
     def _rough(self) -> Floats:
         return roughness(self.shapes)
 
+    @cached_property
+    def _corners(self) -> CornerEvidence:
+        return CornerEvidence.of(self.shapes, self.colour is not None, self.mistraced)
+
     def like(self, evidence: Evidence) -> "Trainer":
         """Return the trainer for the sides as they are cut in this evidence."""
         if evidence.sides is self.shapes:
@@ -126,7 +130,7 @@ class Trainer:
 
     def _fitted(self, joints: Ints | None, twins: Twins | None, for_colour: Ints) -> Trained:
         noise, shapes, known = self._noise, self.shapes, _NONE if joints is None else joints
-        metric, shaped = noise.search_metric(known), shaped_sides(noise.descriptors)
+        metric, shaped = noise.search_metric(known), np.flatnonzero(~self._corners.straight)
         searched, rows = np.unique(twins.original[shaped] if twins else shaped, return_inverse=True)
         found = self.index.candidates(metric, searched, CANDIDATES)
         pairs = np.stack(np.broadcast_arrays(searched[:, None], found.mates), axis=-1)
@@ -139,8 +143,7 @@ class Trainer:
 
         mate = np.full(len(shapes), -1)
         mate[known] = known[:, ::-1]
-        loops = closed_corners(mate, known.ravel())
-        corners = CornerEvidence.fit(shapes, loops, colour is not None, self.mistraced)
+        corners = self._corners.trained_on(closed_corners(mate, known.ravel()))
         if joints is None:
             joints = _best_loops(len(shapes), nearest, distance)
             costs = distance.costs_of(joints)

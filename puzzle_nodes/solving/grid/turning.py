@@ -19,6 +19,9 @@ _UNSURE = np.exp(-KEPT)
 _RARELY_DOWN = 0.005
 """The share of pieces that is taken to lie face down, even if none is known to."""
 
+_MOST_TRIED = 2_000
+"""In a larger puzzle, only so many pieces are tried: those that fit worst."""
+
 
 def settle_turns(growth: Growth) -> Floats:
     """Lay each piece the way that is sure, or take it out. Return `other_ways` for the rest."""
@@ -39,6 +42,8 @@ def other_ways(board: Board, evidence: Evidence) -> Floats:
     placed, odds = placed[~told[placed]], np.zeros(count)
     walls, down = board.mate.reshape(-1, 4)[placed], board.mirrored.mean() + _RARELY_DOWN
     now = hole_llr(board, evidence, walls, 4 * placed)
+    doubted = np.argsort(now / (walls >= 0).sum(axis=1), kind="stable")[:_MOST_TRIED]
+    placed, walls, now = placed[doubted], walls[doubted], now[doubted]
     # The mirror images are added as more pieces, for their neighbours stay as they are.
     images = count + np.arange(len(placed))
     trial = with_mirror_images(evidence, placed, images)

@@ -41,17 +41,21 @@ class CornerEvidence:
     """The chance that a side with no tab or blank only seems shaped."""
 
     @staticmethod
-    def fit(shapes: Points, loops: Ints, printed: bool, mistraced: Floats) -> "CornerEvidence":
-        """`loops` are the (m, 4) sides that are known to end where four pieces meet."""
+    def of(shapes: Points, printed: bool, mistraced: Floats) -> "CornerEvidence":
         descriptors = describe(shapes)
         straight, excess = is_straight(descriptors), corner_excess(shapes)
-        closure = deviation(excess[loops].sum(axis=1), _USUAL_CLOSURE)
-        by_chance = max(2 * deviation(excess, _USUAL_CLOSURE), closure)
+        by_chance = max(2 * deviation(excess, _USUAL_CLOSURE), _USUAL_CLOSURE)
         # Pieces near each other share their colours, so with print a border must count for more.
         border, broken = -math.log(max(straight.mean(), 0.03)), _BROKEN_BORDER * (1 + printed)
         maybe = np.maximum(mistraced * ~is_tabbed(descriptors), _ROUNDED * _level(shapes))
         maybe *= ~straight
-        return CornerEvidence(straight, excess, closure, by_chance, border, broken, maybe)
+        return CornerEvidence(straight, excess, _USUAL_CLOSURE, by_chance, border, broken, maybe)
+
+    def trained_on(self, loops: Ints) -> "CornerEvidence":
+        """`loops` are the (m, 4) sides that are known to end where four pieces meet."""
+        closure = deviation(self.excess[loops].sum(axis=1), _USUAL_CLOSURE)
+        by_chance = max(2 * deviation(self.excess, _USUAL_CLOSURE), closure)
+        return replace(self, closure=closure, chance_closure=by_chance)
 
     def llr(self, sides: Ints, mates: Ints) -> Floats:
         """Return the evidence of the border, where it reaches either end of a joint."""
