@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,7 +18,10 @@ _SPACING = 0.09
 _SHALLOW = 0.02
 """Outlines that cross by less only touch. Along a long seam that would add up to an overlap."""
 
-_FEWEST_SAMPLES, _SEAM_SAMPLES = 48, 12
+_FEWEST_SAMPLES, _SEAM_SAMPLES, _LEAF = 48, 12, 48
+
+_BLOCK = 2048
+"""Pieces, and pairs of them, are taken this many at a time, which bounds the memory."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +46,7 @@ def measure_contact(
     position, row = np.array([pose.position for pose in poses]), np.zeros(ids.max() + 1, int)
     rotation, row[ids] = np.exp(1j * np.array([pose.angle for pose in poses])), range(len(ids))
     down = {piece for cluster in clusters for piece in cluster.mirrored}
-    shapes = [_rings(pieces[n], size, n in down) for n in ids.tolist()]
-    outlines = _Sampled(shapes, rotation)
+    outlines = _Sampled([_rings(pieces[n], size, n in down) for n in ids.tolist()], rotation)
 
     matches = [match for cluster in clusters for match in cluster.matches]
     matched, gaps = np.array([(m.piece, m.other) for m in matches]), np.zeros(len(matches))
@@ -63,13 +66,10 @@ def measure_contact(
     own, other = within_reach(places, radii, places, radii)
     rank = counts * len(ids) + np.arange(len(ids))
     own, other = own[rank[own] < rank[other]], other[rank[own] < rank[other]]
-    samples, pair = ranges(outlines.starts[own], counts[own])
-    apart = position[own] - position[other]
-    points = outlines.points[samples] + apart[pair]
-    facing = np.flatnonzero(outlines.may_hold(points, other[pair]))
-    samples, pair = samples[facing], pair[facing]
-    depths = min(cut, 0) - outlines.outside(points[facing], other[pair])
-    overlaps = np.bincount(pair, depths * (depths > _SHALLOW) * outlines.steps[samples], len(own))
+    # In this order, one part of the tree is searched at a time.
+    apart, overlaps = position[own] - position[other], np.zeros(len(own))
+    for some in np.array_split(np.argsort(other), 1 + len(own) // _BLOCK):
+        overlaps[some] = outlines.overlaps(own[some], other[some], apart[some], min(cut, 0))
     # Two outlines that coincide hardly cross each other, but one holds the other's centroid.
     depths = -outlines.outside(np.zeros(len(ids), complex), np.arange(len(ids)))[own]
     stacked = (depths > _SPACING) & outlines.may_hold(apart, other)
@@ -83,21 +83,38 @@ class _Sampled:
     """The pieces' outlines end to end, each turned as it lies, about its own centroid."""
 
     def __init__(self, shapes: Sequence[Sequence[Points]], rotation: Points) -> None:
-        rings = [ring for shape in shapes for ring in shape]
         self.counts = np.array([sum(map(len, shape)) for shape in shapes])
-        self.starts, lengths = np.cumsum(self.counts) - self.counts, np.array(list(map(len, rings)))
-        piece = np.repeat(np.arange(len(shapes)), self.counts)
-        self.points = np.concatenate(rings) * rotation[piece]
-        place, ring = ranges(np.zeros(len(rings), int), lengths)
-        first = np.arange(len(place)) - place
-        ahead, behind = (self.points[first + (place + way) % lengths[ring]] for way in (1, -1))
-        self.steps, self._normals = np.abs(ahead - self.points), unit(-1j * (ahead - behind))
-        self.radii = np.maximum.reduceat(np.abs(self.points), self.starts)
-        self._low = np.minimum.reduceat(to_xy(self.points), self.starts).T
-        self._high = np.maximum.reduceat(to_xy(self.points), self.starts).T
+        self.starts, total = np.cumsum(self.counts) - self.counts, self.counts.sum()
+        self._points, self._normals = np.empty((2, total), np.complex64)
+        self._steps = np.empty(total, np.float32)
+        for start in range(0, len(shapes), _BLOCK):
+            some = slice(start, start + _BLOCK)
+            rings = [ring for shape in shapes[some] for ring in shape]
+            points = np.concatenate(rings) * rotation[some].repeat(self.counts[some])
+            lengths = np.array(list(map(len, rings)))
+            place, ring = ranges(np.zeros(len(rings), int), lengths)
+            first = np.arange(len(place)) - place
+            ahead, behind = (points[first + (place + way) % lengths[ring]] for way in (1, -1))
+            at = slice(self.starts[start], self.starts[start] + len(points))
+            self._points[at], self._steps[at] = points, np.abs(ahead - points)
+            self._normals[at] = unit(-1j * (ahead - behind))
+        self.radii = np.maximum.reduceat(np.abs(self._points), self.starts).astype(float)
+        axes = self._points.real, self._points.imag
+        self._low = [np.minimum.reduceat(axis, self.starts) for axis in axes]
+        self._high = [np.maximum.reduceat(axis, self.starts) for axis in axes]
         # Each piece has a stretch of the x axis to itself, so that one tree serves them all.
         self._homes = np.cumsum(8 * self.radii + 8) - 4 * self.radii
-        self._tree = KDTree(to_xy(self.points + self._homes[piece]), balanced_tree=False)
+        housed = (self._points + self._homes.repeat(self.counts)).view(float).reshape(-1, 2)
+        self._tree = KDTree(housed, _LEAF, balanced_tree=False)
+
+    def overlaps(self, own: Ints, other: Ints, apart: Points, cut: float) -> Floats:
+        """Return the area that each two pieces share. The first lies `apart` from the second."""
+        samples, pair = ranges(self.starts[own], self.counts[own])
+        points = self._points[samples] + apart[pair]
+        facing = np.flatnonzero(self.may_hold(points, other[pair]))
+        samples, pair = samples[facing], pair[facing]
+        depths = cut - self.outside(points[facing], other[pair])
+        return np.bincount(pair, depths * (depths > _SHALLOW) * self._steps[samples], len(own))
 
     def may_hold(self, points: Points, pieces: Ints) -> Flags:
         x, y = points.real, points.imag
@@ -107,7 +124,7 @@ class _Sampled:
     def outside(self, points: Points, pieces: Ints) -> Floats:
         """Return the signed distance of each point from its piece, negative inside it."""
         nearest = self._tree.query(to_xy(points + self._homes[pieces]))[1]
-        return np.asarray(((points - self.points[nearest]) * self._normals[nearest].conj()).real)
+        return np.asarray(((points - self._points[nearest]) * self._normals[nearest].conj()).real)
 
 
 def _rings(piece: Piece, size: float, face_down: bool) -> list[Points]:
@@ -121,4 +138,9 @@ def _rings(piece: Piece, size: float, face_down: bool) -> list[Points]:
 
 
 def _samples(curve: Points, count: int) -> Points:
-    return curve[(2 * np.arange(count) + 1) * len(curve) // (2 * count)]
+    return curve[_evenly(len(curve), count)]
+
+
+@lru_cache(maxsize=256)
+def _evenly(length: int, count: int) -> Ints:
+    return (2 * np.arange(count) + 1) * length // (2 * count)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import coo_matrix, csc_matrix, diags
+from scipy.sparse import csc_matrix, diags
 from scipy.sparse.linalg import splu
 
 from puzzle_nodes.matching.graphs import components
@@ -22,6 +22,12 @@ hold straight seams, and sampling by arc length makes it the less exact."""
 
 _PINNED, _DAMPING = 1e3, 1e-7
 """One piece of each cluster is held. A small cluster could otherwise spin away as a whole."""
+
+_SAMPLED, _BEHIND, _AHEAD = np.s_[..., 3:-3:3], np.s_[..., 2:-4:3], np.s_[..., 4:-2:3]
+"""The points of a stretch that are fitted, and their neighbours along it."""
+
+_BLOCK = 512
+"""Seams are taken this many at a time, so that their Jacobians stay in the cache."""
 
 
 def optimised(clusters: Sequence[Cluster]) -> list[Cluster]:
@@ -55,52 +61,75 @@ def optimise(
     count = len(rotation)
     if not len(edges):
         return rotation, position
-    unknowns = (3 * edges[..., None] + np.arange(3)).reshape(-1, 6)
-    tangents = unit(stretches[..., 4:-2:3] - stretches[..., 2:-4:3])
-    points, stiffness = stretches[..., 3:-3:3], np.full((count, 3), _DAMPING)
+    stiffness = np.full((count, 3), _DAMPING)
     pinned = np.zeros(count, bool) if pinned is None else pinned
     order = np.argsort(~pinned, kind="stable")
     stiffness[order[np.unique(components(count, edges)[order], return_index=True)[1]]] = _PINNED
     stiffness[pinned] = _PINNED
-    gap = 0.0
+    unknowns = (3 * edges[..., None] + np.arange(3)).reshape(-1, 6).astype(np.int32)
+    parts = [slice(start, start + _BLOCK) for start in range(0, len(edges), _BLOCK)]
+    gap, scale = 0.0, np.inf
     for step in range(steps):
-        arms = points * rotation[edges, None]
-        along = unit((tangents * rotation[edges, None]).sum(axis=1))
-        apart = np.diff(arms + position[edges, None], axis=1)[:, 0] * along.conj()
+        laid = [(rotation[edges[part]], position[edges[part]], stretches[part]) for part in parts]
+        apart = np.concatenate([_errors(*each) for each in laid])
         across = -apart.imag
-        scale = 4 * np.median(np.abs(across - gap)) + 1e-9 if step else np.inf
+        if step:
+            scale = 4 * np.median(np.abs(across - gap)) + 1e-9
         weights = cauchy_weights(across - gap, scale)
-        normal, sliding = _jacobian(arms, -1j * along), _jacobian(arms, along)
-        held, slid = normal * weights[:, None], sliding * weights[:, None] * _SLIDING
-        blocks = held @ normal.transpose(0, 2, 1) + slid @ sliding.transpose(0, 2, 1)
-        closing = -(held @ across[..., None] + slid @ apart.real[..., None])[..., 0]
+        sums = np.empty((len(edges), 6, 8))
+        for part, (turns, _, curves) in zip(parts, laid, strict=True):
+            sums[part] = _normal_equations(turns, curves, apart[part], weights[part])
         pulls: Floats = np.array(
-            [np.bincount(unknowns.ravel(), p.ravel(), 3 * count) for p in (closing, held.sum(2))]
+            [np.bincount(unknowns.ravel(), sums[..., n].ravel(), 3 * count) for n in (6, 7)]
         )
+        matrix = _assembled(unknowns, sums[..., :6], stiffness.ravel())
+        spread, weight = (weights * across).sum(), weights.sum()
+        del laid, apart, across, weights, sums  # the factors of a large puzzle need the room
         # The moves are linear in the gap, so the best gap follows from two solutions.
-        closed, widened = _solve(unknowns, blocks, stiffness.ravel(), pulls)
-        gap = ((weights * across).sum() + pulls[1] @ closed) / (weights.sum() - pulls[1] @ widened)
+        closed, widened = _solve(matrix, pulls)
+        gap = (spread + pulls[1] @ closed) / (weight - pulls[1] @ widened)
         move = (closed + gap * widened).reshape(count, 3)
         position = position + move[:, 0] + 1j * move[:, 1]
         rotation = rotation * np.exp(1j * move[:, 2])
     return rotation, position
 
 
-def _jacobian(arms: Points, axis: Points) -> Floats:
-    """Return how each sample's error along `axis` grows with its two pieces' (x, y, angle)."""
-    first, second = (1j * arms.swapaxes(0, 1) * axis.conj()).real
-    return np.stack([-axis.real, -axis.imag, -first, axis.real, axis.imag, second], axis=1)
+def _frames(turns: Points, stretches: Points) -> tuple[Points, Points]:
+    """Return each sample's offset from its two pieces' centroids, and its seam's direction."""
+    tangents = unit(stretches[_AHEAD] - stretches[_BEHIND]) * turns[..., None]
+    return stretches[_SAMPLED] * turns[..., None], unit(tangents[:, 0] + tangents[:, 1])
 
 
-def _solve(unknowns: Ints, blocks: Floats, stiffness: Floats, pulls: Floats) -> Floats:
-    """Solve the normal equations for each row of `pulls`, given each edge's 6x6 block."""
-    size = pulls.shape[1]
-    rows, cols = np.broadcast_arrays(unknowns[:, :, None], unknowns[:, None, :])
-    matrix = coo_matrix((blocks.ravel(), (rows.ravel(), cols.ravel())), shape=(size, size))
+def _errors(turns: Points, places: Points, stretches: Points) -> Points:
+    """Return the step between each two samples that should meet. It is real along their seam."""
+    arms, along = _frames(turns, stretches)
+    return (arms[:, 1] - arms[:, 0] + np.diff(places)) * along.conj()
+
+
+def _normal_equations(turns: Points, stretches: Points, apart: Points, weights: Floats) -> Floats:
+    """Return each edge's 6x6 block, and two more columns: the pulls of its errors and of a gap."""
+    arms, along = _frames(turns, stretches)
+    # How each sample's error grows with its two pieces' (x, y, angle), then the two targets.
+    # As with the errors, the real part lies along the seam, and minus the imaginary one across.
+    rows, back = np.empty((len(turns), 8, along.shape[1]), complex), along.conj()
+    rows[:, 3], rows[:, 4], rows[:, 6], rows[:, 7] = back, 1j * back, -apart, -1j
+    rows[:, :2], rows[:, 2] = -rows[:, 3:5], -rows[:, 4] * arms[:, 0]
+    rows[:, 5] = rows[:, 4] * arms[:, 1]
+    jacobian = rows.view(float)
+    weighted = jacobian[:, :6] * (weights * (_SLIDING + 1j)).astype(complex).view(float)[:, None]
+    return np.asarray(weighted @ jacobian.transpose(0, 2, 1))
+
+
+def _assembled(unknowns: Ints, blocks: Floats, stiffness: Floats) -> csc_matrix:
+    """Return the sum of the edges' 6x6 blocks."""
+    places = unknowns.repeat(6), np.tile(unknowns, 6).ravel()
+    matrix = csc_matrix((blocks.ravel(), places), shape=(len(stiffness),) * 2)
+    return csc_matrix(matrix + diags(stiffness))
+
+
+def _solve(matrix: csc_matrix, pulls: Floats) -> Floats:
+    """Solve the normal equations for each row of `pulls`."""
     factors = splu(
-        csc_matrix(matrix + diags(stiffness)),
-        permc_spec="MMD_AT_PLUS_A",
-        diag_pivot_thresh=0,
-        options={"SymmetricMode": True},
+        matrix, permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}
     )
     return np.asarray(factors.solve(pulls.T).T)
