@@ -38,6 +38,9 @@ class Canvas:
         """Return points as column + i * row."""
         return ((points - self._top_left) * self.px_per_unit).conj()
 
+    def pixel(self, point: complex) -> complex:
+        return ((complex(point) - self._top_left) * self.px_per_unit).conjugate()
+
     def label(self, text: str, centre: complex, height: float) -> None:
         """Write white on a black patch, which can be read on any print."""
         half = complex(0.45 * len(text) + 0.15, 0.75) * height
@@ -61,7 +64,7 @@ class Canvas:
         cv2.polylines(self.image, lines, True, colour, thickness, cv2.LINE_AA, SUBPIXEL_BITS)
 
     def write(self, text: str, centre: complex, height: float, colour: Colour) -> None:
-        at = ((centre - self._top_left) * self.px_per_unit).conjugate()
+        at = self.pixel(centre)
         scale = max(0.3, height * self.px_per_unit / _FONT_HEIGHT_PX)
         font = cv2.FONT_HERSHEY_SIMPLEX
         (width, rise), _ = cv2.getTextSize(text, font, scale, math.ceil(scale))
@@ -69,24 +72,26 @@ class Canvas:
         cv2.putText(self.image, text, origin, font, scale, colour, math.ceil(scale), cv2.LINE_AA)
 
     def paste(self, photo: Image, first_pixel: complex, step: complex, outline: Points) -> None:
-        """Draw what lies within an outline of a colour photo. `step` leads along its rows."""
+        """Draw what lies within an outline of a photo. `step` leads along its rows."""
         cv2.copyTo(*self.fitted(photo, first_pixel, step, outline))
 
     def fitted(
         self, photo: Image, first_pixel: complex, step: complex, outline: Points
     ) -> tuple[Image, Image, Image]:
-        """Return what `paste` would copy, through which mask and onto what. Any thread may ask."""
-        pixels = self._thinned(outline)
-        box = Box.around(pixels).grown(1)
-        left, top = max(0, int(box.low.real)), max(0, int(box.low.imag))
-        patch = self.image[top : int(box.high.imag) + 1, left : int(box.high.real) + 1]
-        at = ((first_pixel - self._top_left) * self.px_per_unit).conjugate() - complex(left, top)
+        """Return what `paste` would copy, through which mask and onto what."""
+        vertices = fixed_point(self._thinned(outline))
+        x, y, width, height = cv2.boundingRect(vertices >> SUBPIXEL_BITS)
+        left, top = max(0, x - 1), max(0, y - 1)
+        patch = self.image[top : y + height + 1, left : x + width + 1]
+        at = self.pixel(first_pixel) - complex(left, top)
         along = (step * self.px_per_unit).conjugate()
         matrix = np.array([[along.real, -along.imag, at.real], [along.imag, along.real, at.imag]])
         mask = np.zeros(patch.shape[:2], np.uint8)
-        vertices = fixed_point(pixels - complex(left, top))
+        vertices = vertices - (np.array([left, top], np.int32) << SUBPIXEL_BITS)
         cv2.fillPoly(mask, [vertices], (255,), cv2.LINE_8, SUBPIXEL_BITS)
-        return np.asarray(cv2.warpAffine(photo, matrix, mask.shape[::-1]), np.uint8), mask, patch
+        face = cv2.warpAffine(photo, matrix, mask.shape[::-1])
+        face = face if face.ndim == 3 else cv2.cvtColor(face, cv2.COLOR_GRAY2BGR)
+        return np.asarray(face, np.uint8), mask, patch
 
     def _thinned(self, points: Points) -> Points:
         """Return points as column + i * row, thinned to about three pixels apart."""

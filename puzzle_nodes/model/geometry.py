@@ -35,7 +35,8 @@ def from_xy(xy: NDArray[Any]) -> Points:
 
 def fixed_point(pixels: Points) -> Ints:
     """Return points that are column + i * row as OpenCV draws them, with `SUBPIXEL_BITS`."""
-    return np.asarray(np.rint(to_xy(pixels) * 2**SUBPIXEL_BITS), np.int32)
+    scaled = np.multiply(pixels, 2**SUBPIXEL_BITS, dtype=complex, order="C")
+    return np.rint(scaled[..., None].view(float)).astype(np.int32)
 
 
 def shifted(outline: NDArray[_Value], steps: int) -> NDArray[_Value]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median
 
 import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points
 from puzzle_nodes.model.observation import DUST, SMALLEST_SHARE, Cutout, Observation, of_a_grid
+from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.tabs import count_tabs
 
 Track = tuple[Observation, ...]
@@ -84,7 +86,18 @@ def as_pieces(observations: Sequence[Observation]) -> list[Piece]:
 def typical_size(pieces: Sequence[Outlined]) -> float:
     """Return the median size of the loose pieces. The solver's unit, the piece size, is this."""
     loose = [piece.size for piece in pieces if piece.pitch is None]
-    return float(np.median(loose or [piece.pitch or 0 for piece in pieces]))
+    return float(median(loose or [piece.pitch or 0 for piece in pieces]))
+
+
+def box_around(laid: Sequence[tuple[Piece, Pose]]) -> Box:
+    """Return the box of some pieces at these poses. Only the outermost are looked at closely."""
+    centres = np.array([pose.position for _, pose in laid])
+    radii = np.array([piece.radius for piece, _ in laid])
+    outermost = np.zeros(len(laid), bool)
+    for along in (centres.real, -centres.real, centres.imag, -centres.imag):
+        outermost |= along + radii >= along.max()
+    rim = (laid[number] for number in np.flatnonzero(outermost))
+    return Box.around(np.hstack([pose.apply(piece.outline) for piece, pose in rim]))
 
 
 def look_like_a_grid(pieces: Sequence[Outlined]) -> bool:

@@ -13,10 +13,18 @@ _NO_CUTOUT = Cutout(b"", 0j, 0.0)
 
 
 def print_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
+    return {"jpegs": np.frombuffer(b"".join(jpegs_of(pieces)), np.uint8), **print_index(pieces)}
+
+
+def jpegs_of(pieces: Sequence[Observation]) -> list[bytes]:
+    return [(piece.cutout or _NO_CUTOUT).jpeg for piece in pieces]
+
+
+def print_index(pieces: Sequence[Observation]) -> dict[str, Any]:
+    """Return all the arrays but `jpegs`, which holds the pictures end to end."""
     cutouts = [piece.cutout or _NO_CUTOUT for piece in pieces]
     colours = [piece.colours for piece in pieces if piece.colours is not None]
     return {
-        "jpegs": np.frombuffer(b"".join(cutout.jpeg for cutout in cutouts), np.uint8),
         "jpeg_ends": np.cumsum([len(cutout.jpeg) for cutout in cutouts], dtype=int),
         "first_pixels": np.array([cutout.first_pixel for cutout in cutouts], complex),
         "steps": np.array([cutout.step for cutout in cutouts], float),

@@ -11,6 +11,8 @@ import cv2
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
 
+_BUFFER_BYTES = 2**20
+
 
 def make_folder(folder: Path) -> None:
     """Make sure that results can be written here, before the work that leads to them."""
@@ -34,7 +36,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Replace a file in one step, so that a failure leaves the old one as it was."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        with draft.open("wb") as file:
+        with draft.open("wb", _BUFFER_BYTES) as file:
             yield file
         draft.replace(path)
     except OSError as error:

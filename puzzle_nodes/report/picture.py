@@ -3,7 +3,7 @@
 import cmath
 import copy
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -14,7 +14,8 @@ from puzzle_nodes.model.canvas import BACKGROUND, Canvas, Colour
 from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.observation import Cutout
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import Piece, box_around, typical_size
 from puzzle_nodes.model.pose import Box, Pose
 
 HOLE: Colour = (60, 60, 210)
@@ -28,7 +29,13 @@ _CUT: Colour = (24, 24, 24)
 _PIXELS = 6_000_000
 """The pieces share about this many, which keeps the file quick to write and to open."""
 
-_READ_AT = {1: cv2.IMREAD_COLOR, 2: cv2.IMREAD_REDUCED_COLOR_2, 4: cv2.IMREAD_REDUCED_COLOR_4}
+_READ_AT = {
+    1: cv2.IMREAD_ANYCOLOR,
+    2: cv2.IMREAD_ANYCOLOR | cv2.IMREAD_REDUCED_GRAYSCALE_2,
+    4: cv2.IMREAD_ANYCOLOR | cv2.IMREAD_REDUCED_GRAYSCALE_4,
+    8: cv2.IMREAD_ANYCOLOR | cv2.IMREAD_REDUCED_GRAYSCALE_8,
+}
+"""With these flags a grey picture stays grey, and any other has its colours."""
 
 _BATCH = 64
 _PAIR_PX = 100
@@ -50,19 +57,24 @@ class Drawing:
     middles: dict[int, complex]
     """Where on each piece its number belongs."""
     size: float
+    placed: Box
+    """Around the placed pieces."""
 
 
 def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Drawing:
     """Return the picture. Unplaced pieces are ringed, and numbered with their ids."""
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
-    outlines = {number: pose.apply(by_id[number].outline) for number, pose in layout.poses.items()}
-    placed = Box.around(np.hstack([*outlines.values()] or [np.zeros(1, complex)]))
+    laid = [(by_id[number], pose) for number, pose in layout.poses.items()]
+    placed = box_around(laid) if laid else Box(0j, 0j)
     tray = _tray([by_id[number] for number in layout.left_out], placed, size)
-    outlines |= {number: pose.apply(by_id[number].outline) for number, pose in tray.items()}
     poses = layout.poses | tray
+
+    def outlines(numbers: Iterable[int]) -> Iterator[Points]:
+        return (poses[number].apply(by_id[number].outline) for number in numbers)
+
     below = {n: pose.position - (by_id[n].radius + size / 5) * 1j for n, pose in tray.items()}
     gaps = (np.array([hole.centre, *hole.outline]) for hole in layout.holes)
-    drawn = [placed.corners(), *(np.append(outlines[n], below[n]) for n in tray), *gaps]
+    drawn = [placed.corners(), *outlines(tray), np.array([*below.values()]), *gaps]
     box = Box.around(np.hstack(drawn)).grown(0.7 * size)
     cells = box.size.real * box.size.imag / size**2
     canvas = Canvas(box, min(max(math.sqrt(_PIXELS / cells), 16), 160) / size)
@@ -70,25 +82,25 @@ def draw_layout(pieces: Sequence[Piece], layout: Layout) -> Drawing:
     # Whatever lies in a built part's hole is smaller than it, and is drawn after it.
     built = sorted((piece for piece in pieces if piece.is_group), key=lambda piece: -piece.size)
     for part in built:
-        _draw_faces(canvas, [part], poses, outlines)
+        _draw_faces(canvas, [part], poses)
         for hole in part.holes:
             canvas.fill(poses[part.id].apply(hole), BACKGROUND)
-    _draw_faces(canvas, [piece for piece in pieces if not piece.is_group], poses, outlines)
-    canvas.stroke((outlines[number] for number in layout.poses), _CUT, 0.008 * size)
-    canvas.stroke((outlines[number] for number in tray), UNPLACED, 0.03 * size)
+    _draw_faces(canvas, [piece for piece in pieces if not piece.is_group], poses)
+    canvas.stroke(outlines(layout.poses), _CUT, 0.008 * size)
+    canvas.stroke(outlines(tray), UNPLACED, 0.03 * size)
     for number, at in below.items():
         canvas.write(str(number), at, 0.22 * size, UNPLACED)
     begun = {layout.island_of(part.id) for part in built}
     fitted = [n for n in layout.poses if layout.island_of(n) in begun and not by_id[n].is_group]
     # The dark line beneath lets the rim show on a green print too.
     for colour, width in ((_CUT, 0.09), (FITTED, 0.05)):
-        canvas.stroke((outlines[number] for number in fitted), colour, width * size)
+        canvas.stroke(outlines(fitted), colour, width * size)
     _mark(canvas, layout, size)
     middles = {
         n: pose.position if n in layout.cells else pose.apply(_deepest_point(by_id[n], size))
         for n, pose in poses.items()
     }
-    return Drawing(canvas, poses, middles, size)
+    return Drawing(canvas, poses, middles, size, placed)
 
 
 def with_numbers(drawing: Drawing, layout: Layout) -> Image:
@@ -119,7 +131,7 @@ def draw_together(laid: Mapping[Piece, Pose], size: float) -> Image:
     canvas = Canvas(box, _PAIR_PX / size)
     ranked = sorted(laid, key=lambda piece: -piece.size)
     for piece in ranked:
-        _draw_faces(canvas, [piece], {piece.id: laid[piece]}, outlines)
+        _draw_faces(canvas, [piece], {piece.id: laid[piece]})
         for hole in piece.holes:
             canvas.fill(laid[piece].apply(hole), BACKGROUND)
     canvas.stroke(outlines.values(), _CUT, 0.012 * size)
@@ -128,18 +140,15 @@ def draw_together(laid: Mapping[Piece, Pose], size: float) -> Image:
     return canvas.image
 
 
-def _draw_faces(
-    canvas: Canvas, pieces: Sequence[Piece], poses: dict[int, Pose], outlines: dict[int, Points]
-) -> None:
-    faces = [(p.cutout, poses[p.id], outlines[p.id]) for p in pieces if p.cutout]
-    batches = [faces[start : start + _BATCH] for start in range(0, len(faces), _BATCH)]
-    with ThreadPoolExecutor(2) as pool:
-        for batch in pool.map(lambda some: [_fitted(canvas, *face) for face in some], batches):
-            for face in batch:
-                cv2.copyTo(*face)
+def _draw_faces(canvas: Canvas, pieces: Sequence[Piece], poses: dict[int, Pose]) -> None:
+    faces = _decoded([piece.cutout for piece in pieces if piece.cutout], canvas.px_per_unit)
+    for piece, face in zip((piece for piece in pieces if piece.cutout), faces, strict=True):
+        pose = poses[piece.id]
+        step = cmath.rect(face.step, pose.angle)
+        canvas.paste(face.image, pose.apply(face.first_pixel), step, pose.apply(piece.outline))
     for piece in pieces:
         if piece.cutout is None:
-            canvas.fill(outlines[piece.id], _BLANK)
+            canvas.fill(poses[piece.id].apply(piece.outline), _BLANK)
 
 
 def _deepest_point(piece: Piece, size: float) -> complex:
@@ -184,14 +193,23 @@ def _tray(pieces: Sequence[Piece], placed: Box, size: float) -> dict[int, Pose]:
     return poses
 
 
-def _fitted(
-    canvas: Canvas, cutout: Cutout, pose: Pose, outline: Points
-) -> tuple[Image, Image, Image]:
+def _decoded(cutouts: Sequence[Cutout], px_per_unit: float) -> Iterator[Patch]:
+    """Another thread keeps one batch ahead of whoever takes these."""
+    ready: list[Patch] = []
+    with ThreadPoolExecutor(1) as pool:
+        for start in range(0, len(cutouts), _BATCH):
+            batch = cutouts[start : start + _BATCH]
+            coming = pool.submit(lambda some: [_reduced(c, px_per_unit) for c in some], batch)
+            yield from ready
+            ready = coming.result()
+    yield from ready
+
+
+def _reduced(cutout: Cutout, px_per_unit: float) -> Patch:
     # A JPEG decodes quicker at a reduced size, and then does not alias.
-    shrink = max(n for n in _READ_AT if n == 1 or n * cutout.step * canvas.px_per_unit <= 1.3)
+    shrink = max(n for n in _READ_AT if n == 1 or n * cutout.step * px_per_unit <= 1.3)
     photo = cv2.imdecode(np.frombuffer(cutout.jpeg, np.uint8), _READ_AT[shrink])
     if photo is None:
         raise ValueError("a cutout is not a JPEG")
-    first = pose.apply(cutout.first_pixel + (shrink - 1) / 2 * cutout.step * (1 - 1j))
-    step = shrink * cutout.step * cmath.rect(1, pose.angle)
-    return canvas.fitted(np.asarray(photo, np.uint8), first, step, outline)
+    first = cutout.first_pixel + (shrink - 1) / 2 * cutout.step * (1 - 1j)
+    return Patch(photo, first, shrink * cutout.step)

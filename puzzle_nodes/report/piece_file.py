@@ -2,17 +2,18 @@
 
 import zipfile
 import zlib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import resample_closed
+from puzzle_nodes.model.geometry import Points, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, Photo, Spot
-from puzzle_nodes.model.print_arrays import print_arrays, with_prints
+from puzzle_nodes.model.print_arrays import jpegs_of, print_index, with_prints
 from puzzle_nodes.model.saving import replacing
 
 FORMAT_VERSION = 1
@@ -29,32 +30,61 @@ _DAMAGE = (
 )
 
 
+@dataclass(frozen=True)
+class _Streamed:
+    """An array that is written part by part. Held whole, it would be a second copy of a puzzle."""
+
+    parts: Iterable[bytes]
+    shape: tuple[int, ...]
+    dtype: DTypeLike
+
+    @staticmethod
+    def joining(files: Sequence[bytes]) -> "_Streamed":
+        return _Streamed(files, (sum(map(len, files)),), np.uint8)
+
+    @staticmethod
+    def stacking(curves: Iterable[Points], *shape: int) -> "_Streamed":
+        parts = (np.asarray(curve, np.complex64).tobytes() for curve in curves)
+        return _Streamed(parts, shape, np.complex64)
+
+
 def write_pieces(pieces: Sequence[Observation], folder: Path) -> None:
-    outlines = np.empty((len(pieces), OUTLINE_POINTS), np.complex64)
-    sides = np.zeros((len(pieces), 4, SIDE_POINTS), np.complex64)
-    for number, piece in enumerate(pieces):
-        usual = len(piece.outline) == OUTLINE_POINTS
-        outlines[number] = (
-            piece.outline if usual else resample_closed(piece.outline, OUTLINE_POINTS)
-        )
-        if piece.sides is not None:
-            sides[number] = piece.sides
+    outlines = (
+        outline if len(outline) == OUTLINE_POINTS else resample_closed(outline, OUTLINE_POINTS)
+        for outline in (piece.outline for piece in pieces)
+    )
+    no_sides = np.zeros((4, SIDE_POINTS), np.complex64)
+    sides = (no_sides if piece.sides is None else piece.sides for piece in pieces)
     with replacing(folder / PIECES) as file:
-        np.savez(
+        _write_arrays(
             file,
             format_version=FORMAT_VERSION,
-            outlines=outlines,
-            sides=sides,
+            outlines=_Streamed.stacking(outlines, len(pieces), OUTLINE_POINTS),
+            sides=_Streamed.stacking(sides, len(pieces), *no_sides.shape),
             images=[piece.image for piece in pieces],
             digests=[piece.digest for piece in pieces],
             centres_px=[piece.centre_px for piece in pieces],
             scales=[piece.scale for piece in pieces],
             unsure=np.flatnonzero([piece.sigmas is not None for piece in pieces]),
             sigmas=np.array([p.sigmas for p in pieces if p.sigmas is not None], np.float32),
-            **print_arrays(pieces),
+            jpegs=_Streamed.joining(jpegs_of(pieces)),
+            **print_index(pieces),
             **_spot_arrays(pieces),
             **_group_arrays(pieces),
         )
+
+
+def _write_arrays(file: BinaryIO, **arrays: Any) -> None:
+    """Write what `np.savez` does."""
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                if not isinstance(array, _Streamed):
+                    np.save(member, array, allow_pickle=False)
+                    continue
+                header = {"descr": np.dtype(array.dtype).str, "shape": array.shape}
+                np.lib.format.write_array_header_1_0(member, header | {"fortran_order": False})
+                member.writelines(array.parts)
 
 
 def _group_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
@@ -78,7 +108,7 @@ def _spot_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
         "spots": np.array([(photos[s.photo], *s.centre, s.radius, s.angle) for s in spots]),
         "spot_images": np.array([spot.image for spot in spots], str),
         "spot_backs": np.array([spot.back for spot in spots], bool),
-        "photos": np.frombuffer(b"".join(photo.jpeg for photo in photos), np.uint8),
+        "photos": _Streamed.joining([photo.jpeg for photo in photos]),
         "photo_sizes": np.array([(len(p.jpeg), p.width, p.height) for p in photos], int),
     }
 

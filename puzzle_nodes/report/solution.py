@@ -13,9 +13,8 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.layout import Hole, Joint, Layout
 from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.saving import make_folder, save, save_image
+from puzzle_nodes.model.piece import Piece, box_around, typical_size
+from puzzle_nodes.model.saving import make_folder, replacing, save, save_image
 from puzzle_nodes.model.text_file import read_text
 from puzzle_nodes.report.guide.content import Guide, guide_of
 from puzzle_nodes.report.guide.page import guide_html
@@ -68,7 +67,8 @@ def write_solution(
         write_pieces(by_id or [piece.seen for piece in pieces], folder)
         save(folder / SOLUTION, _one_item_a_line(head).encode())
         guide = guide_of(pieces, layout, drawing, [*problems, *layout.refused])
-        save(folder / GUIDE, guide_html(guide))
+        with replacing(folder / GUIDE) as file:
+            file.writelines(guide_html(guide))
         picture.result()
     return guide
 
@@ -119,10 +119,10 @@ def _island_frames(
     pieces: Sequence[Piece], layout: Layout, islands: list[list[int]], per_unit: float
 ) -> _PositionPx:
     """Return what gives a point of the layout in pixels from the top left of an island."""
-    outlines, corners = {piece.id: piece.outline for piece in pieces}, {}
+    by_id, corners = {piece.id: piece for piece in pieces}, {}
     for island, members in enumerate(islands):
         if members:
-            box = Box.around(np.hstack([layout.poses[n].apply(outlines[n]) for n in members]))
+            box = box_around([(by_id[n], layout.poses[n]) for n in members])
             corners[island] = complex(box.low.real, box.high.imag)
 
     def position_px(island: int, point: complex) -> list[float]:

@@ -60,8 +60,7 @@ def guide_of(
             place = {"cell": [cell.row + 1, cell.col + 1], "island": cell.island + 1}
             entries[hole.piece] |= {"down": True, "at": _xy(canvas, hole.centre), **place}
             del entries[hole.piece]["shape"]
-    laid = [pose.apply(by_id[number].outline[::8]) for number, pose in layout.poses.items()]
-    placed = Box.around(canvas.pixels(np.hstack(laid or [np.zeros(1, complex)])))
+    placed = Box.around(canvas.pixels(drawing.placed.corners()))
     height, width = canvas.image.shape[:2]
     data = {
         "summary": layout.summary(),
@@ -118,7 +117,7 @@ def _has_straight_side(piece: Piece) -> bool:
 
 
 def _xy(canvas: Canvas, point: complex) -> list[int]:
-    at = complex(canvas.pixels(np.array(point)))
+    at = canvas.pixel(point)
     return [round(at.real), round(at.imag)]
 
 

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
 from importlib.resources import files
+from itertools import chain
 
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.guide.paper import paper_of
@@ -10,19 +12,24 @@ from puzzle_nodes.report.guide.paper import paper_of
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-def guide_html(guide: Guide) -> bytes:
+def guide_html(guide: Guide) -> Iterator[bytes]:
+    """Yield the file in parts, for it holds a copy of every photo."""
     text = json.dumps(guide.data, separators=(",", ":")).replace("<", "\\u003c")
     key = hashlib.sha256(text.encode()).hexdigest()[:16]
-    parts = [
+    head = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         '<meta name="viewport" content="width=device-width, initial-scale=1">',
         f"<title>Puzzle guide</title><style>{_assets('guide.css', 'paper.css')}</style></head>",
-        f'<body><div id="guide" hidden></div><main id="paper">{paper_of(guide)}</main>',
-        f'<script type="application/json" id="data" data-key="{key}">{text}</script>',
-        f"<script>{_assets('pane.js', 'words.js', 'guide.js', 'file.js')}</script></body></html>\n",
+        '<body><div id="guide" hidden></div><main id="paper">',
     ]
-    return "\n".join(parts).encode(errors="backslashreplace")
+    tail = [
+        "</main>",
+        f'<script type="application/json" id="data" data-key="{key}">{text}</script>',
+        f"<script>{_assets('pane.js', 'words.js', 'guide.js', 'file.js')}</script></body></html>",
+    ]
+    for part in chain(head, paper_of(guide), tail):
+        yield f"{part}\n".encode(errors="backslashreplace")
 
 
 def _assets(*names: str) -> str:

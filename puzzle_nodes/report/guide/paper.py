@@ -2,10 +2,11 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from html import escape
+from itertools import groupby
+from statistics import median
 from typing import Any
-
-import numpy as np
 
 from puzzle_nodes.model.observation import Photo
 from puzzle_nodes.report.guide.content import Guide
@@ -17,7 +18,7 @@ _PAGE = 18 + 13j
 _Entries = dict[int, dict[str, Any]]
 
 
-def paper_of(guide: Guide) -> str:
+def paper_of(guide: Guide) -> Iterator[str]:
     data = guide.data
     entries = {number: entry for number, entry in enumerate(data["pieces"]) if entry}
     sheets: dict[int, _Entries] = defaultdict(dict)
@@ -26,7 +27,7 @@ def paper_of(guide: Guide) -> str:
             sheets[entry["spot"][0]][number] = entry
     beside, gridded = dict(data["steps"]), any("cell" in entry for entry in entries.values())
     goals = {n: _goal(entry, beside.get(n, -1), data["islands"]) for n, entry in entries.items()}
-    parts = [
+    yield from [
         f"<h1>{escape(data['summary'])}</h1>",
         f'<ul id="notes">{"".join(f"<li>{escape(line)}</li>" for line in data["notes"])}</ul>',
         "<p>Each piece has one number, on the map and in its photo. Below that in a photo,",
@@ -41,10 +42,10 @@ def paper_of(guide: Guide) -> str:
         _loose_ends(data, entries),
         _step_list(data, entries),
         '<div id="sheets">',
-        *(_sheet(data["photos"][n], each, sheets[n], goals) for n, each in enumerate(guide.photos)),
-        "</div>",
     ]
-    return "\n".join(parts)
+    for number, photo in enumerate(guide.photos):
+        yield _sheet(data["photos"][number], photo, sheets[number], goals)
+    yield "</div>"
 
 
 def _goal(entry: dict[str, Any], beside: int, islands: int) -> str:
@@ -115,7 +116,7 @@ def _rulers(entries: _Entries, size: float) -> str:
 
 
 def _sheet(name: str, photo: Photo, entries: _Entries, goals: dict[int, str]) -> str:
-    radius, labels = float(np.median([entry["spot"][3] for entry in entries.values()])), []
+    radius, labels = median(entry["spot"][3] for entry in entries.values()), []
     height = min(0.38 * radius, photo.width / 5)  # the photo of one long piece may be narrow
     for number, entry in entries.items():
         _, x, y, reach = entry["spot"]
@@ -126,7 +127,8 @@ def _sheet(name: str, photo: Photo, entries: _Entries, goals: dict[int, str]) ->
             )
         labels.append(_text(x, y - height / 2, number))
         labels.append(_text(x, y + height / 2, goals[number], "to") * bool(goals[number]))
-    runs = np.split(ids := list(entries), np.flatnonzero(np.diff(ids) != 1) + 1)
+    counted = groupby(enumerate(entries), lambda each: each[1] - each[0])
+    runs = ([number for _, number in run] for _, run in counted)
     numbers = ", ".join(f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs)
     portrait = ' class="one"' * (len(entries) == 1)
     return (
