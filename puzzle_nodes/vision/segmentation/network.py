@@ -1,7 +1,9 @@
 """Ask the U-Net which pixels show the face of a piece, and where two pieces touch."""
 
+import math
 from functools import cache
 from importlib.resources import files
+from itertools import product
 
 import cv2
 import numpy as np
@@ -19,25 +21,32 @@ def logits_of(image: Image) -> Floats:
     """Return (2, rows, columns): the logits of face and of contact."""
     height, width = image.shape[:2]
     colours = image if image.ndim == 3 else np.dstack([image] * 3)
-    logits = np.empty((2, height, width), np.float32)
-    for top in range(0, height, _TILE_PX):
-        for left in range(0, width, _TILE_PX):
-            up, back = min(top, _CONTEXT_PX), min(left, _CONTEXT_PX)
-            reach = _TILE_PX + _CONTEXT_PX
-            tile = _forward(colours[top - up : top + reach, left - back : left + reach])
-            own = logits[:, top : top + _TILE_PX, left : left + _TILE_PX]
-            own[:] = tile[:, up : up + own.shape[1], back : back + own.shape[2]]
-    return logits
+    below, beside = -height % _STRIDE, -width % _STRIDE
+    padded = cv2.copyMakeBorder(colours, 0, below, 0, beside, cv2.BORDER_REPLICATE)
+    logits = np.empty((2, *padded.shape[:2]), np.float32)
+    for rows, columns in product(*map(_tiles, padded.shape[:2])):
+        # Each tile leaves its own context to the one before, and overwrites that one's.
+        up, back = min(rows.start, _CONTEXT_PX), min(columns.start, _CONTEXT_PX)
+        tile = _forward(np.asarray(padded[rows, columns], np.uint8))
+        logits[:, rows, columns][:, up:, back:] = tile[:, up:, back:]
+    return logits[:, :height, :width]
+
+
+def _tiles(length: int) -> list[slice]:
+    """They are of one size, because OpenCV sets the network up afresh whenever that changes."""
+    overlap = 2 * _CONTEXT_PX
+    count = max(1, math.ceil((length - overlap) / _TILE_PX))
+    step = math.ceil((length - overlap) / count / _STRIDE) * _STRIDE
+    starts = (min(number * step, length - step - overlap) for number in range(count))
+    return [slice(start, start + step + overlap) for start in starts]
 
 
 def _forward(image: Image) -> Floats:
-    below, beside = (-length % _STRIDE for length in image.shape[:2])
-    padded = cv2.copyMakeBorder(image, 0, below, 0, beside, cv2.BORDER_REPLICATE)
     network = _network()
-    network.setInput(cv2.dnn.blobFromImage(padded, 1 / 127.5, mean=(127.5, 127.5, 127.5)))
+    network.setInput(cv2.dnn.blobFromImage(image, 1 / 127.5, mean=(127.5, 127.5, 127.5)))
     # Each logit comes at half size, with a channel for each of four pixels.
-    halves = network.forward().reshape(2, 2, 2, len(padded) // 2, -1)
-    return np.asarray(halves.transpose(0, 3, 1, 4, 2).reshape(2, len(padded), -1))
+    halves = network.forward().reshape(2, 2, 2, len(image) // 2, -1)
+    return np.asarray(halves.transpose(0, 3, 1, 4, 2).reshape(2, len(image), -1))
 
 
 @cache
