@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, signed_area, to_xy
 from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.vision.scaling import enlarged, shrunk
+from puzzle_nodes.vision.scaling import enlarged, shrunk_quickly
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 
 _WORKING_PX = 110
@@ -30,7 +30,7 @@ _LEAST_STEP = 20
 
 def find_markers(image: Image, size: float, outlines: list[Points]) -> tuple[Points, list[Points]]:
     """Return the markers' (n, 4) corners, and the outlines that are not theirs."""
-    small, zoom = shrunk(grey_of(image), _WORKING_PX / size)
+    small, zoom = shrunk_quickly(grey_of(image), _WORKING_PX / size)
     rings = [to_xy(outline).astype(np.float32) for outline in outlines]
     # A dark square has the truer edge, for the light border round it is cut by hand.
     for grey in (small, ~small):

@@ -5,7 +5,7 @@ import numpy as np
 
 from puzzle_nodes.model.geometry import Image, Points, from_xy, signed_area, to_xy
 from puzzle_nodes.vision.rectification.perspective import corners_of_quadrilateral
-from puzzle_nodes.vision.scaling import enlarged, shrunk
+from puzzle_nodes.vision.scaling import enlarged, shrunk_quickly
 from puzzle_nodes.vision.segmentation.edges import sharp_edges
 
 _WORKING_PX = 800
@@ -16,7 +16,7 @@ _HOLDS = 0.9
 
 def find_sheet(image: Image, centres: Points) -> Points | None:
     """Return the corners of the smallest smooth quadrilateral round the pieces at these points."""
-    small, zoom = shrunk(image, _WORKING_PX / max(image.shape[:2]))
+    small, zoom = shrunk_quickly(image, _WORKING_PX / max(image.shape[:2]))
     edges, (height, width) = sharp_edges(small), small.shape[:2]
     places, found = to_xy(centres).tolist(), []
     for level in _LEVELS:
