@@ -11,6 +11,7 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     resample_closed,
     smooth_closed,
+    to_xy,
 )
 from puzzle_nodes.model.observation import OUTLINE_POINTS
 from puzzle_nodes.model.patch import Patch
@@ -57,9 +58,17 @@ def sigmas_along(outline: Points, instance: Instance, rough: Instance) -> Floats
     logits = replace(instance.logits, image=instance.own).colours_at(outline + across)[..., 0]
     variances = (1 - np.tanh(logits / 2) ** 2) / 4
     widths = variances.sum(axis=0) * (_ACROSS[1] - _ACROSS[0])
-    apart = np.abs(outline[:, None] - zero_crossing(rough)[::2]).min(axis=1) / instance.size
+    apart = _distances(outline, zero_crossing(rough)[::2]) / instance.size
     sigmas = np.hypot(widths, _OVERRULED * np.maximum(apart - np.median(apart), 0))
     return (smooth_closed(sigmas, 2) + _LEAST_SIGMA).astype(np.float32)
+
+
+def _distances(points: Points, others: Points) -> Floats:
+    """Return how far each point is from the nearest of the others."""
+    own, other = to_xy(points - points[0]), to_xy(others - points[0])
+    squares = -2 * other @ own.T
+    squares += (other**2).sum(axis=1)[:, None]
+    return np.asarray(np.sqrt(np.abs(squares.min(axis=0) + (own**2).sum(axis=1))))
 
 
 def onto_edge(outline: Points, image: Image, step: float) -> Points:
@@ -68,6 +77,7 @@ def onto_edge(outline: Points, image: Image, step: float) -> Points:
     pixel = step * outward_normals(smooth_closed(outline, 3))
     colours = patch.colours_at(outline + _NEARBY[:, None] * pixel)
     kernel = np.exp(-0.5 * (_NEARBY / _BANDWIDTH) ** 2)[:, None]
-    weights = kernel * ((np.gradient(colours, axis=0) ** 2).sum(axis=2) + _GRAIN**2)
+    slopes = np.gradient(colours, axis=0)
+    weights = kernel * (slopes**2 @ np.ones(colours.shape[2], np.float32) + _GRAIN**2)
     shifts = _NEARBY @ weights / weights.sum(axis=0)
     return resample_closed(outline + pixel * smooth_closed(shifts, 1.5), OUTLINE_POINTS)

@@ -8,11 +8,9 @@ log-likelihood ratio is added to its logits, at a finer resolution.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from puzzle_nodes.model.colours import OPPONENTS
 from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints
@@ -48,25 +46,35 @@ _LEAST_LOGIT = -5.0
 _BLUR = 0.7
 """Of the histograms in bins, and of the LLRs in pixels."""
 
+_CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+
 
 def with_colour(image: Image, instances: Sequence[Instance], size: float) -> list[Instance]:
     """Return the same pieces with finer logits. `size` is their usual one."""
-    from scipy.ndimage import gaussian_filter  # it takes a while to load
-
     crops = [_Crop.of(image, each, size) for each in instances]
-    faces, grounds, most = np.zeros((3, _BINS**3))
+    faces, grounds, most = np.zeros((3, _BINS**3), int)
     for crop in crops:
         on, beside = (np.bincount(bins, minlength=_BINS**3) for bins in crop.samples())
-        faces, grounds, most = faces + on, grounds + beside, np.maximum(most, beside)
+        faces += on
+        grounds += beside
+        np.maximum(most, beside, out=most)
     # The ground lies beside every piece. What lies beside only one may be a part of it.
-    grounds -= (1 - len(crops) ** -2.0) * most
-    faces, grounds = (
-        gaussian_filter(counts.reshape([_BINS] * 3) / max(1, counts.sum()), _BLUR)
-        for counts in (faces, grounds)
-    )
-    llrs = np.log((faces + _RARE_FACE) / (grounds + _RARE_GROUND)).clip(_LEAST_LLR, _MOST_LLR)
+    shared = grounds - (1 - len(crops) ** -2.0) * most
+    of_face, of_ground = (_smoothed(counts / max(1, counts.sum())) for counts in (faces, shared))
+    llrs = np.log((of_face + _RARE_FACE) / (of_ground + _RARE_GROUND)).clip(_LEAST_LLR, _MOST_LLR)
     table = (_WEIGHT * llrs).astype(np.float32).ravel()
     return [crop.weighed(table) or rough for crop, rough in zip(crops, instances, strict=True)]
+
+
+def _smoothed(histogram: Floats) -> Floats:
+    """OpenCV blurs two axes and then the third. SciPy would take each worker a while to load."""
+    width = 2 * round(4 * _BLUR) + 1
+    for shape, kernel in (((_BINS,) * 3, (width, width)), ((-1, _BINS), (width, 1))):
+        blurred = cv2.GaussianBlur(
+            histogram.reshape(shape), kernel, _BLUR, None, 0, cv2.BORDER_REFLECT
+        )
+        histogram = np.asarray(blurred, float)
+    return histogram
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,54 +88,62 @@ class _Crop:
     @staticmethod
     def of(image: Image, rough: Instance, size: float) -> "_Crop":
         coarse, step = rough.logits, max(1.0, size / _DETAIL_PX)
-        rows, columns = coarse.image.shape[:2]
-        far = coarse.first_pixel + coarse.step * complex(columns - 1, 1 - rows)
-        shape = math.ceil(rows * coarse.step / step), math.ceil(columns * coarse.step / step)
-        near = Patch.around(image, np.array([coarse.first_pixel, far]), step, step)
-        logits, colours = (
-            _resampled(each, coarse.first_pixel, step, shape) for each in (coarse, near)
+        zoom = coarse.step / step
+        faces, claims = (
+            np.asarray(cv2.resize(each, None, fx=zoom, fy=zoom), np.float32)
+            for each in (coarse.image, rough.claims)
         )
-        colours = colours if colours.ndim == 3 else np.dstack([colours] * 3)
-        colours, faces = np.asarray(cv2.transform(colours, _TO_OPPONENTS)), logits[::4, ::4, 0]
-        ground = np.median(colours[::4, ::4][faces <= np.percentile(faces, 25)], axis=0)
-        levels = np.arcsinh((np.arange(256)[:, None] - ground) / _FINEST) / math.asinh(
-            255 / _FINEST
-        )
-        table = np.rint((levels + 1) * _BINS / 2).clip(0, _BINS - 1) * _BINS ** np.arange(3)
-        one, two, three = cv2.split(cv2.LUT(colours, table.astype(np.int32)[None]))
-        bins = np.asarray(one + two + three, int)
-        return _Crop(Instance(Patch(logits, coarse.first_pixel, step)), bins, size / step)
+        logits = Patch(faces, coarse.first_pixel + (step - coarse.step) / 2 * (1 - 1j), step)
+        bins = _bins(_colours_under(logits, image), faces)
+        return _Crop(Instance(logits, claims), bins, size / step)
 
     def samples(self) -> tuple[Ints, Ints]:
         """Return the bins of the pixels that are surely on its face, and surely on none."""
         own = self.instance.own
-        near, bare = self._dilated(own > 0, _NOTCH), self.instance.logits.image[..., 0] < -_SURE
+        near, bare = self._dilated(own > 0, _NOTCH), self.instance.logits.image < -_SURE
         beside = bare & near & self._dilated(~near, _NOTCH)
         return self.bins[own > _SURE], self.bins[beside]
 
     def weighed(self, llrs: Floats) -> Instance | None:
         """Return the piece with each bin's LLR added to its logits, if most of it is then left."""
-        logits = self.instance.logits.image.copy()
-        logits[..., 0] = np.maximum(logits[..., 0], _LEAST_LOGIT)
-        logits[..., 0] += cv2.GaussianBlur(llrs[self.bins], (0, 0), _BLUR)
-        inside = np.minimum(logits[..., 0], logits[..., 1]) > 0
+        rough = self.instance
+        logits = np.maximum(rough.logits.image, _LEAST_LOGIT)
+        logits += cv2.GaussianBlur(llrs.take(self.bins), (0, 0), _BLUR)
+        inside = (logits > 0) & (rough.claims > 0)
         cracks = ~self._dilated(~self._dilated(inside, _CRACK), _CRACK) & ~inside
-        logits[..., 0] += _CRACK_LLR * cv2.blur(cracks.astype(np.float32), (3, 3))
-        finer = Instance(replace(self.instance.logits, image=logits))
-        return finer if 2 * (finer.own > 0).sum() > (self.instance.own > 0).sum() else None
+        logits += cv2.boxFilter(cracks.view(np.uint8), cv2.CV_32F, (3, 3)) * _CRACK_LLR
+        finer = Instance(replace(rough.logits, image=logits), rough.claims)
+        kept = 2 * np.count_nonzero(finer.own > 0) > np.count_nonzero(rough.own > 0)
+        return finer if kept else None
 
     def _dilated(self, mask: Flags, radius: float) -> Flags:
-        """By a disc, whose radius is in piece sizes."""
-        distances = cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
-        return np.asarray(distances <= radius * self.size_px)
+        """By an octagon, which is far quicker than a disc. The radius is in piece sizes."""
+        reach = int(radius * self.size_px)
+        square = round(reach * (math.sqrt(2) - 1))
+        grown = cv2.dilate(mask.view(np.uint8), np.ones((2 * square + 1,) * 2, np.uint8))
+        return cv2.dilate(grown, _CROSS, iterations=reach - square).view(bool)
 
 
-def _resampled(
-    patch: Patch, first_pixel: complex, step: float, shape: tuple[int, int]
-) -> NDArray[Any]:
-    zoom, shift = step / patch.step, (first_pixel - patch.first_pixel) / patch.step
+def _colours_under(patch: Patch, image: Image) -> Image:
+    """Return the picture's brightness and two hues at each pixel of a patch."""
+    (rows, columns), first, step = patch.image.shape, patch.first_pixel, patch.step
+    far = first + step * complex(columns - 1, 1 - rows)
+    near = Patch.around(image, np.array([first, far]), step, step)
+    zoom, shift = step / near.step, (first - near.first_pixel) / near.step
     matrix = np.array([[zoom, 0, shift.real], [0, zoom, -shift.imag]])
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return np.asarray(
-        cv2.warpAffine(patch.image, matrix, shape[::-1], None, flags, cv2.BORDER_REPLICATE)
-    )
+    colours = cv2.warpAffine(near.image, matrix, (columns, rows), None, flags, cv2.BORDER_REPLICATE)
+    colours = colours if colours.ndim == 3 else cv2.cvtColor(colours, cv2.COLOR_GRAY2BGR)
+    return np.asarray(cv2.transform(colours, _TO_OPPONENTS), np.uint8)
+
+
+def _bins(colours: Image, logits: Floats) -> Ints:
+    """Return the bin of each colour. The ground is where the logits of a face are lowest."""
+    some = logits[::4, ::4].ravel()
+    lowest = np.argpartition(some, len(some) // 4)[: len(some) // 4 + 1]
+    ground = np.sort(colours[::4, ::4].reshape(-1, 3)[lowest], axis=0, kind="stable")
+    offsets = np.arange(256) - ground[len(ground) // 2, :, None].astype(int)
+    levels = np.arcsinh(offsets / _FINEST) / math.asinh(255 / _FINEST)
+    tables = np.rint((levels + 1) * _BINS / 2).clip(0, _BINS - 1) * _BINS ** np.arange(3)[:, None]
+    one, two, three = map(cv2.LUT, cv2.split(colours), tables.astype(np.int16))
+    return np.asarray(one + two + three, np.int16)

@@ -54,12 +54,14 @@ class Instance:
     """One piece, in the picture's own pixels, as column - i * row."""
 
     logits: Patch
-    """Two for each pixel around it: of being on a face, and of that face being this piece's."""
+    """For each pixel around it, of being on a face."""
+    claims: Floats
+    """The logits of that face being this piece's."""
 
     @cached_property
     def own(self) -> Floats:
         """The logits of being on this piece's face."""
-        return np.minimum(self.logits.image[..., 0], self.logits.image[..., 1])
+        return np.minimum(self.logits.image, self.claims)
 
     @cached_property
     def outline(self) -> Points:
@@ -127,12 +129,11 @@ def _instances_at(image: Image, scale: float) -> list[Instance]:
         cv2.resize(halved.image, None, fx=rest, fy=rest, interpolation=way), np.uint8
     )
     face, contact = logits_of(small)
-    cores = ((face > 0) & (contact < _CONTACT)).view(np.uint8)
-    _, labels, stats, _ = cv2.connectedComponentsWithStats(cores, connectivity=4)
+    cores = (face > 0) & (contact < _CONTACT)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
     areas, found = stats[:, cv2.CC_STAT_AREA], []
-    chances = np.bincount(labels.ravel(), 0.5 + np.tanh(face.ravel() / 2) / 2, len(areas))
+    chances = np.bincount(labels[cores], 0.5 + np.tanh(face[cores] / 2) / 2, len(areas))
     likely = (areas > _LEAST_PX**2) & (chances > _LIKELY * areas)
-    likely[0] = False
     for label in np.flatnonzero(likely):
         x, y, width, height, _ = stats[label]
         left, top = max(0, x - _REACH_PX), max(0, y - _REACH_PX)
@@ -140,9 +141,9 @@ def _instances_at(image: Image, scale: float) -> list[Instance]:
         own = labels[box] == label
         near, far = (
             cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
-            for region in (own, likely[labels[box]] & ~own)
+            for region in (own, likely.take(labels[box]) & ~own)
         )
-        logits = np.dstack([face[box], _STEEPNESS * (np.minimum(far, _REACH_PX) - near)])
+        claims = _STEEPNESS * (np.minimum(far, _REACH_PX) - near)
         first_pixel = (complex(left + 0.5, top + 0.5) / scale - 0.5 - 0.5j).conjugate()
-        found.append(Instance(Patch(logits, first_pixel, 1 / scale)))
+        found.append(Instance(Patch(face[box], first_pixel, 1 / scale), claims))
     return found
