@@ -2,10 +2,10 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -28,6 +28,9 @@ _DAMAGE = (
     TypeError,
     NotImplementedError,
 )
+
+
+_write_header: Callable[[IO[bytes], dict[str, Any]], None] = np.lib.format.write_array_header_1_0
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ def _write_arrays(file: BinaryIO, **arrays: Any) -> None:
                     np.save(member, array, allow_pickle=False)
                     continue
                 header = {"descr": np.dtype(array.dtype).str, "shape": array.shape}
-                np.lib.format.write_array_header_1_0(member, header | {"fortran_order": False})
+                _write_header(member, header | {"fortran_order": False})
                 member.writelines(array.parts)
 
 

@@ -114,7 +114,8 @@ class _Sampled:
         facing = np.flatnonzero(self.may_hold(points, other[pair]))
         samples, pair = samples[facing], pair[facing]
         depths = cut - self.outside(points[facing], other[pair])
-        return np.bincount(pair, depths * (depths > _SHALLOW) * self._steps[samples], len(own))
+        areas = depths * (depths > _SHALLOW) * self._steps[samples]
+        return np.asarray(np.bincount(pair, areas, len(own)), float)
 
     def may_hold(self, points: Points, pieces: Ints) -> Flags:
         x, y = points.real, points.imag
