@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from puzzle_nodes.report.annotation import CHECKED, IDENTIFIED, LOCATED
@@ -21,8 +22,8 @@ def photos_in(sources: Iterable[str | Path], besides: Path | None = None) -> lis
 
 def skipped_in(sources: Iterable[str | Path], read: Iterable[str | Path]) -> list[str]:
     """Return a line for each folder within these that holds a photo which is not `read`."""
-    known = set(map(os.path.realpath, read))
-    return skipped_folders(sources, lambda path: is_result(path) or os.path.realpath(path) in known)
+    known = cache(lambda: set(map(os.path.realpath, read)))  # few folders have any within them
+    return skipped_folders(sources, lambda p: is_result(p) or os.path.realpath(p) in known())
 
 
 def is_result(path: Path) -> bool:
