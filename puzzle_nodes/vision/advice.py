@@ -7,6 +7,7 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import look_like_a_grid, typical_size
 from puzzle_nodes.vision.pieces import Detections
+from puzzle_nodes.vision.segmentation.background import COLOURED
 
 CUT_BY_FRAME = "cut by the edge of the image"
 NO_PIECES = "no pieces found: nothing in the picture has the outline of a jigsaw piece"
@@ -21,9 +22,6 @@ levels, or this share of what it does around the rest of the piece."""
 
 _GUESSED, _MANY = 0.06, 0.3
 """A piece is spoilt by this share of guessed edge, and a picture by that share of such pieces."""
-
-_COLOURED = 50
-"""A ground whose channels differ by so many grey levels is neither white nor dark."""
 
 _HEAP = 1.4
 _CLOSE = 0.03
@@ -78,7 +76,7 @@ def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
     if (guessed.mean(axis=1) > _GUESSED).mean() < _MANY:
         return []
     ground = np.median(profiles[:, -1][guessed], axis=0)
-    if np.ptp(ground) > _COLOURED:
+    if np.ptp(ground) > COLOURED:
         shade, cure = "some", "a sheet of another colour"
     else:
         shade, other = ("white", "dark") if ground.mean() > 128 else ("dark", "light")

@@ -33,6 +33,7 @@ from puzzle_nodes.vision.segmentation.background import Foreground, find_foregro
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.colour_model import with_colour
 from puzzle_nodes.vision.segmentation.instances import find_instances
+from puzzle_nodes.vision.segmentation.keying import keyed_pieces
 from puzzle_nodes.vision.segmentation.lighting import light_gains
 from puzzle_nodes.vision.segmentation.sifting import sift
 
@@ -74,7 +75,7 @@ def find_pieces(image: Image, name: str) -> Detections:
     grey = _is_grey(image)
     if plain and 2 * sound > len(plain.pieces) and (grey or _proven(plain, sound, foreground)):
         return plain
-    seen = _by_network(image, name)
+    seen = (None if plain else _by_key(image, name)) or _by_network(image, name)
     if plain and (len(plain.pieces) == len(seen.pieces) or (grey and not seen.pieces)):
         return plain
     return seen
@@ -110,6 +111,15 @@ def _by_threshold(
         return None, 0
     outlines = [outline for outline, _ in sifted.pieces]
     return Detections(pieces, cut_by_frame, outlines, sifted.scraps, rectified, True), sifted.sound
+
+
+def _by_key(image: Image, name: str) -> Detections | None:
+    if not (found := keyed_pieces(image)):
+        return None
+    outlines = [outline for outline, _ in found]
+    pieces, rectified = _observed(image, name, found, True, np.zeros((0, 4), complex), plain=True)
+    pieces = list(map(lit, pieces, light_gains(image, outlines)))
+    return Detections(pieces, 0, outlines, [], rectified)
 
 
 def _by_network(image: Image, name: str) -> Detections:

@@ -58,12 +58,12 @@ def sigmas_along(outline: Points, instance: Instance, rough: Instance) -> Floats
     logits = replace(instance.logits, image=instance.own).colours_at(outline + across)[..., 0]
     variances = (1 - np.tanh(logits / 2) ** 2) / 4
     widths = variances.sum(axis=0) * (_ACROSS[1] - _ACROSS[0])
-    apart = _distances(outline, zero_crossing(rough)[::2]) / instance.size
+    apart = distances_to(outline, zero_crossing(rough)[::2]) / instance.size
     sigmas = np.hypot(widths, _OVERRULED * np.maximum(apart - np.median(apart), 0))
     return (smooth_closed(sigmas, 2) + _LEAST_SIGMA).astype(np.float32)
 
 
-def _distances(points: Points, others: Points) -> Floats:
+def distances_to(points: Points, others: Points) -> Floats:
     """Return how far each point is from the nearest of the others."""
     own, other = to_xy(points - points[0]), to_xy(others - points[0])
     squares = -2 * other @ own.T

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
 import cv2
@@ -24,6 +24,9 @@ _CLEAR = 6.0
 
 _LEAST_CONTRAST = 12.0
 """Grey levels. Compression and banding reach about half of this on a plain background."""
+
+COLOURED = 50
+"""A ground whose channels differ by so many grey levels is neither white nor dark."""
 
 _ONE_COLOUR = 0.9
 """Pieces count as one colour if this share of them differs from the background the same way."""
@@ -70,7 +73,7 @@ def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None
     With `any_colour`, the pieces are never taken to be of one colour.
     """
     samples = _sampled(image, (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
-    background, grain = _fit_background(samples, _rim_colour(image))
+    background, grain = _fit_background(samples, rim_colour(image))
     offset = samples - background
     distance = np.sqrt((offset**2).sum(axis=1))
     clear = distance > max(_CLEAR * grain, _LEAST_CONTRAST)
@@ -93,7 +96,7 @@ def unlike_the_rim(image: Image) -> Foreground:
     samples = _sampled(image, np.linspace(0, 1, _SAMPLES))
     rim = np.ones((_SAMPLES, _SAMPLES), bool)
     rim[1:-1, 1:-1] = False
-    background, grain = _fit_background(samples, _rim_colour(image), rim.ravel())
+    background, grain = _fit_background(samples, rim_colour(image), rim.ravel())
     return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
 
 
@@ -103,7 +106,8 @@ def _sampled(image: Image, shares: Floats) -> Floats:
     return np.asarray(image[rows[:, None], cols].reshape(_SAMPLES**2, -1), np.float32)
 
 
-def _rim_colour(image: Image) -> Floats:
+def rim_colour(image: Image) -> Floats:
+    """Return the median colour along the frame."""
     step = max(1, max(image.shape[:2]) // _SAMPLES)
     rim = np.concatenate((image[0, ::step], image[-1, ::step], image[::step, 0], image[::step, -1]))
     return np.asarray(np.median(rim.reshape(len(rim), -1), axis=0), np.float32)
@@ -176,5 +180,5 @@ def _by_distance(image: Image, background: Floats, level: float) -> Foreground:
     """Take any clear difference from the background, for pieces of many colours."""
     contrast = np.asarray(cv2.absdiff(image, _spread(background, image)), np.uint8)
     if contrast.ndim == 3:
-        contrast = np.maximum(np.maximum(contrast[..., 0], contrast[..., 1]), contrast[..., 2])
-    return Foreground(contrast, (contrast > level).astype(np.uint8))
+        contrast = np.asarray(reduce(cv2.max, cv2.split(contrast)), np.uint8)
+    return Foreground(contrast, (contrast > math.floor(level)).view(np.uint8))

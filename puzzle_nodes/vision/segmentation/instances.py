@@ -90,11 +90,11 @@ def find_instances(image: Image) -> list[Instance]:
     size = _piece_size(image)
     if size is None:
         return []
-    found = _instances_at(image, WORKING_PX / size)
+    found = instances_at(image, WORKING_PX / size)
     sure = [each.size for each in found if each.score > _SURE]
     # A coarse level of the pyramid shows only the largest pieces of a random cut.
     if len(sure) >= _MANY and size > _NEAR * typical(sure):
-        found = _instances_at(image, WORKING_PX / typical(sure))
+        found = instances_at(image, WORKING_PX / typical(sure))
     least = np.interp(len(sure), (_MANY / 2, _MANY * 2), (_SURE, _LIKELY))
     return [each for each in found if each.score > least]
 
@@ -107,7 +107,7 @@ def _piece_size(image: Image) -> float | None:
         if scale * SMALLEST_PIECE_PX > _MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
             break
         top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
-        found = _instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)
+        found = instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)
         sure = [each for each in found if each.size * scale < _MOST_PX and each.score > _SURE]
         if (evidence := sum(each.size**2 * (each.score - _SURE) for each in sure)) > most:
             most, size = evidence, typical([each.size for each in sure])
@@ -117,7 +117,7 @@ def _piece_size(image: Image) -> float | None:
     return size
 
 
-def _instances_at(image: Image, scale: float) -> list[Instance]:
+def instances_at(image: Image, scale: float) -> list[Instance]:
     """A piece is a connected component of the face, less the contacts between pieces."""
     if min(image.shape[:2]) * scale < _LEAST_PX:
         return []

@@ -49,7 +49,7 @@ def sift(outlines: Sequence[Points], plain: bool = False) -> Sifted:
     """
     found = [(outline, find_corners(outline)) for outline in outlines]
     sizes = [math.sqrt(signed_area(outline)) for outline in outlines]
-    convex = [_convex(*each) for each in zip(outlines, sizes, strict=True)]
+    convex = [is_convex(*each) for each in zip(outlines, sizes, strict=True)]
     cornered = [c is not None and not full for (_, c), full in zip(found, convex, strict=True)]
     sound = [
         n
@@ -89,5 +89,5 @@ def _stout(outline: Points, size: float) -> bool:
     return size > _STOUT * _perimeter(outline)
 
 
-def _convex(outline: Points, size: float) -> bool:
+def is_convex(outline: Points, size: float) -> bool:
     return _perimeter(outline) < _CONVEX_PERIMETER * size and Blob.of_curve(outline).convex
