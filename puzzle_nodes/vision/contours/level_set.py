@@ -11,7 +11,6 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     resample_closed,
     smooth_closed,
-    to_xy,
 )
 from puzzle_nodes.model.observation import OUTLINE_POINTS
 from puzzle_nodes.model.patch import Patch
@@ -65,10 +64,8 @@ def sigmas_along(outline: Points, instance: Instance, rough: Instance) -> Floats
 
 def distances_to(points: Points, others: Points) -> Floats:
     """Return how far each point is from the nearest of the others."""
-    own, other = to_xy(points - points[0]), to_xy(others - points[0])
-    squares = -2 * other @ own.T
-    squares += (other**2).sum(axis=1)[:, None]
-    return np.asarray(np.sqrt(np.abs(squares.min(axis=0) + (own**2).sum(axis=1))))
+    own, other = ((each - points[0]).astype(np.complex64) for each in (points, others))
+    return np.asarray(np.abs(own - other[:, None]).min(axis=0), float)
 
 
 def onto_edge(outline: Points, image: Image, step: float) -> Points:
