@@ -1,6 +1,8 @@
 """Solve a puzzle from scans or photos of its pieces, or from a ROS 2 bag."""
 
 import argparse
+import atexit
+import gc
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
@@ -58,6 +60,7 @@ def run(options: argparse.Namespace) -> int:
         raise BadInput(f"{options.out}: holds a project of `puzzle serve`; choose another --out")
     read, hints = _reader(options), read_hints(options.hints) if options.hints else []
     make_folder(options.out)
+    atexit.register(gc.freeze)  # Python's last collections would take a tenth of a second
     with showing_progress() as progress:
         project = read(partial(_loading_solver, progress))
         project.hints = hints

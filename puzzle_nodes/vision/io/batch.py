@@ -1,5 +1,6 @@
 """Read many images on all the cores."""
 
+import gc
 import hashlib
 import multiprocessing
 import os
@@ -164,6 +165,7 @@ def _read_all(paths: Sequence[Path], workers: int) -> Iterator[Traced]:
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
     cv2.setNumThreads(1)
+    gc.freeze()  # the collector need never search the modules
     # Once glibc has freed a block this large, it reuses the memory of smaller ones. Otherwise
     # it returns each image's to the system, and a third of the time goes on page faults.
     np.empty(30_000_000, np.uint8)
