@@ -21,10 +21,13 @@ _AT_ONCE = 256
 """Queries whose costs are held together. More would spill out of the processor's cache."""
 
 
-def hashed_nearest(queries: Floats, keys: Floats, count: int) -> tuple[Ints, Floats]:
+def hashed_nearest(
+    queries: Floats, keys: Floats, count: int, tables: int = _TABLES
+) -> tuple[Ints, Floats]:
     """As `nearest`, among the keys that share a bucket with each query, but nearest first.
 
-    Where there are too few, the places are -1 and the distances are infinite.
+    Where there are too few, the places are -1 and the distances are infinite. Each of the
+    `tables` is one more chance for a near key to be seen.
     """
     middle, rng = np.median(keys[:: 1 + len(keys) // 5_000], axis=0), np.random.default_rng(0)
     queries, keys = queries - middle, keys - middle
@@ -32,7 +35,7 @@ def hashed_nearest(queries: Floats, keys: Floats, count: int) -> tuple[Ints, Flo
     bits = max(1, round(math.log2(len(keys) / _BUCKET)))
     places = np.full((len(queries), count), -1)
     squares = np.full(places.shape, np.inf, np.float32)
-    for _ in range(_TABLES):
+    for _ in range(tables):
         planes = np.linalg.qr(rng.standard_normal((len(middle), bits)))[0].astype(np.float32)
         for asking, held in zip(_buckets(queries, planes), _buckets(keys, planes), strict=True):
             bucket = columns[held].T

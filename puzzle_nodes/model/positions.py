@@ -12,6 +12,9 @@ from puzzle_nodes.model.text_file import read_text
 
 _MOST_BYTES = 10_000_000
 
+_SPLIT_AT_THOUSANDS = re.compile(r"(-?\d{1,3},\d{3}(\.\d+)?,?){2}")
+"""Two numbers whose own commas would make four columns of them."""
+
 
 def read_positions(path: Path) -> dict[str, complex]:
     """Return x + iy by file name, from lines of `image,x,y`. Titles and a header may come first."""
@@ -67,6 +70,8 @@ def _entries(
         else:
             table.append((place, cells))
     width = len(header) or min((len(cells) for _, cells in table), default=0)
+    if not header and all(_SPLIT_AT_THOUSANDS.fullmatch(",".join(c[1:])) for _, c in table):
+        width = len(columns)
     for place, cells in table:
         if delimiter == "," and any(re.fullmatch(r"-?[\d.]+", cell) for cell in cells[width:]):
             raise BadInput(

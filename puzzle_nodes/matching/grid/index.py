@@ -36,9 +36,9 @@ class Candidates:
 
 def ranks_of(joints: Ints, scores: Floats) -> Ints:
     """Return how many of (n, 2) joints score higher than each, at either of its two sides."""
-    best = np.argsort(-scores, kind="stable")
+    best = np.argsort(-scores)
     ends = joints[best].ravel()
-    order = np.argsort(ends, kind="stable")
+    order = np.argsort(ends * len(ends) + np.arange(len(ends)))  # quicker than a stable sort
     counts, places, ranks = np.bincount(ends), np.empty_like(ends), np.empty_like(joints)
     places[order] = np.arange(len(ends)) - np.repeat(np.cumsum(counts) - counts, counts)
     ranks[best] = places.reshape(-1, 2)

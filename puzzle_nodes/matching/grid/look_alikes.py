@@ -2,6 +2,7 @@
 
 import cmath
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -30,6 +31,9 @@ _GRAIN = 3.0
 _COMPONENTS, _SAMPLE, _SHORTLIST = 30, 2_000, 5
 """Shapes are searched in this many principal components, of this many pieces, for the best few."""
 
+_TABLES = 5
+"""Twins are so near each other that hashing seldom parts them."""
+
 
 def most_alike(shapes: Points, count: int) -> tuple[Ints, Floats]:
     """Return the most alike of (n, 4, 64) shapes for each, nearest first, and the RMS distances.
@@ -40,7 +44,7 @@ def most_alike(shapes: Points, count: int) -> tuple[Ints, Floats]:
     keys = keys.reshape(4 * len(shapes), -1)
     keys -= keys.mean(axis=0)
     axes = np.linalg.eigh(keys[: 4 * _SAMPLE].T @ keys[: 4 * _SAMPLE])[1][:, -_COMPONENTS:]
-    search = hashed_nearest if len(keys) > HASH_ABOVE else nearest
+    search = partial(hashed_nearest, tables=_TABLES) if len(keys) > HASH_ABOVE else nearest
     found, _ = search(keys[::4] @ axes, keys @ axes, count)
     distance = np.stack([np.linalg.norm(keys[n] - keys[::4], axis=1) for n in found.T], axis=1)
     order = np.argsort(distance, axis=1)

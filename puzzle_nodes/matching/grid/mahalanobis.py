@@ -35,8 +35,9 @@ class Mahalanobis:
     """(128, d)"""
 
     def embed(self, descriptors: Floats) -> "Embedding":
-        as_tab = (descriptors - self.offset) @ self.weights
-        as_blank = from_other_side(descriptors) @ self.weights
+        as_tab = descriptors @ self.weights
+        as_tab -= self.offset @ self.weights
+        as_blank = descriptors @ from_other_side(self.weights.T).T
         return Embedding(as_tab, as_blank, bulge(descriptors))
 
 

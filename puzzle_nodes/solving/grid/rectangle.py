@@ -10,11 +10,12 @@ from dataclasses import replace
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
+from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.geometry import Flags, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.beam import fill_rectangle, joints_of
-from puzzle_nodes.solving.grid.board import Board
+from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.odds import AT_HOME
 from puzzle_nodes.solving.odds import KEPT, LEAD, SURE
@@ -63,16 +64,27 @@ def whole_rectangle(growth: Growth) -> Growth:
         return growth
     # A piece that a near rival moves loses all its mates, and its neighbours only one.
     doubtful = _lacking(joints, ways[scores > scores.max() - LEAD], growth.twins) > 1
-    # A stranger, or half of another puzzle, can complete a rectangle and yet fit nowhere.
-    zeros, fits = np.zeros(len(joints), int), evidence.llr(*joints.T)
-    held = cut_weak_groups(np.zeros(count, int), joints // 4, fits, zeros, AT_HOME, AT_HOME).kept
     whole = replace(growth, board=Board(count), evidence=evidence)
     whole.board.rivals = board.rivals
-    whole.board.join(joints[held & ~doubtful[joints // 4].any(axis=1)])
+    whole.board.join(joints[_held(evidence, joints) & ~doubtful[joints // 4].any(axis=1)])
     # No other piece is left to take a place.
     whole.board.context[whole.board.mate >= 0] = SURE
     whole.run()
     return whole if len(whole.board.joints()) > len(board.joints()) else growth
+
+
+def _held(evidence: Evidence, joints: Ints) -> Flags:
+    """Return which joints are in no cut that fits badly.
+
+    A stranger, or half of another puzzle, can complete a rectangle and yet fit nowhere.
+    """
+    mate = np.full(len(evidence.sides), -1)
+    mate[joints] = joints[:, ::-1]
+    corners = closed_corners(mate, joints.ravel())
+    edges = np.concatenate([np.tile(joints, 2), corners]) // 4
+    llrs = np.append(evidence.llr(*joints.T), evidence.corners.loop_llr(corners))
+    cluster, late = np.zeros(len(mate) // 4, int), np.zeros(len(llrs), int)
+    return cut_weak_groups(cluster, edges, llrs, late, AT_HOME, AT_HOME).kept[: len(joints)]
 
 
 def _needed(parts: int, corners: int) -> float:
