@@ -47,10 +47,9 @@ def solve(
     give_up = detector.has_other_cut if any_cut else None
     grid = assemble(pieces, progress, hints, method, index, stages, give_up, bearings.located)
     by_sides = verify(pieces, grid.clusters, grid.priors)
-    largest = max(
-        (set(cluster.poses) for cluster in by_sides.clusters), key=len, default=set[int]()
-    )
-    if any_cut and detector.has_other_cut(largest):
+    clusters = sorted(by_sides.clusters, key=lambda cluster: -len(cluster.poses))
+    largest = set(clusters[0].poses if clusters else ())
+    if any_cut and detector.has_other_cut(largest, clusters[1:]):
         free = assemble_freeform(pieces, by_sides.clusters, progress, hints)
         by_outline = verify(pieces, free.clusters, free.priors).no_worse_than(by_sides)
         # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.

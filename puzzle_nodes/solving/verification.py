@@ -33,7 +33,7 @@ _DOUBLES = 0.045
 """Dies repeat shapes, and even whole patches, so a near double may stand in for a missing piece.
 This, times the share that is missing, bounds that chance on the real dies that were measured."""
 
-_BEYOND_DOUBLES, _FADING = 32.0, 4.0
+_BEYOND_DOUBLES, _FADING = 40.0, 4.0
 """Near these log odds, which take three or four good joints, that chance fades away."""
 
 

@@ -32,6 +32,7 @@ def test_a_mark_means_what_the_file_s_other_numbers_show(tmp_path, text, x):
         ("b.jpg;0;0\na.jpg;157.294;980", '"157.294" may be 157294 or 157.294'),
         ("image,x,y\na.jpg,157,294,980", "has more than the file's 3 columns"),
         ("b.jpg,0,0\na.jpg,1,5,2", "has more than the file's 3 columns"),
+        ("photos\na.jpg,1,200,3,400\nb.jpg,2,000.5,3,400", "has more than the file's 3 columns"),
         ("b.jpg,0,0\na.jpg,12 mm,2", 'expected .* not "a.jpg", "12 mm" and "2"'),
     ],
 )

@@ -47,7 +47,7 @@ def assemble_freeform(
     calibration = Calibration([rings_of(piece, size) for piece in pieces], ~groups)
     progress("Measuring the cut", 1, 1)
     search = Search(calibration, len(pieces), progress)
-    search.sample()
+    search.sample([])
     matches = (match for start in starts for match in start.matches if match.is_seam)
     known = {pair_of(place[m.piece], place[m.other]): _UNSHARED * max(0, m.llr) for m in matches}
     search.judge = replace(search.judge, known=known)

@@ -1,12 +1,14 @@
 """Tell whether pieces that form no grid are of another cut, or just have no place."""
 
+import math
 from collections.abc import Collection, Sequence
 
 import numpy as np
 
 from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.cluster import Cluster
+from puzzle_nodes.model.piece import Piece, look_like_a_grid, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.solving.freeform.search import Search
@@ -16,6 +18,10 @@ _MEET = 0.05
 
 _FEWEST, _MANY = 3, 0.3
 """It takes this many seams whose corners miss, and this share. Damage accounts for fewer."""
+
+_BY_CHANCE, _SAMPLES = 2.0, 3
+"""Noisy strangers make islands too, of up to this many seams times the logarithm of their number.
+If the pieces look like a grid's, so many samples are drawn to find a larger one."""
 
 _FEW, _ODD = 0.2, 1.03
 """Of a few pieces left over, one is odd if its size is beyond the grid's range by this factor."""
@@ -28,8 +34,12 @@ class CutDetector:
         self._pieces = pieces
         self._answer: bool | None = None
 
-    def has_other_cut(self, in_grid: Collection[int] = ()) -> bool:
-        """Return whether the pieces, but for those `in_grid`, join where no corners meet."""
+    def has_other_cut(self, in_grid: Collection[int] = (), lesser: Sequence[Cluster] = ()) -> bool:
+        """Return whether the pieces, but for those `in_grid`, join where no corners meet.
+
+        `lesser` are the grid's other clusters. If many of the pieces close loops in those, they
+        are the scattered parts of a grid.
+        """
         if self._answer is None:
             pieces = self._pieces
             few_corners = 2 * sum(piece.sides is not None for piece in pieces) < len(pieces)
@@ -37,8 +47,17 @@ class CutDetector:
             sizes = [piece.size for piece in pieces if piece.id in in_grid]
             # A few pieces may have no loop of their own, but a figure leaves odd ones around it.
             figure = len(rest) < _FEW * len(sizes) and _odd_sizes(rest, sizes) > 1
-            self._answer = few_corners or figure or _corners_miss(rest, typical_size(pieces))
+            scattered = sum(len(c.poses) for c in lesser if _has_loop(c)) > _MANY * len(rest)
+            self._answer = (
+                few_corners
+                or figure
+                or (not scattered and _corners_miss(rest, typical_size(pieces)))
+            )
         return self._answer
+
+
+def _has_loop(cluster: Cluster) -> bool:
+    return sum(match.is_seam for match in cluster.matches) >= len(cluster.poses)
 
 
 def _odd_sizes(pieces: Sequence[Piece], usual: Sequence[float]) -> int:
@@ -52,17 +71,25 @@ def _corners_miss(pieces: Sequence[Piece], size: float) -> bool:
         return False
     shapes = [rings_of(piece, size) for piece in pieces]
     calibration = Calibration(shapes, np.ones(len(pieces), bool), quick=True)
-    missed = [
-        not _corners_meet(
-            pieces[match.piece],
-            pieces[match.other],
-            cluster.poses[match.other].inverse() @ cluster.poses[match.piece],
-            size,
-        )
-        for cluster in Search(calibration, len(pieces), no_progress).sample()
-        for match in cluster.matches
-    ]
-    return sum(missed) >= max(_FEWEST, _MANY * len(missed))
+    search, islands = Search(calibration, len(pieces), no_progress), list[Cluster]()
+    by_chance = _BY_CHANCE * math.log(len(pieces)) if look_like_a_grid(pieces) else 0
+    for _ in range(_SAMPLES):
+        islands += search.sample(islands)
+        missed = [
+            not _corners_meet(
+                pieces[match.piece],
+                pieces[match.other],
+                cluster.poses[match.other].inverse() @ cluster.poses[match.piece],
+                size,
+            )
+            for cluster in islands
+            for match in cluster.matches
+        ]
+        if sum(missed) < max(_FEWEST, _MANY * len(missed)):
+            return False
+        if max(len(each.matches) for each in islands) > by_chance:
+            return True
+    return False
 
 
 def _corners_meet(piece: Piece, wall: Piece, wall_from_piece: Pose, size: float) -> bool:

@@ -50,9 +50,9 @@ class Search:
         """By the wall's piece."""
         self._long = self._indexes(WINDOW)
 
-    def sample(self) -> list[Cluster]:
-        """Return the few small islands that a short search finds. They also teach it the noise."""
-        return self._seeded([], Stage(last=True, shunned=set()), brief=True)
+    def sample(self, earlier: list[Cluster]) -> list[Cluster]:
+        """Return a few more small islands from a short search. The first teach it the noise."""
+        return self._seeded(earlier, Stage(last=True, shunned=set()), brief=True)
 
     def run(self, starts: Sequence[Cluster], again: bool = False) -> list[Cluster]:
         """Return the islands that grow from these clusters, and from the pieces in none.
