@@ -15,6 +15,9 @@ _HEDGE = 0.3
 _THINNED = 2.0
 """A rival gains no more than this from the lack of other open sides: it was chosen among all."""
 
+_CAUTION, _ALWAYS_UNMATED = 0.8, 0.02
+"""The second is the share of sides that damage leaves with no mate even in a whole set."""
+
 AT_HOME = 2.0
 """Where the pieces just fill their rectangle, one with a lower LLR may still be a stranger."""
 
@@ -37,6 +40,15 @@ def log_absence(board: Board, evidence: Evidence) -> float:
     """Return what adds to that because a side may have no mate in the set, as many have none."""
     share = unmated_share(board, evidence)
     return math.log(_HEDGE + share / (1 - share))
+
+
+def caution(board: Board, evidence: Evidence) -> float:
+    """Return what a group needs more, for each unit of the logarithm of its size.
+
+    Large groups meet along many sides, unless those lack mates. So the fewer do, the less likely
+    it is that a true seam is thin.
+    """
+    return -_CAUTION * math.log(_ALWAYS_UNMATED + unmated_share(board, evidence))
 
 
 def unmated_share(board: Board, evidence: Evidence) -> float:

@@ -13,8 +13,8 @@ from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.diagonals import diagonals
-from puzzle_nodes.solving.grid.odds import joint_llrs, log_absence, log_choices
-from puzzle_nodes.solving.odds import CAUTION, KEPT
+from puzzle_nodes.solving.grid.odds import caution, joint_llrs, log_absence, log_choices
+from puzzle_nodes.solving.odds import KEPT
 
 
 def prune(board: Board, evidence: Evidence) -> Floats:
@@ -33,7 +33,9 @@ def prune(board: Board, evidence: Evidence) -> Floats:
         llrs = np.concatenate([llrs, evidence.corners.loop_llr(corners), tip_llrs[still]])
         # One joint can be false and yet fit perfectly, so a thin seam is crossed late.
         late = np.append(_thinness(board, joints), np.repeat([0, 2], [len(corners), still.sum()]))
-        cuts = cut_weak_groups(board.cluster, edges, llrs, late, choices + KEPT, CAUTION)
+        cuts = cut_weak_groups(
+            board.cluster, edges, llrs, late, choices + KEPT, caution(board, evidence)
+        )
         labels = components(len(board.cluster), joints[cuts.kept[: len(joints)]] // 4)
         # A cluster must also outweigh the prior of all its pieces, which a ring of fair joints
         # may not. Its first joint is picked from all sides: damaged leftovers can suit each other.

@@ -71,14 +71,16 @@ def fill_holes(
     def with_prior(placements: list[Placement]) -> list[Placement]:
         return [replace(each, llr=each.llr + prior[each.hole]) for each in placements]
 
+    def in_the_rest(placements: list[Placement]) -> list[Placement]:
+        return [each for each in placements if not scraps[walls[each.hole].max() // 4]]
+
     def make_anew(cuts: list[Placement]) -> Evidence | None:
-        return make(_fitting_one_way(cuts, plain, evidence))
+        return make(_fitting_one_way(in_the_rest(cuts) if few else cuts, plain, evidence))
 
     # The cheaper hypotheses come first, and what they place leaves less for the dearer ones.
-    flipped = turned_over(board, evidence, walls, np.flatnonzero(scraps))
-    flipped = [each for each in flipped if not scraps[walls[each.hole].max() // 4]]
+    flipped = in_the_rest(turned_over(board, evidence, walls, np.flatnonzero(scraps)))
     filled = make(with_prior(plain) + flipped)
-    free = free[~board.mirrored[free]]
+    free = np.flatnonzero((scraps if few else board.free()) & ~board.mirrored)
     if not filled and len(walls) * len(free) <= max(_MOST_RECUT, 0.03 * len(pieces)) ** 2:
         filled = make_anew(recut(board, evidence, pieces, walls, free))
     if not filled and few:
