@@ -8,9 +8,6 @@ SURE = 7.0
 KEPT = 3.0
 """A piece stays in its cluster at 20 to 1, and its confidence says so."""
 
-CAUTION = 0.5
-"""A group needs this much more for each unit of the logarithm of its size, as more is at stake."""
-
 _WHOLE_PUZZLE = 5.0
 """About 150 to 1 that no placement at all is an accident."""
 

@@ -105,6 +105,7 @@ def test_from_photos_to_a_finished_puzzle(kind, made, tmp_path):
 def test_a_tap_on_a_gap_shows_its_piece(kind, made, tmp_path):
     with served("serve", tmp_path) as (_, address), phone(kind, address) as user:
         user.press("Gaps")
+        user.wait("#gaps-tab", "Stuck near the end")
         user.give("Choose photos", *sorted((made / "stuck/pieces").iterdir()))
         user.wait("#gaps-photos", "1 built part")
         user.wait("#gaps-count", "2 photos. Solved")

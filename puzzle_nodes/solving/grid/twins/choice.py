@@ -15,9 +15,12 @@ from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.pruning import prune
-from puzzle_nodes.solving.odds import BEYOND_DOUBT, CAUTION, LEAD
+from puzzle_nodes.solving.odds import BEYOND_DOUBT, LEAD
 
 _ROUNDS = 10
+
+_CAUTION = 0.5
+"""A patch needs this much more for each unit of the logarithm of its size, as more is at stake."""
 
 
 def sort_copies(copies: Ints, joints: Ints, colour: ColourEvidence) -> Ints:
@@ -122,6 +125,6 @@ def _held_by_print(board: Board, colour: ColourEvidence, twin_sides: Ints) -> Fl
     joints = board.joints()
     losses, pieces = losses[joints].min(axis=1).clip(max=BEYOND_DOUBT), joints // 4
     late = np.zeros(len(joints), int)
-    kept = cut_weak_groups(board.cluster, pieces, losses, late, LEAD, CAUTION).kept
+    kept = cut_weak_groups(board.cluster, pieces, losses, late, LEAD, _CAUTION).kept
     labels = components(len(board.cluster), pieces[kept])
     return np.asarray(2 * np.bincount(labels)[labels] > np.bincount(board.cluster)[board.cluster])
