@@ -1,4 +1,4 @@
-"""Draw the figures of docs/algorithms.md, from generated pieces."""
+"""Draw the figures of the README and docs/algorithms.md, from generated pieces."""
 
 from pathlib import Path
 
@@ -6,7 +6,9 @@ import cv2
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
+from benchmarks.command import solved_files
 from benchmarks.generator import true_joints
 from benchmarks.puzzles import generated, generated_files, read_puzzle
 from puzzle_nodes.matching.grid.descriptors import describe, from_other_side, sides_of
@@ -22,11 +24,24 @@ _DOCS = Path(__file__).parents[1] / "docs"
 
 
 def run() -> None:
-    for name, figure in (("vision.png", _vision()), ("solving.png", _solving())):
+    figures = {"overview.jpg": _overview(), "vision.png": _vision(), "solving.png": _solving()}
+    for name, figure in figures.items():
         for axes in figure.axes:
             axes.set(aspect="equal", xticks=[], yticks=[])
         figure.savefig(_DOCS / name, dpi=90)
         print(f"Figure: {_DOCS / name}")
+
+
+def _overview() -> Figure:
+    figure = Figure(figsize=(9, 3), layout="constrained")
+    given, result = figure.subplots(1, 2)
+    with generated_files(70, 1, "--picture") as images, solved_files(images) as (solution, _):
+        sheets = [imread(path) for path in sorted(images.iterdir())]
+        result.imshow(imread(solution.with_name("solved.png")))
+    given.imshow(np.hstack(sheets))
+    given.set_title("You give it pictures of the loose pieces")
+    result.set_title("It finds where each one goes")
+    return figure
 
 
 def _vision() -> Figure:
