@@ -86,7 +86,7 @@ def _solving() -> Figure:
     layout = solve(pieces)
     sure = Trainer.of(pieces).self_trained(no_progress).beliefs.in_loops(SURE) // 4
     verified = [(joint.piece, joint.other) for joint in layout.joints]
-    titles = "The joints that close loops", "The joints of the verified layout"
+    titles = "The joints that loops bear out", "The joints of the verified layout"
     for axes, title, pairs in zip(
         figure.subplots(1, 2), titles, (sure.tolist(), verified), strict=True
     ):

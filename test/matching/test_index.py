@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from puzzle_nodes.matching.grid import look_alikes
 from puzzle_nodes.matching.grid.descriptors import (
     bulge,
     describe,
@@ -10,11 +11,12 @@ from puzzle_nodes.matching.grid.descriptors import (
 )
 from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis, euclidean
+from puzzle_nodes.matching.grid.twins import find_twins
 from puzzle_nodes.matching.nearest import smallest
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.solving.grid.self_training import Trainer
 
-from support import scanned
+from support import scanned, troubled
 
 
 def plain_costs(descriptors, cost, sides):
@@ -82,3 +84,11 @@ def test_hashing_finds_nearly_every_cheapest_mate():
     exact, hashed = (Index(sides, above).candidates(euclidean(), asked, 4) for above in (np.inf, 0))
     assert (hashed.mates[:, 0] == exact.mates[:, 0]).mean() > 0.95
     assert (hashed.costs >= exact.costs * 0.999).all()
+
+
+def test_hashing_finds_the_same_twins(monkeypatch):
+    sides = sides_of(troubled(384, "--copies", 2).pieces)
+    exact = find_twins(sides)
+    monkeypatch.setattr(look_alikes, "HASH_ABOVE", 0)
+    assert exact.twinned.mean() > 0.9
+    assert (find_twins(sides).group == exact.group).mean() > 0.98

@@ -14,9 +14,11 @@ from puzzle_nodes.api import Hint, solve
 from puzzle_nodes.matching.freeform.group_scale import with_groups_to_scale
 from puzzle_nodes.model.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS
+from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.shapes import outline_of, shape_of
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
+from puzzle_nodes.solving.freeform.detection import CutDetector
 from puzzle_nodes.solving.freeform.necks import behind_necks
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.observing import piece_of
@@ -123,6 +125,12 @@ def test_a_grid_and_another_cut_in_one_box_are_both_solved():
     truth = grid.truth + [replace(true, puzzle=1) for true in other.truth]
     assert list(map(len, layout.members())) == [len(grid.pieces), len(other.pieces)]
     assert score_poses(layout, truth).wrong == 0
+
+
+@pytest.mark.parametrize(("cut", "noise"), [("grid", 2.5), ("offset", 1)])
+def test_a_noisy_grid_is_told_from_another_cut(cut, noise):
+    pieces = as_pieces(outlined_tiling(200, 0, cut, "--noise", noise).pieces)
+    assert CutDetector(pieces).has_other_cut() == (cut != "grid")
 
 
 def test_an_incomplete_grid_keeps_its_rows_and_columns():
