@@ -15,7 +15,7 @@ def touching_sides(pieces: list[Observation], layout: Layout) -> Ints:
     facing: dict[tuple[int, complex], list[int]] = {}
     for number, cell in layout.cells.items():
         if (sides := pieces[number].sides) is not None:
-            ways = layout.poses[number].apply((sides[:, -1] - sides[:, 0]) * -1j)
+            ways = np.diff(layout.poses[number].apply(sides[:, [0, -1]]))[:, 0] * -1j
             for side, quarter in enumerate(np.rint(np.angle(ways) / (np.pi / 2)).tolist()):
                 middle = complex(cell.col, -cell.row) * 2 + np.round(1j**quarter)
                 facing.setdefault((cell.island, middle), []).append(4 * number + side)

@@ -84,7 +84,8 @@ def fill_holes(
     if not filled and len(walls) * len(free) <= max(_MOST_RECUT, 0.03 * len(pieces)) ** 2:
         filled = make_anew(recut(board, evidence, pieces, walls, free))
     if not filled and few:
-        filled = make_anew(by_outline(board, evidence, pieces, walls, free, twins.usual_copies))
+        fits = by_outline(board, evidence, pieces, walls, free, twins.usual_copies)
+        filled = make_anew(_stepped_up(fits, needed))
     return filled
 
 
@@ -93,6 +94,17 @@ def fill_plainly(board: Board, evidence: Evidence, twins: Twins, odds: float) ->
     walls, needed = find_holes(board, evidence.straight), log_choices(board, evidence) + odds
     tried = as_cut(board, evidence, walls, np.flatnonzero(board.free()))
     return bool(adopt(board, evidence, walls, _assigned(board, walls, tried, needed, twins)))
+
+
+def _stepped_up(fits: list[Placement], needed: float) -> list[Placement]:
+    """Return fits that p-values score, as in Benjamini and Hochberg's step-up procedure.
+
+    If k holes have a good fit, each may be k times likelier by chance, at the same rate of errors.
+    """
+    best = {each.hole: each.llr for each in sorted(fits, key=lambda each: each.llr)}
+    gains = np.log(np.arange(1, 1 + len(best)))
+    gain = gains[np.sort([*best.values()])[::-1] + gains > needed].max(initial=0)
+    return [replace(each, llr=each.llr + gain) for each in fits]
 
 
 def _fitting_one_way(
