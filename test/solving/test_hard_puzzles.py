@@ -87,6 +87,14 @@ def test_damage_spoils_no_sound_piece(kind):
     assert all(puzzle.flaws[number] == kind for number in layout.left_out)
 
 
+@pytest.mark.parametrize("seed", [1, 3])
+def test_frayed_pieces_fill_their_holes_and_do_not_join_each_other(seed):
+    puzzle = troubled(1000, "--damaged", 0.05, seed=seed)
+    layout = solve(puzzle.pieces)
+    assert score(layout, puzzle.places).wrong == 0
+    assert len(layout.left_out) <= 5
+
+
 def test_face_down_pieces_are_named_with_their_places():
     puzzle = troubled(300, "--face-down", 0.02)
     layout = solve(puzzle.pieces)

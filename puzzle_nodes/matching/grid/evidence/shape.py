@@ -25,6 +25,10 @@ _NO_LEVEL = math.log(40)
 _STEEPEST_WEAR, _MOST_WEAR = 1.5, 1.0
 """Roughness foretells a joint's log cost this far. Beyond it lies damage, which need not."""
 
+_MOST_UNUSUAL = 2.0
+"""Two sides that are further from all others than this, in log cost beyond the usual, may share
+only their damage, such as a fibre at one place. So being alike proves no more for them."""
+
 _TAIL = 0.2
 """The exponential holds for no more than the nearest so many of all sides, as a share."""
 
@@ -70,7 +74,8 @@ class ShapeEvidence:
         # A side's radius is the log cost of its k-th nearest neighbour. The number of strangers
         # within a log cost grows exponentially, at a rate that the nearer neighbours show.
         logs = np.log(_filled(candidates.costs))[:, : max(3, round(_TAIL * searched))]
-        self._radius: Floats = np.full(total, np.median(logs[:, -1]) if len(logs) else 0.0)
+        self._usual_radius = float(np.median(logs[:, -1])) if len(logs) else 0.0
+        self._radius: Floats = np.full(total, self._usual_radius)
         self._radius[candidates.sides] = logs[:, -1]
         rivals = logs[:, -1:] - logs[:, 1:-1]
         self._rate = 1 / max(float(rivals.mean()), 0.1) if rivals.size else 1.0
@@ -80,7 +85,7 @@ class ShapeEvidence:
         # So is a worn one. Both are taken out by linear regression.
         self._rough = rough
         self._usual_rough = float(np.median(self._rough))
-        wear, radius = self._wear(*joints.T), self._radius[joints].mean(axis=1)
+        wear, radius = self._wear(*joints.T), self._radius_of(*joints.T)
         mates = np.log(costs)
         self._slope = _slope(radius, mates, 1)
         self._wear_slope = _slope(wear, mates - self._slope * radius, _STEEPEST_WEAR)
@@ -122,12 +127,16 @@ class ShapeEvidence:
         new._held_out = overwritten(self._held_out, sides, 1)
         return new
 
+    def _radius_of(self, sides: Ints, mates: Ints) -> Floats:
+        radius = (self._radius[sides] + self._radius[mates]) / 2
+        return np.asarray(radius.clip(max=self._usual_radius + _MOST_UNUSUAL))
+
     def _wear(self, sides: Ints, mates: Ints) -> Floats:
         squares = (self._rough[sides] ** 2 + self._rough[mates] ** 2) / 2
         return np.asarray(np.log(squares / self._usual_rough**2).clip(-_MOST_WEAR, _MOST_WEAR))
 
     def _of_cost(self, costs: Floats, sides: Ints, mates: Ints) -> Floats:
-        radius = (self._radius[sides] + self._radius[mates]) / 2
+        radius = self._radius_of(sides, mates)
         expected = self._level + self._slope * radius + self._wear_slope * self._wear(sides, mates)
         # A cost that is lower than mates' usual costs is no reason for doubt.
         log_cost = np.maximum(np.log(costs), expected - 1.5 * self._spread)
