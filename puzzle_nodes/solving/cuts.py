@@ -1,7 +1,7 @@
 """Find the weak cuts of a graph of pieces, by agglomerative clustering.
 
-Groups start as single pieces and pair up along their best seams. A weak seam is then the last to
-be crossed, and is by that time the whole boundary of some group.
+Groups start as single pieces and pair up along their best seams, the smallest groups first. A weak
+seam is then the last to be crossed, and is by that time the whole boundary of some group.
 """
 
 from dataclasses import dataclass
@@ -9,6 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
+
+_GROWTH = 1.5
+"""The size up to which a group may choose a partner grows by this factor in each round."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +30,13 @@ def cut_weak_groups(
     """Cut loose each group whose edges to the rest sum to less than `needed`.
 
     `cluster` labels the pieces. An edge is a row of the two pieces or more that it bears on.
-    Those with a higher `late` are crossed only when no lower is left. A group needs `caution` more
+    A group crosses one with a higher `late` only when it has no lower. It needs `caution` more
     for each unit of the logarithm of how many pieces would be misplaced if it were wrong.
     """
     count, kept = len(cluster), np.ones(len(llrs), bool)
     labels, whole = np.arange(count), np.bincount(cluster)[cluster]
     by_piece, by_edge = np.full(count, np.inf), np.full(len(kept), np.inf)
+    small = 1.0
     while True:
         ends = np.sort(labels[edges], axis=1)
         rim = np.flatnonzero(kept & (ends[:, 0] != ends[:, -1]))
@@ -49,8 +53,9 @@ def cut_weak_groups(
             by_piece[lesser] = np.minimum(by_piece, total[labels])[lesser]
             by_edge[rim] = np.minimum(by_edge[rim], total[ends].min(axis=1))
             two = distinct.sum(axis=1) == 2
-            two &= late[rim] <= late[rim][two].min(initial=late.max())
-            labels = _pair_up(count, ends[two][:, [0, -1]], scores[two])[labels]
+            pairs = ends[two][:, [0, -1]]
+            labels = _pair_up(sizes <= small, pairs, scores[two], late[rim][two])[labels]
+            small *= _GROWTH
             continue
         # A false piece weakens its true neighbours, so only the weakest of any two goes.
         least_near = np.full(count, np.inf)
@@ -58,20 +63,19 @@ def cut_weak_groups(
         kept[rim[((spare < 0) & (spare <= least_near))[ends].any(axis=1)]] = False
 
 
-def _pair_up(count: int, pairs: Ints, scores: Floats) -> Ints:
-    """Return new labels, under which each group has joined the one that it fits best."""
-    keys, seam = np.unique(pairs[:, 0] * count + pairs[:, 1], return_inverse=True)
-    keys = keys[np.argsort(-np.bincount(seam, scores), kind="stable")]
-    target = np.arange(count)
-    seen: set[int] = set()
-    for key in keys.tolist():
-        one, other = divmod(key, count)
-        if one not in seen and other not in seen:
-            target[other] = one
-        elif one not in seen or other not in seen:
-            # Its best partner is taken. If that one is itself a newcomer, it waits a round.
-            late, taken = (one, other) if other in seen else (other, one)
-            if target[taken] == taken:
-                target[late] = taken
-        seen.update((one, other))
-    return target
+def _pair_up(choosing: Flags, pairs: Ints, scores: Floats, late: Ints) -> Ints:
+    """Return new labels, under which each group that is `choosing` has joined its best partner."""
+    count, (own, other) = len(choosing), np.vstack([pairs, pairs[:, ::-1]]).T
+    scores, late, least = np.tile(scores, 2), np.tile(late, 2), np.full(count, late.max(initial=0))
+    np.minimum.at(least, own, late)
+    usable = choosing[own] & (late == least[own])
+    keys, seam = np.unique((own * count + other)[usable], return_inverse=True)
+    keys = keys[np.argsort(-np.bincount(seam, scores[usable]), kind="stable")]
+    best = keys[np.sort(np.unique(keys // count, return_index=True)[1])]
+    target, chosen = list(range(count)), set()
+    for one, partner in zip(*(part.tolist() for part in np.divmod(best, count)), strict=True):
+        # If its partner has just joined another, or another has joined it, it waits a round.
+        if target[partner] == partner and one not in chosen:
+            target[one] = partner
+            chosen.add(partner)
+    return np.array(target)
