@@ -1,0 +1,32 @@
+import numpy as np
+import pytest
+
+from puzzle_nodes.solving.cuts import cut_weak_groups
+
+NEEDED = 3.0
+
+
+def two_blocks(seed, seam_llr):
+    """Return two blocks of 8 x 8 with pieces that hang on single joints, and last one seam."""
+    rng, cells = np.random.default_rng(seed), np.arange(128).reshape(2, 8, 8)
+    across = np.stack([cells[..., :-1], cells[..., 1:]], axis=-1).reshape(-1, 2)
+    down = np.stack([cells[:, :-1], cells[:, 1:]], axis=-1).reshape(-1, 2)
+    hanging = np.column_stack([rng.choice(128, 20, replace=False), np.arange(128, 148)])
+    edges = np.vstack([across, down, hanging, [[63, 64]]])
+    llrs = np.concatenate([rng.uniform(8, 20, 224), np.full(20, NEEDED + 0.5), [seam_llr]])
+    return np.zeros(148, int), edges, llrs, np.zeros(len(edges), int)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_seam_that_holds_one_piece_does_not_hold_a_block(seed):
+    cuts = cut_weak_groups(*two_blocks(seed, NEEDED + 2), NEEDED, caution=0.8)
+    assert cuts.kept[:-1].all()
+    assert not cuts.kept[-1]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_smaller_part_is_no_surer_than_the_seam_that_holds_it(seed):
+    cuts = cut_weak_groups(*two_blocks(seed, 7.0), NEEDED)
+    assert cuts.kept.all()
+    assert cuts.by_edge[-1] == 7
+    assert min(cuts.by_piece[:64].max(), cuts.by_piece[64:128].max()) == 7
