@@ -63,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
         make_folder(out)
 
         def job(how: str, progress: Progress, watcher: Watcher) -> Outcome:
-            with closing(open_job(out, how)) as file:
+            with closing(open_job(out, how, rehearsal=robot is not None)) as file:
                 try:
                     devices = Devices(arm, eyes, console, saved)
                     return run_job(devices, solver, settings, progress, watcher, file)

@@ -139,7 +139,7 @@ def run(options: argparse.Namespace) -> int:
         if options.frame or (not configured and stock.longest_mm > settings.longest_piece_mm):
             settings = replace(settings, longest_piece_mm=stock.longest_mm)
         try:
-            with closing(open_job(options.out, "new")) as file:
+            with closing(open_job(options.out, "new", rehearsal=True)) as file:
                 devices, watcher = devices_of(robot, saved, arm), saving_to(options.out)
                 outcome = run_job(
                     devices,

@@ -132,16 +132,23 @@ class JobFile:
             raise BadInput(f"{self._path}: {error}{cure}") from error
 
 
-def open_job(folder: Path, how: str) -> JobFile:
+def open_job(folder: Path, how: str, rehearsal: bool = False) -> JobFile:
     """Return the job in a folder for `how` = "resume", and otherwise a new one.
 
     An old job is kept under another name. If it is unfinished, that takes `how` = "new".
+    A rehearsal holds a simulated machine's calibration, so only a rehearsal resumes one.
     """
     path = folder / JOB_FILE
     if how == "resume":
         if not path.exists():
             raise BadInput(f"{path}: there is no job to resume")
-    elif path.exists():
+        file = JobFile(path)
+        if file.fact("rehearsal", rehearsal) != rehearsal:
+            file.close()
+            cause = "is no rehearsal, and this is" if rehearsal else "was only a rehearsal"
+            raise BadInput(f"{path}: that job {cause}; ask for a new one")
+        return file
+    if path.exists():
         try:
             with closing(JobFile(path)) as old:
                 if not how and old.fact("calibration") and not old.fact("finished"):
@@ -156,7 +163,9 @@ def open_job(folder: Path, how: str) -> JobFile:
             path.rename(next(name for name in names if not name.exists()))
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}") from error
-    return JobFile(path)
+    file = JobFile(path)
+    file.save(rehearsal=rehearsal)
+    return file
 
 
 def _point(value: complex) -> dict[str, float]:

@@ -153,6 +153,14 @@ def test_an_old_job_is_never_overwritten(tmp_path):
         assert old.fact("calibration") == "some"
 
 
+@pytest.mark.parametrize("rehearsal", [False, True])
+def test_a_rehearsal_and_a_real_job_do_not_resume_each_other(tmp_path, rehearsal):
+    open_job(tmp_path, "", rehearsal).close()
+    with pytest.raises(BadInput, match=r"job\.sqlite: .* rehearsal"):
+        open_job(tmp_path, "resume", not rehearsal)
+    open_job(tmp_path, "resume", rehearsal).close()
+
+
 def test_a_file_of_another_kind_or_version_is_refused_untouched(tmp_path):
     path = tmp_path / "job.sqlite"
     JobFile(path).close()
