@@ -30,13 +30,13 @@ def cut_weak_groups(
     """Cut loose each group whose edges to the rest sum to less than `needed`.
 
     `cluster` labels the pieces. An edge is a row of the two pieces or more that it bears on.
-    A group crosses one with a higher `late` only when it has no lower. It needs `caution` more
+    Those with a higher `late` are crossed only when no lower is left. A group needs `caution` more
     for each unit of the logarithm of how many pieces would be misplaced if it were wrong.
     """
     count, kept = len(cluster), np.ones(len(llrs), bool)
     labels, whole = np.arange(count), np.bincount(cluster)[cluster]
     by_piece, by_edge = np.full(count, np.inf), np.full(len(kept), np.inf)
-    small = 1.0
+    small, level = 1.0, None
     while True:
         ends = np.sort(labels[edges], axis=1)
         rim = np.flatnonzero(kept & (ends[:, 0] != ends[:, -1]))
@@ -53,9 +53,10 @@ def cut_weak_groups(
             by_piece[lesser] = np.minimum(by_piece, total[labels])[lesser]
             by_edge[rim] = np.minimum(by_edge[rim], total[ends].min(axis=1))
             two = distinct.sum(axis=1) == 2
-            pairs = ends[two][:, [0, -1]]
-            labels = _pair_up(sizes <= small, pairs, scores[two], late[rim][two])[labels]
-            small *= _GROWTH
+            least = late[rim][two].min(initial=late.max())
+            small, level = small * _GROWTH if least == level else 1.0, least
+            two &= late[rim] == level
+            labels = _pair_up(sizes <= small, ends[two][:, [0, -1]], scores[two])[labels]
             continue
         # A false piece weakens its true neighbours, so only the weakest of any two goes.
         least_near = np.full(count, np.inf)
@@ -63,12 +64,10 @@ def cut_weak_groups(
         kept[rim[((spare < 0) & (spare <= least_near))[ends].any(axis=1)]] = False
 
 
-def _pair_up(choosing: Flags, pairs: Ints, scores: Floats, late: Ints) -> Ints:
+def _pair_up(choosing: Flags, pairs: Ints, scores: Floats) -> Ints:
     """Return new labels, under which each group that is `choosing` has joined its best partner."""
     count, (own, other) = len(choosing), np.vstack([pairs, pairs[:, ::-1]]).T
-    scores, late, least = np.tile(scores, 2), np.tile(late, 2), np.full(count, late.max(initial=0))
-    np.minimum.at(least, own, late)
-    usable = choosing[own] & (late == least[own])
+    scores, usable = np.tile(scores, 2), choosing[own]
     keys, seam = np.unique((own * count + other)[usable], return_inverse=True)
     keys = keys[np.argsort(-np.bincount(seam, scores[usable]), kind="stable")]
     best = keys[np.sort(np.unique(keys // count, return_index=True)[1])]

@@ -24,6 +24,15 @@ def test_a_seam_that_holds_one_piece_does_not_hold_a_block(seed):
     assert not cuts.kept[-1]
 
 
+def test_a_late_bridge_is_cut_though_the_piece_at_its_end_has_another():
+    """Two blocks hang on one piece, each by a bridge that is too weak."""
+    _, edges, llrs, late = two_blocks(0, 0.75 * NEEDED)
+    edges = np.vstack([edges[:-1], [[63, 148], [148, 64]]])
+    llrs, late = np.append(llrs, llrs[-1]), np.append(late[:-1], [1, 1])
+    kept = cut_weak_groups(np.zeros(149, int), edges, llrs, late, NEEDED).kept
+    assert not kept[-2:].any()
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_the_smaller_part_is_no_surer_than_the_seam_that_holds_it(seed):
     cuts = cut_weak_groups(*two_blocks(seed, 7.0), NEEDED)

@@ -65,7 +65,9 @@ class Search:
             indexes, before = self._long if length == WINDOW else self._indexes(length), math.inf
             while (parts := self._parts(clusters)) < _PROGRESS * before:
                 clusters, before = self._regrown(clusters, indexes, stage), parts
-                clusters += self._seeded(clusters, stage)
+                # Seeds can wait for as long as the islands take most of what is left.
+                if 2 * self._parts(clusters) > before:
+                    clusters += self._seeded(clusters, stage)
                 if self._parts(clusters) == 1:
                     return clusters
         return clusters
