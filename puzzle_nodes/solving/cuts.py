@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 
 _GROWTH = 1.5
@@ -54,7 +55,8 @@ def cut_weak_groups(
             by_edge[rim] = np.minimum(by_edge[rim], total[ends].min(axis=1))
             two = distinct.sum(axis=1) == 2
             least = late[rim][two].min(initial=late.max())
-            small, level = small * _GROWTH if least == level else 1.0, least
+            small = small * _GROWTH if least == level else 1.0
+            level = least
             two &= late[rim] == level
             labels = _pair_up(sizes <= small, ends[two][:, [0, -1]], scores[two])[labels]
             continue
@@ -69,8 +71,8 @@ def _pair_up(choosing: Flags, pairs: Ints, scores: Floats) -> Ints:
     count, (own, other) = len(choosing), np.vstack([pairs, pairs[:, ::-1]]).T
     scores, usable = np.tile(scores, 2), choosing[own]
     keys, seam = np.unique((own * count + other)[usable], return_inverse=True)
-    keys = keys[np.argsort(-np.bincount(seam, scores[usable]), kind="stable")]
-    best = keys[np.sort(np.unique(keys // count, return_index=True)[1])]
+    totals = np.bincount(seam, scores[usable]).astype(float)
+    best = keys[best_of_each(keys // count, totals)]
     target, chosen = list(range(count)), set()
     for one, partner in zip(*(part.tolist() for part in np.divmod(best, count)), strict=True):
         # If its partner has just joined another, or another has joined it, it waits a round.

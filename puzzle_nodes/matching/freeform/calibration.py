@@ -14,8 +14,9 @@ from puzzle_nodes.matching.freeform.evidence import NoiseModel
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import Keypoints, find_keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines
-from puzzle_nodes.matching.freeform.pairs import best_of_each, fit_pairs
+from puzzle_nodes.matching.freeform.pairs import fit_pairs
 from puzzle_nodes.matching.freeform.registration import FREE, HELD
+from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored
 
 WINDOW = 1.1

@@ -13,8 +13,9 @@ from puzzle_nodes.matching.freeform.evidence import NoiseModel
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
-from puzzle_nodes.matching.freeform.pairs import best_of_each, fit_pairs
+from puzzle_nodes.matching.freeform.pairs import fit_pairs
 from puzzle_nodes.matching.freeform.registration import FREE
+from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Track, typical_size

@@ -52,9 +52,3 @@ def fit_pairs(
     probes = probes_of(outlines, laid, walls.piece, 2)
     laid, gaps = register(outlines, laid, walls, each, probes, COARSE_TO_FINE, ridge)
     return Pairs(laid, walls.piece, query, gaps)
-
-
-def best_of_each(labels: Ints, scores: Floats) -> Ints:
-    """Return the place of the highest score for each label, the highest first."""
-    order = np.argsort(-scores, kind="stable")
-    return order[np.sort(np.unique(labels[order], return_index=True)[1])]

@@ -10,7 +10,8 @@ import numpy as np
 from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW, Calibration
 from puzzle_nodes.matching.freeform.index import IndexCache
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
-from puzzle_nodes.matching.freeform.pairs import best_of_each, fit_pairs
+from puzzle_nodes.matching.freeform.pairs import fit_pairs
+from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags
 from puzzle_nodes.model.layout import Joint

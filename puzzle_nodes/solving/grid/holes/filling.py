@@ -13,6 +13,7 @@ import numpy as np
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.twins import Twins
+from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.solving.grid.board import Board
@@ -101,9 +102,10 @@ def _stepped_up(fits: list[Placement], needed: float) -> list[Placement]:
 
     If k holes have a good fit, each may be k times likelier by chance, at the same rate of errors.
     """
-    best = {each.hole: each.llr for each in sorted(fits, key=lambda each: each.llr)}
+    llrs = np.array([each.llr for each in fits])
+    best = llrs[best_of_each(np.array([each.hole for each in fits], int), llrs)]
     gains = np.log(np.arange(1, 1 + len(best)))
-    gain = gains[np.sort([*best.values()])[::-1] + gains > needed].max(initial=0)
+    gain = gains[best + gains > needed].max(initial=0)
     return [replace(each, llr=each.llr + gain) for each in fits]
 
 
