@@ -37,10 +37,11 @@ def test_a_feeders_large_pieces_are_no_double_feeds_and_its_small_ones_no_dust()
 
 @needs_data
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["nonagon-69", "random-100"])
-def test_real_cuts_are_laid(name):
+@pytest.mark.parametrize(("name", "tabbed_rim"), [("nonagon-69", True), ("random-100", False)])
+def test_real_cuts_are_laid(name, tabbed_rim):
     job = simulate(str(DATA / "any-cut" / name))
-    assert job.outcome.complete, job.outcome.summary
+    assert job.outcome.complete != tabbed_rim, job.outcome.summary
+    assert ("unless it was cut so" in job.outcome.summary, job.outcome.left) == (tabbed_rim, {})
     assert job.robot.table.seated.all()
 
 

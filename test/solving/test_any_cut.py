@@ -14,12 +14,15 @@ from puzzle_nodes.api import Hint, solve
 from puzzle_nodes.matching.freeform.group_scale import with_groups_to_scale
 from puzzle_nodes.model.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.piece import as_pieces, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.shapes import outline_of, shape_of
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
 from puzzle_nodes.solving.freeform.detection import CutDetector
+from puzzle_nodes.solving.freeform.holes import holes_in
 from puzzle_nodes.solving.freeform.necks import behind_necks
+from puzzle_nodes.solving.freeform.rim import is_finished
+from puzzle_nodes.solving.freeform.silhouette import Silhouette
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.observing import piece_of
 
@@ -66,6 +69,47 @@ def test_one_missing_piece_is_one_hole_of_its_size_on_the_rim_or_within():
         assert area == pytest.approx(tiling.pieces[lost].size ** 2, rel=0.15)
         assert layout.shortfall == "1 hole, the set is incomplete"
     assert not whole.holes
+
+
+@pytest.mark.parametrize(
+    ("count", "cut", "options"),
+    [
+        (30, "offset", ["--no-border"]),
+        (30, "random", ["--no-border"]),
+        (40, "round", ["--no-border"]),
+        (30, "grid", ["--no-border"]),
+        (12, "random", ["--missing", 0.1]),
+    ],
+)
+def test_a_rim_with_open_tabs_is_not_called_whole(count, cut, options):
+    _, layout, score = solved(count, cut, *options, seed=1)
+    assert (score.wrong, len(layout.members())) == (0, 1)
+    assert layout.summary().startswith("Placed")
+    assert "open tabs" in layout.shortfall or "incomplete" in layout.shortfall
+
+
+def laid_truly(tiling):
+    size = typical_size(tiling.pieces)
+    pairs = zip(tiling.pieces, tiling.truth, strict=True)
+    return [[true.pose_mm.apply(piece.outline[::3]) / size] for piece, true in pairs]
+
+
+@pytest.mark.parametrize("cut", ["offset", "random", "round"])
+@pytest.mark.parametrize("seed", [10, 11])
+def test_a_worn_rim_is_finished_and_any_one_missing_piece_shows(cut, seed):
+    worn = outlined_tiling(20, seed, cut, "--damaged", 0.3, "--damage", "worn", "fuzz")
+    assert is_finished(Silhouette(laid_truly(worn)))
+    shapes = laid_truly(outlined_tiling(14, seed, cut))
+    for lost in range(len(shapes)):
+        rest = Silhouette(shapes[:lost] + shapes[lost + 1 :])
+        assert holes_in(rest, 0, 1) or not is_finished(rest)
+
+
+def test_a_wavy_rim_is_finished_and_the_dent_of_a_heart_is_no_missing_piece():
+    turn = np.linspace(0, 2 * np.pi, 2000, endpoint=False)
+    assert is_finished(Silhouette([[(6 + 0.3 * np.cos(9 * turn)) * np.exp(1j * turn)]]))
+    y = 13 * np.cos(turn) - 5 * np.cos(2 * turn) - 2 * np.cos(3 * turn) - np.cos(4 * turn)
+    assert not holes_in(Silhouette([[(-16 * np.sin(turn) ** 3 + 1j * y) / 4]]), 0, 1)
 
 
 def test_strangers_and_face_down_pieces_are_left_out_with_a_reason():

@@ -1,11 +1,8 @@
 """Find the gaps in an island that has no grid, by drawing it."""
 
-from collections.abc import Mapping
-
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import (
     Image,
     Ints,
@@ -13,7 +10,7 @@ from puzzle_nodes.model.geometry import (
     signed_area,
 )
 from puzzle_nodes.model.layout import Hole
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.tabs import tab_radii
 from puzzle_nodes.solving.freeform.silhouette import PIXEL, Silhouette
 
 _NARROWEST, _LEAST_AREA = 0.1, 0.05
@@ -22,18 +19,16 @@ _NARROWEST, _LEAST_AREA = 0.1, 0.05
 _PLAIN_RIM = 0.5
 """A rim is plain if it runs along this share of its convex hull. Others may have any shape."""
 
-_ROOMY, _KNOBBLY = 0.2, 0.85
-"""A dent in a plain rim is a missing piece if it holds a circle of this radius, and has tabs or
-blanks, so that it fills less than this share of its hull."""
+_ROOMY = 0.2
+"""A dent in a plain rim is a missing piece if it has a tab or a blank, and holds a circle of this
+radius."""
+
+_TABS = 0.08, 0.35
+"""The least and the greatest radius of a tab's head. The tip of any gap is rounded by less."""
 
 
-def holes_in(island: Cluster, number: int, pieces: Mapping[int, Piece], size: float) -> list[Hole]:
-    """Return what the island encloses, and the dents in its rim if that is plain."""
-    shapes = [
-        [pose.apply(ring[::3] / size) for ring in (pieces[n].outline, *pieces[n].holes)]
-        for n, pose in island.poses.items()
-    ]
-    silhouette = Silhouette(shapes)
+def holes_in(silhouette: Silhouette, number: int, size: float) -> list[Hole]:
+    """Return what the island of this number encloses, and the dents in its rim if that is plain."""
     card = silhouette.card
     rim = np.concatenate(cv2.findContours(card, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0])
     hull, disc = cv2.convexHull(rim), np.ones((round(_NARROWEST / PIXEL),) * 2, np.uint8)
@@ -51,8 +46,8 @@ def holes_in(island: Cluster, number: int, pieces: Mapping[int, Piece], size: fl
             outline = outline if signed_area(outline) > 0 else outline[::-1]
             enclosed = not outer[contour[:, 0, 1], contour[:, 0, 0]].any()
             centre, radius = _widest(gaps, contour)
-            knobbly = cv2.contourArea(contour) < _KNOBBLY * cv2.contourArea(cv2.convexHull(contour))
-            if enclosed or (plain and knobbly and radius * PIXEL > _ROOMY):
+            roomy = plain and radius * PIXEL > _ROOMY
+            if enclosed or (roomy and len(tab_radii(outline, *_TABS))):
                 centre = silhouette.place(centre)
                 holes.append(
                     Hole(None, centre * size, tuple((outline * size).tolist()), None, number)

@@ -16,6 +16,8 @@ from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.solving.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.freeform.assembly import FreeformAssembly
 from puzzle_nodes.solving.freeform.holes import holes_in
+from puzzle_nodes.solving.freeform.rim import is_finished
+from puzzle_nodes.solving.freeform.silhouette import Silhouette
 from puzzle_nodes.solving.picture_frame import quarter_turns, with_single_pieces
 from puzzle_nodes.solving.reasons import counted, why_left_out
 from puzzle_nodes.solving.verification import Verified
@@ -36,11 +38,10 @@ def freeform_layout(
     islands = side_by_side(
         [_upright(each, by_id, size, bearings) for each in clusters], by_id, size, located
     )
+    silhouettes = [Silhouette.of(island, by_id, size) for island in islands]
     layout = replace(
         layout_of(islands, size, located),
-        holes=[
-            hole for n, island in enumerate(islands) for hole in holes_in(island, n, by_id, size)
-        ],
+        holes=[hole for n, each in enumerate(silhouettes) for hole in holes_in(each, n, size)],
         confidence=verified.confidence,
         joints=verified.joints,
         doubts=found.doubts,
@@ -59,6 +60,8 @@ def freeform_layout(
         faults.append("the set is incomplete")
     elif len(islands) > 1:
         faults.append("the set may be incomplete, mixed or unclear")
+    elif not layout.holes and not is_finished(silhouettes[0]):
+        faults.append("the rim has open tabs or blanks, so pieces are missing unless it was cut so")
     return replace(layout, left_out=left_out, shortfall=", ".join(faults))
 
 

@@ -1,13 +1,15 @@
 """Draw pieces that are laid together as one shape, and trace it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Points, fixed_point, from_xy, smooth_closed
+from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box
 
 PIXEL = 0.02
@@ -27,6 +29,15 @@ class Silhouette:
             rings = [fixed_point((ring - self._box.low) / PIXEL) for ring in shape]
             cv2.fillPoly(card, rings, (1,), shift=SUBPIXEL_BITS)
         self.card = np.asarray(cv2.morphologyEx(card, cv2.MORPH_CLOSE, SEAM), np.uint8)
+
+    @staticmethod
+    def of(island: Cluster, pieces: Mapping[int, Piece], size: float) -> "Silhouette":
+        return Silhouette(
+            [
+                [pose.apply(ring[::3] / size) for ring in (pieces[n].outline, *pieces[n].holes)]
+                for n, pose in island.poses.items()
+            ]
+        )
 
     def place(self, pixel: complex) -> complex:
         return pixel * PIXEL + self._box.low
