@@ -20,7 +20,7 @@ from puzzle_nodes.machine.calibration_file import calibration_from, calibration_
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece, look_like_a_grid
+from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
 
 Solver = Callable[[Sequence[Piece], Progress], Layout]
@@ -74,11 +74,11 @@ def run_job(
         )
     survey, supply = Survey(rig, file), Supply(rig, devices.operator)
     _calibrate(rig, survey, devices.calibration, file, progress)
-    pieces, layout = _scan_and_solve(rig, supply, survey, solver, file, progress, watcher)
+    pieces, layout, untidy = _scan_and_solve(rig, supply, survey, solver, file, progress, watcher)
     watcher.solved(pieces, layout)
     if not layout.poses:
         file.save(finished=True)
-        return Outcome(False, f"{layout.summary()} The arm laid 0.")
+        return Outcome(False, f"{untidy}{layout.summary()} The arm laid 0.")
 
     plan = make_plan(rig, pieces, layout.poses, file)
     watcher.told(plan.room.summary())
@@ -92,11 +92,17 @@ def run_job(
         file.save(finished=True)
         done = f"The arm laid {len(plan.poses) - len(left):,}"
         done += "." if settings.feedback else " blind, and checked none."
-    for reason in sorted(set(left.values())):
-        numbers = ", ".join(str(number) for number, why in left.items() if why == reason)
-        done += f" Left for the hand ({reason}): {numbers}."
     complete = settings.feedback and not layout.shortfall and not left
-    return Outcome(complete, f"{layout.summary()} {done}", left)
+    return Outcome(complete, f"{_left_in_words(left)}{untidy}{layout.summary()} {done}", left)
+
+
+def _left_in_words(left: dict[int, str]) -> str:
+    words = ""
+    for reason in sorted(set(left.values())):
+        numbers = [str(number) for number, why in left.items() if why == reason]
+        words += f"Left for the hand ({reason}): piece{'s' * (len(numbers) > 1)} "
+        words += f"{', '.join(numbers)}. "
+    return words
 
 
 def _calibrate(
@@ -124,23 +130,25 @@ def _scan_and_solve(
     file: JobFile,
     progress: Progress,
     watcher: Watcher,
-) -> tuple[list[Piece], Layout]:
-    """If spread pieces make no whole puzzle, some may touch or lie face down."""
+) -> tuple[list[Piece], Layout, str]:
+    """If spread pieces make no whole puzzle, some may touch or lie face down.
+
+    What it finds of that and may not tidy is returned in words.
+    """
     settings = rig.settings
     spread = settings.supply == "spread"
-    may_tidy = spread and settings.feedback and not settings.dry_run and not file.pieces()
     for scans_left in reversed(range(_SCANS)):
         pieces = first_pass(rig, None if spread else supply, survey, file, progress)
         if not pieces:
             raise BadInput("the camera found no pieces on the table")
         layout = solver(pieces, progress)
-        # The search by outline can hang two touching pieces, as one, on the rim of the rest.
-        odd = not layout.cells and look_like_a_grid(pieces)
-        if not (may_tidy and scans_left and (layout.shortfall or odd)):
+        if not (spread and layout.shortfall and not file.pieces()):
             break
         mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
         if not (tidying := Tidying(rig, progress, mirrored)).needed:
             break
+        if settings.dry_run or not (settings.feedback and scans_left):
+            return pieces, layout, f"{tidying.findings()} "
         file.save(shots=(0, []), scanned=False, plan=None, trips=[])
         watcher.told(tidying.run(supply))
-    return pieces, layout
+    return pieces, layout, ""

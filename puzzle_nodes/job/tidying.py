@@ -49,6 +49,15 @@ class Tidying:
     def needed(self) -> bool:
         return bool(self._heaps or self._backs)
 
+    def findings(self) -> str:
+        """Return what needs tidying, in words."""
+        heaps, backs = len(_distinct(self._heaps)), len(self._backs)
+        lines = (
+            f"Pieces touch or overlap in {heaps:,} place{'s' * (heaps > 1)}." * bool(heaps),
+            f"{backs:,} {'lie' if backs > 1 else 'lies'} face down." * bool(backs),
+        )
+        return " ".join(filter(None, lines))
+
     def run(self, supply: Supply) -> str:
         """Return what was done, in words."""
         rig, shifter, parted, trouble = self._rig, self._shifter, 0, ""

@@ -99,3 +99,11 @@ def test_a_piece_whose_cut_does_not_tell_is_known_to_be_face_down_by_its_fit(mon
 def test_a_second_pass_knows_pieces_with_identical_tabs_by_their_print(supply):
     stock = load_stock("20", 1, no_progress, MADE_UP, identical_tabs=True)
     assert_finished(simulate(stock, 1, supply=supply))
+
+
+def test_a_dry_run_says_first_that_pieces_touch_and_moves_none():
+    tipped = {"touching_share": 0.4, "overlapping_share": 0.0, "face_down_share": 0.0}
+    job = simulate(20, 3, scatter="tipped", dry_run=True, **tipped)
+    assert job.outcome.summary.startswith("Pieces touch or overlap in 4 places. Placed")
+    assert not job.outcome.complete
+    assert job.robot.table.poses == job.robot.table.first_poses

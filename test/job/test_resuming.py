@@ -207,7 +207,10 @@ def test_the_operator_can_skip_a_piece_even_the_one_that_was_calibrated_with(tmp
         if (stage, done) == ("Assembling", laid) and not bench.robot.attendant.skips:
             bench.robot.attendant.skips.add(NEXT_PIECE)
 
-    assert list(bench.run("", skip).left.values()) == [SKIPPED]
+    outcome = bench.run("", skip)
+    ((number, reason),) = outcome.left.items()
+    assert reason == SKIPPED
+    assert outcome.summary.startswith(f"Left for the hand ({SKIPPED}): piece {number}. Solved")
     bench.robot.attendant.skips.clear()
     assert list(bench.run("resume").left.values()) == [SKIPPED]
     assert bench.robot.table.seated.sum() == 11

@@ -37,7 +37,7 @@ def test_the_page_brings_up_the_machine_and_runs_a_job(tmp_path, capfd):
             user.press("Skip")
             user.wait("#status", "Assembling")
             user.shot("graph")
-            user.wait("#status", "Finished in part.* Left for the hand")
+            user.wait("#status", "Finished in part. Left for the hand")
             assert user.js(
                 "[...document.querySelectorAll('#views img')].every((e) => e.naturalWidth)"
             )

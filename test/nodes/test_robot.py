@@ -66,7 +66,8 @@ def test_the_operator_pauses_skips_stops_and_resumes(tmp_path, stack):
         assert "homed" in bench.call(srv.SetVacuum, "motion/vacuum").outcome.message
         assert bench.call(Trigger, "job/resume").success
         bench.until(lambda: states[-1].state == msg.JobStatus.PARTIAL)
-    assert "The arm laid 11. Left for the hand (the operator skipped it)" in states[-1].summary
+    assert states[-1].summary.startswith("Left for the hand (the operator skipped it)")
+    assert states[-1].summary.endswith("The arm laid 11.")
     assert times
     with closing(sqlite3.connect(tmp_path / "job.sqlite")) as db:
         assert db.execute("SELECT sum(laid) FROM pieces").fetchone() == (11,)
