@@ -106,6 +106,7 @@ class Chromium(Phone):
             viewport=size, has_touch=True, is_mobile=True, device_scale_factor=2
         )
         self.page, self.troubles, own = page, [], (address, "data:", "blob:")
+        self.asked = []
         page.on("pageerror", lambda error: self.troubles.append(error))
         page.on("request", lambda r: r.url.startswith(own) or self.troubles.append(r.url))
         page.on("dialog", self._answer)
@@ -121,6 +122,7 @@ class Chromium(Phone):
     def _answer(self, dialog):
         if dialog.type != "confirm":
             self.troubles.append(dialog)
+        self.asked.append(dialog.message)
         dialog.accept()
 
 

@@ -28,8 +28,8 @@ def demo(*words):
 
 
 class Peer:
-    def __init__(self, context):
-        self.node = rclpy.create_node("peer", context=context)
+    def __init__(self, context, namespace):
+        self.node = rclpy.create_node("peer", namespace=namespace, context=context)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)
 
@@ -79,7 +79,7 @@ def joined(graph):
     ):
         context = rclpy.Context()
         context.init(args=[])
-        peer = Peer(context)
+        peer = Peer(context, graph.namespace)
         peer.processes = processes
         yield peer
     peer.node.destroy_node()
@@ -87,7 +87,11 @@ def joined(graph):
 
 
 def graph_of(out, *names, **arguments):
-    """Join some nodes of a small simulated job, or all, which waits for a goal."""
+    """Join some nodes of a small simulated job, or all, which waits for a goal.
+
+    They have the names of a real robot's nodes.
+    """
     graph = sim_graph({"pieces": "24", "out": str(out), "serve": "false"} | arguments)
     graph.nodes["job"]["autostart"] = False
-    return joined(replace(graph, nodes={name: graph.nodes[name] for name in names or graph.nodes}))
+    nodes = {name: graph.nodes[name] for name in names or graph.nodes}
+    return joined(replace(graph, nodes=nodes, namespace="", simulated=False))

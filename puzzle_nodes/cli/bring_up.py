@@ -16,6 +16,7 @@ from puzzle_nodes.cli.hardware import Config, Hardware
 from puzzle_nodes.cli.results import saving_to
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.job.job import Devices, run_job
+from puzzle_nodes.job.job_folder import folder_for
 from puzzle_nodes.job.settings import JobSettings, Storage
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.calibration import nozzle_name
@@ -48,7 +49,7 @@ class BringUp:
 
     def __init__(self, hardware: Hardware, out: Path | None, idle_s: float) -> None:
         self._hardware, self._idle_s = hardware, idle_s
-        self._out = out or Path(hardware.config.settings("job", Storage).out).expanduser()
+        self._out = folder_for(out, hardware.config.settings("job", Storage), bool(hardware.robot))
         self._arm: GcodeArm | None = None
         make_folder(self._out)
 

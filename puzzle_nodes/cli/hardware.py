@@ -59,7 +59,7 @@ class Config:
         declared = {
             n: {f.name: f for kind in kinds for f in fields(kind)} for n, kinds in _KINDS.items()
         }
-        config = Config(path, read_parameter_file(path, "", dict.fromkeys(_ROS_ONLY) | declared))
+        config = Config(path, read_parameter_file(path, [""], dict.fromkeys(_ROS_ONLY) | declared))
         config.settings("motion", ArmSettings)
         return config
 

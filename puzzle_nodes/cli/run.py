@@ -3,7 +3,7 @@
 import argparse
 import signal
 from contextlib import ExitStack, closing, suppress
-from pathlib import Path
+from functools import partial
 
 from puzzle_nodes.cli.arguments import add_address, add_machine, add_method, solver_for
 from puzzle_nodes.cli.terminal import say, showing_progress
@@ -45,7 +45,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.hardware import open_hardware
     from puzzle_nodes.cli.results import saving_to
     from puzzle_nodes.job.job import Devices, Outcome, run_job
-    from puzzle_nodes.job.job_file import open_job
+    from puzzle_nodes.job.job_folder import folder_for, is_unfinished, open_job
     from puzzle_nodes.job.settings import JobSettings, Storage
     from puzzle_nodes.job.watcher import Watcher
     from puzzle_nodes.model.progress import Progress
@@ -56,14 +56,14 @@ def run(options: argparse.Namespace) -> int:
         storage, robot = hardware.config.settings("job", Storage), hardware.robot
         changes = {"dry_run": True} if options.dry_run else {}
         settings = hardware.config.settings("job", JobSettings, **changes)
-        out = options.out or Path(storage.out).expanduser()
+        out = folder_for(options.out, storage, rehearsal=robot is not None)
         saved, arm, eyes = storage.saved_calibration(), hardware.arm(), hardware.eyes()
         served = options.serve or options.wait
         console = Console(arm, robot.attendant.ask if robot else None, served)
         make_folder(out)
 
         def job(how: str, progress: Progress, watcher: Watcher) -> Outcome:
-            with closing(open_job(out, how, rehearsal=robot is not None)) as file:
+            with closing(open_job(out, how, robot is not None, say)) as file:
                 try:
                     devices = Devices(arm, eyes, console, saved)
                     return run_job(devices, solver, settings, progress, watcher, file)
@@ -84,7 +84,7 @@ def run(options: argparse.Namespace) -> int:
                 from puzzle_nodes.cli.served_job import ServedJob
                 from puzzle_nodes.web.operator import operator_app
 
-                page = ServedJob(hardware, arm, eyes, console)
+                page = ServedJob(hardware, arm, eyes, console, partial(is_unfinished, out))
                 if not options.wait:
                     page.order(options.how)
                 stack.enter_context(announced(operator_app(page), options))

@@ -33,10 +33,16 @@ class ServedJob:
     """The job runs on the thread that calls `run`. The page's threads call the rest."""
 
     def __init__(
-        self, hardware: Hardware, arm: GcodeArm, eyes: LocalEyes, console: Console
+        self,
+        hardware: Hardware,
+        arm: GcodeArm,
+        eyes: LocalEyes,
+        console: Console,
+        is_unfinished: Callable[[], bool],
     ) -> None:
         self._hardware, self._arm, self._eyes, self._console = hardware, arm, eyes, console
-        self._status, self._stopped = Status(), False
+        self._is_unfinished = is_unfinished
+        self._status, self._stopped = Status(unfinished=is_unfinished()), False
         self._ending = False
         self._orders: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._plan: tuple[Box, Sequence[Transfer]] | None = None
@@ -72,7 +78,7 @@ class ServedJob:
             except PuzzleError as error:
                 cause = "the job was stopped" if self._stopped else str(error)
                 warn(f"{cause}. The page can resume it; Ctrl-C ends this")
-                self._status = Status("stopped", message=cause)
+                self._status = Status("stopped", message=cause, unfinished=self._is_unfinished())
                 continue
             state: State = "complete" if outcome.complete else "partial"
             self._ending, self._status = True, Status(state, message=outcome.summary)

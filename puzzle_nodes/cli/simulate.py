@@ -103,7 +103,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.results import saving_to
     from puzzle_nodes.cli.simulated_job import devices_of, frame_stock
     from puzzle_nodes.job.job import run_job
-    from puzzle_nodes.job.job_file import open_job
+    from puzzle_nodes.job.job_folder import check_rehearsable, open_job
     from puzzle_nodes.job.settings import JobSettings
     from puzzle_nodes.machine.calibration_file import read_calibration
     from puzzle_nodes.machine.gcode import ArmSettings
@@ -113,6 +113,7 @@ def run(options: argparse.Namespace) -> int:
 
     saved = read_calibration(options.calibration) if options.calibration else None
     config = _config(options)
+    check_rehearsable(options.out)
     make_folder(options.out)
     with showing_progress() as progress:
         if options.frame:
@@ -139,7 +140,7 @@ def run(options: argparse.Namespace) -> int:
         if options.frame or (not configured and stock.longest_mm > settings.longest_piece_mm):
             settings = replace(settings, longest_piece_mm=stock.longest_mm)
         try:
-            with closing(open_job(options.out, "new", rehearsal=True)) as file:
+            with closing(open_job(options.out, "new", rehearsal=True, told=say)) as file:
                 devices, watcher = devices_of(robot, saved, arm), saving_to(options.out)
                 outcome = run_job(
                     devices,

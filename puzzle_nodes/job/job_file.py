@@ -1,11 +1,10 @@
 """The job's state, in one SQLite file that is written as the job goes."""
 
 import io
-import itertools
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,8 +31,8 @@ COMMIT;
 """
 
 
-class _InUse(BadInput):
-    pass
+class InUse(BadInput):
+    """Another job holds the file."""
 
 
 @dataclass(frozen=True)
@@ -127,45 +126,9 @@ class JobFile:
             yield
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
-                raise _InUse(f"{self._path}: {error}; another job is using it") from error
+                raise InUse(f"{self._path}: {error}; another job is using it") from error
             cure = "; free some space, and resume" * ("disk" in str(error))
             raise BadInput(f"{self._path}: {error}{cure}") from error
-
-
-def open_job(folder: Path, how: str, rehearsal: bool = False) -> JobFile:
-    """Return the job in a folder for `how` = "resume", and otherwise a new one.
-
-    An old job is kept under another name. If it is unfinished, that takes `how` = "new".
-    A rehearsal holds a simulated machine's calibration, so only a rehearsal resumes one.
-    """
-    path = folder / JOB_FILE
-    if how == "resume":
-        if not path.exists():
-            raise BadInput(f"{path}: there is no job to resume")
-        file = JobFile(path)
-        if file.fact("rehearsal", rehearsal) != rehearsal:
-            file.close()
-            cause = "is no rehearsal, and this is" if rehearsal else "was only a rehearsal"
-            raise BadInput(f"{path}: that job {cause}; ask for a new one")
-        return file
-    if path.exists():
-        try:
-            with closing(JobFile(path)) as old:
-                if not how and old.fact("calibration") and not old.fact("finished"):
-                    raise BadInput(
-                        f"{path}: this job is unfinished; resume it, or ask for a new one"
-                    )
-        except BadInput as error:
-            if not how or isinstance(error, _InUse):
-                raise
-        try:
-            names = (folder / f"job-{number}.sqlite" for number in itertools.count(1))
-            path.rename(next(name for name in names if not name.exists()))
-        except OSError as error:
-            raise BadInput(f"{path}: {error.strerror}") from error
-    file = JobFile(path)
-    file.save(rehearsal=rehearsal)
-    return file
 
 
 def _point(value: complex) -> dict[str, float]:

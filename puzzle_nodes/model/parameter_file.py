@@ -5,7 +5,7 @@ may have several blocks, and of a parameter that is given twice the later value 
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import Field
 from pathlib import Path
@@ -35,8 +35,10 @@ class _Loader(yaml.SafeLoader):  # type: ignore[misc]
 _Loader.add_constructor("tag:yaml.org,2002:map", _Loader.construct_entries)
 
 
-def read_parameter_file(path: Path, namespace: str, declared: Declared) -> dict[str, Parameters]:
-    """Return the parameters that a file gives each node."""
+def read_parameter_file(
+    path: Path, namespaces: Sequence[str], declared: Declared
+) -> dict[str, Parameters]:
+    """Return the parameters that a file gives each node, under any of these namespaces."""
     try:
         document = yaml.load(read_text(path), _Loader)
     except yaml.YAMLError as error:
@@ -44,7 +46,11 @@ def read_parameter_file(path: Path, namespace: str, declared: Declared) -> dict[
     found: dict[str, Parameters] = {node: {} for node in declared}
     with naming(path):
         for pattern, values in _blocks(document or _Entries(), ""):
-            named = {n: own for n, own in declared.items() if _matches(pattern, f"{namespace}/{n}")}
+            named = {
+                n: own
+                for n, own in declared.items()
+                if any(_matches(pattern, f"{each}/{n}") for each in namespaces)
+            }
             if not named and pattern.rpartition("/")[2] not in declared:
                 raise BadInput(f"{pattern} is none of the nodes {', '.join(declared)}")
             for name, value in values if named else ():

@@ -15,7 +15,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from puzzle_nodes.job.job import Devices, run_job
-from puzzle_nodes.job.job_file import open_job
+from puzzle_nodes.job.job_folder import is_unfinished, open_job
 from puzzle_nodes.job.settings import JobSettings, Storage
 from puzzle_nodes.job.watcher import PLAN_GCODE, Watcher
 from puzzle_nodes.machine.calibration_file import write_calibration
@@ -43,6 +43,7 @@ _HEARTBEAT_S = 0.25
 class Parameters(Settings):
     autostart: bool = setting(False, "Run one job at once and then exit, rather than await a goal")
     resume: bool = setting(False, "That job is the one in out, rather than a new one")
+    rehearsal: bool = setting(False, "The machine is simulated, so no real one may resume the job")
 
 
 class Job(Shell):
@@ -70,6 +71,8 @@ class Job(Shell):
         self._solver = RemoteSolver(self)
         self._laid, self._holding = 0, False
         self._plan = self.create_publisher(Plan, "~/plan", LATCHED)
+        self._unfinished = self.create_publisher(Bool, "~/unfinished", LATCHED)
+        self._unfinished.publish(Bool(data=is_unfinished(self._out)))
         self._status_topic = self.create_publisher(JobStatus, "~/status", LATCHED)
         self._publish(JobStatus(state=JobStatus.IDLE))
         self._server = offer_action(
@@ -157,7 +160,7 @@ class Job(Shell):
         )
         try:
             make_folder(self._out)
-            with closing(open_job(self._out, how)) as file:
+            with closing(open_job(self._out, how, self._start.rehearsal, watcher.told)) as file:
                 outcome = run_job(
                     self._devices, self._solver, self._settings, progress, watcher, file
                 )
@@ -167,6 +170,7 @@ class Job(Shell):
         finally:
             self._running = self._paused = False
             self._beat()
+            self._unfinished.publish(Bool(data=is_unfinished(self._out)))
             self._devices.operator.skips.clear()
         state = JobStatus.COMPLETE if outcome.complete else JobStatus.PARTIAL
         self._publish(JobStatus(state=state, summary=outcome.summary))

@@ -55,6 +55,8 @@ def operator_app(robot: Robot) -> Flask:
             robot.resume()
         else:
             with jogger.alone(_seen_s()):
+                if verb == "start" and robot.status().unfinished and not field("setAside", bool):
+                    raise BadInput("the last job is unfinished; resume it, or press Start again")
                 jogger.forget()
                 getattr(robot, verb)()
         return state()

@@ -29,6 +29,8 @@ class Status:
     message: str = ""
     """How the last job ended."""
     prompt: OpenPrompt | None = None
+    unfinished: bool = False
+    """No job is running, and one waits to be resumed."""
 
     @property
     def busy(self) -> bool:
@@ -41,7 +43,7 @@ class Robot(Protocol):
     def status(self) -> Status: ...
 
     def start(self) -> None:
-        """Begin a new job."""
+        """Begin a new job, and set any unfinished one aside."""
 
     def pause(self) -> None: ...
 

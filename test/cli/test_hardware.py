@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 from types import SimpleNamespace
 
@@ -10,6 +11,7 @@ import pytest
 from puzzle_nodes.cli.config_editing import set_parameter
 from puzzle_nodes.cli.console import Console
 from puzzle_nodes.cli.hardware import Config
+from puzzle_nodes.job.job_folder import open_job
 from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import Cancelled
 from puzzle_nodes.model.head import DIALECTS
@@ -149,6 +151,26 @@ def test_run_makes_a_dry_run_and_then_keeps_its_job(config, tmp_path, capsys):
         made_on_table(json.loads((tmp_path / "table.json").read_text()), tmp_path / "truth.csv")
         == 7
     )
+
+
+@pytest.mark.parametrize("real", ["job.sqlite", "calibration.json"])
+def test_a_rehearsal_leaves_a_real_machines_files_alone(config, tmp_path, real, capsys):
+    (out := tmp_path / "robot").mkdir()
+    set_parameter(config, "job", "out", str(out))
+    (out / "table.json").write_text("of a rehearsal long ago")
+    os.utime(out / "table.json", (1, 1))
+    open_job(out, "").close() if real == "job.sqlite" else (out / real).write_text("real")
+    before = {path: path.read_bytes() for path in out.iterdir()}
+    rehearsal = "--config", config, "--simulate", 4
+    for words in (("run", *rehearsal, "--new"), ("machine", *rehearsal), ("simulate",)):
+        assert puzzle(*words, "--out", out) == 2
+        assert "holds the work of a real machine" in capsys.readouterr().err
+    assert puzzle("machine", *rehearsal, "--step", "check") == 0
+    assert (out / "rehearsal/head_camera.png").exists()
+    if real == "job.sqlite":
+        assert puzzle("run", *rehearsal, "--dry-run") == 0
+        assert (out / "rehearsal/job.sqlite").exists()
+    assert {path: path.read_bytes() for path in out.iterdir() if path.is_file()} == before
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ import pytest
 from benchmarks.robot import Job
 from puzzle_nodes.cli.simulated_job import devices_of
 from puzzle_nodes.job.job import run_job
-from puzzle_nodes.job.job_file import JobFile, open_job
+from puzzle_nodes.job.job_file import JobFile
+from puzzle_nodes.job.job_folder import open_job
 from puzzle_nodes.job.placer import SKIPPED
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.supply import NEXT_PIECE

@@ -8,12 +8,17 @@ from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from puzzle_robot import action, msg, srv
 from rclpy.action import ActionClient
+from std_msgs.msg import Bool
 
+from puzzle_nodes.job.job_folder import open_job
+from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.pose import wrap_angle
-from puzzle_nodes.nodes.bringup.graph import sim_graph
+from puzzle_nodes.nodes.bringup.graph import cube_graph, robot_graph, sim_graph
 from puzzle_nodes.nodes.runtime.qos import SHOTS, STREAM
 
 from ros_support import graph_of, joined
+
+OF_ANY_NODE = "parameters", "parameters_atomically", "parameter_types", "type_description"
 
 
 def test_motion_guards_the_machine(tmp_path):
@@ -36,6 +41,37 @@ def test_motion_guards_the_machine(tmp_path):
         assert move("c", -0.02).code == msg.Outcome.MACHINE_FAULT
         peer.until(lambda: reports and reports[-1].status[0].level == DiagnosticStatus.ERROR)
         assert KeyValue(key="link", value="failed") in reports[-1].status[0].values
+
+
+@pytest.mark.parametrize("namespace", [pytest.param("", marks=pytest.mark.slow), "/"])
+def test_a_simulated_job_never_calls_a_real_motion_node_and_can_be_seen(tmp_path, namespace):
+    def real(request, response):
+        called.append(request)
+        return response
+
+    given = {"pieces": "4", "serve": "false", "out": str(tmp_path), "namespace": namespace}
+    graph, called = sim_graph(given), []
+    with joined(graph) as peer:
+        peer.node.create_service(srv.Home, "/motion/home", real)
+        peer.node.create_subscription(Bool, "/job/heartbeat", called.append, STREAM)
+        states = peer.listen(msg.JobStatus, f"{namespace or '/sim/'}job/status")
+        peer.until(lambda: states and states[-1].stage not in ("", "Homing"))
+        names = [name for name, _ in peer.node.get_service_names_and_types()]
+        assert not called
+        commands = [name for name in names if "motion/" in name and not name.endswith(OF_ANY_NODE)]
+        assert [name for name in commands if "/simulator/" not in name] == ["/motion/home"]
+
+
+def test_a_simulation_keeps_to_its_own_namespace_but_reads_blocks_without_it(tmp_path):
+    blocks = "job: {ros__parameters: {tries: 3}}\n/sim/job: {ros__parameters: {lift_mm: 9.0}}"
+    (tmp_path / "mine.yaml").write_text(blocks)
+    graph = sim_graph({"params_file": str(tmp_path / "mine.yaml"), "out": str(tmp_path)})
+    assert (graph.nodes["job"]["tries"], graph.nodes["job"]["lift_mm"]) == (3, 9)
+    assert graph.namespace == cube_graph({}).namespace == "sim"
+    assert sim_graph({"part": "simulator"}).namespace == robot_graph({}).namespace == ""
+    open_job(tmp_path, "").close()
+    with pytest.raises(BadInput, match="holds the work of a real machine"):
+        sim_graph({"out": str(tmp_path)})
 
 
 def test_a_gap_in_the_shots_is_an_error(tmp_path):

@@ -35,7 +35,7 @@ pytestmark = [pytest.mark.xdist_group("replay"), pytest.mark.slow]
 @pytest.fixture(scope="module")
 def job(tmp_path_factory):
     out = tmp_path_factory.mktemp("job")
-    result = demo("pieces:=24", f"out:={out}", f"record:={out}/bag")
+    result = demo("pieces:=24", f"out:={out}", f"record:={out}/bag", "namespace:=/")
     assert result.returncode == 0, result.stderr
     return out
 

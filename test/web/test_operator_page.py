@@ -1,10 +1,12 @@
 """An operator's work on the page of `puzzle run --serve`."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 from puzzle_nodes.cli.config_editing import set_parameter
+from puzzle_nodes.job.job_folder import open_job
 
 from browser_support import Chromium, ask, phone, served
 from operator_support import bring_up, order
@@ -57,3 +59,16 @@ def test_bring_up_and_a_job_with_prompts_a_pause_and_a_stop(tmp_path):
     assert all(
         piece["seated"] for piece in json.loads((tmp_path / "table.json").read_text())["pieces"]
     )
+
+
+def test_start_sets_an_unfinished_job_aside_only_after_saying_so(tmp_path):
+    with closing(open_job(tmp_path, "", rehearsal=True)) as file:
+        file.save(calibration="some")
+    words = "run", "--config", ROOT / "config/robot.yaml", "--simulate", 4, "--out", tmp_path
+    with served(*words, "--wait") as (process, address), phone(Chromium, address) as user:
+        user.wait("#status", "The last job is unfinished")
+        assert "is unfinished" in order(address, "job/start", setAside=False)[1]["error"]
+        assert not (tmp_path / "job-1.sqlite").exists()
+        user.press("Start")
+        assert any("job-1.sqlite" in line for line in process.stdout)
+        assert "unfinished, and Resume goes on with it. Set it aside" in user.asked[-1]

@@ -23,7 +23,6 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.exit_status import INTERRUPTED, exit_status
 from puzzle_nodes.nodes import NODES, PACKAGE
 from puzzle_nodes.nodes.bringup.graph import (
-    REMAPPINGS,
     SHUTDOWN_S,
     Graph,
     cube_graph,
@@ -107,7 +106,7 @@ def running(
                     *arguments,
                 ]
                 command += ["--ros-args", "--log-level", graph.log_level]
-                for old, new in [("__ns", f"/{graph.namespace}"), *REMAPPINGS]:
+                for old, new in [("__ns", f"/{graph.namespace}"), *graph.remappings]:
                     command += ["-r", f"{old}:={new}"]
                 command += ["--params-file", str(own)]
                 processes[name] = subprocess.Popen(

@@ -16,6 +16,7 @@ from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.bags.writing import check_unused
 from puzzle_nodes.frame.puzzle_file import read_frame
 from puzzle_nodes.frame.reading import puzzle_to_simulate
+from puzzle_nodes.job.job_folder import check_rehearsable
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.machine.capture import UpCameraSettings
 from puzzle_nodes.model.errors import BadInput
@@ -40,8 +41,17 @@ from puzzle_nodes.sim.table.floor_plan import camera_y_for
 SHUTDOWN_S = 60
 """How long a node gets to close. The simulator writes its whole table then."""
 
-REMAPPINGS = [("/clock", "clock"), ("/tf", "tf"), ("/tf_static", "tf_static")]
-"""Each namespace has a time and frames of its own."""
+SIMULATED = "sim"
+"""The default namespace of a simulation, so that a real robot hears none of its pictures."""
+
+_OWN_TIME_AND_FRAMES = ("/clock", "clock"), ("/tf", "tf"), ("/tf_static", "tf_static")
+
+_TO_MOTION = (
+    *(f"motion/{verb}" for verb in ("home", "move", "vacuum", "read_vacuum", "feed", "rehearse")),
+    *(f"motion/{verb}" for verb in ("pause", "resume", "stop")),
+    "job/heartbeat",
+)
+"""All that `motion` obeys. A simulation renames these, so that in no namespace is it real."""
 
 _WORKSTATION = ("piece_vision", "edge_index", "solver", "scene")
 
@@ -52,6 +62,12 @@ class Graph:
     """Ours, the first of which to end ends them all, and viewers from other packages."""
     namespace: str = ""
     log_level: str = "info"
+    simulated: bool = False
+
+    @property
+    def remappings(self) -> list[tuple[str, str]]:
+        private = [(name, f"simulator/{name}") for name in _TO_MOTION if self.simulated]
+        return [*_OWN_TIME_AND_FRAMES, *private]
 
 
 def program_of(node: str) -> tuple[str, list[str]]:
@@ -72,7 +88,7 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
         "out": out,
         "port": port,
     }
-    job: Parameters = {"out": out, "autostart": True}
+    job: Parameters = {"out": out, "autostart": True, "rehearsal": True}
     motion: Parameters = {"port": port}
     _set_machine(simulator, job, arguments)
     if arguments["dialect"] != SIM_ARGUMENTS["dialect"].default:
@@ -80,9 +96,12 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     if arguments["nozzles"] != SIM_ARGUMENTS["nozzles"].default:
         simulator["nozzles"] = motion["nozzles"] = int(arguments["nozzles"])
     nodes = {"simulator": simulator}
-    if arguments["part"] != "simulator":
+    # Alone, the simulator stands in for a real robot's devices, and so keeps to its names.
+    if whole := arguments["part"] != "simulator":
         nodes = _part(nodes | {"motion": motion, "job": job}, arguments)
-    return _graph(nodes, arguments, [_share("config/sim.yaml")])
+    if "job" in nodes:
+        check_rehearsable(Path(out))
+    return _graph(nodes, arguments, [_share("config/sim.yaml")], simulated=whole)
 
 
 def robot_graph(given: Mapping[str, str]) -> Graph:
@@ -181,11 +200,17 @@ def cube_graph(given: Mapping[str, str]) -> Graph:
         return _graph(nodes, arguments, [_path(arguments["config"])])
     nodes["motion"]["port"], seed = port, int(arguments["seed"])
     nodes["simulator"] = {"cube": True, "pieces": "4", "seed": seed, "out": out, "port": port}
-    return _graph(nodes, arguments, [_share("config/sim.yaml")])
+    return _graph(nodes, arguments, [_share("config/sim.yaml")], simulated=True)
 
 
-def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Path]) -> Graph:
-    namespace, time = arguments["namespace"].strip("/"), arguments["use_sim_time"] == "true"
+def _graph(
+    own: dict[str, Parameters],
+    arguments: dict[str, str],
+    files: list[Path],
+    simulated: bool = False,
+) -> Graph:
+    given, time = arguments["namespace"], arguments["use_sim_time"] == "true"
+    namespace = (given or SIMULATED * simulated).strip("/")
     if arguments["params_file"]:
         files = [*files, _path(arguments["params_file"])]
     # Later layers win. The simulator makes the time that the others use, and the page needs none.
@@ -193,7 +218,7 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
     layers = [
         {name: {"use_sim_time": time and name not in ("simulator", "page")} for name in NODES}
     ]
-    layers += [*(read_parameter_file(file, namespace) for file in files), own]
+    layers += [*(read_parameter_file(file, namespace, given) for file in files), own]
     if arguments.get("method", METHODS[0]) != METHODS[0]:
         layers.append({"solver": {"method": arguments["method"]}})
     merged: dict[str, Parameters] = {
@@ -210,7 +235,7 @@ def _graph(own: dict[str, Parameters], arguments: dict[str, str], files: list[Pa
         if not has_resource("packages", "rviz2"):
             raise BadInput("use_rviz needs rviz2 from a full ROS 2: apt install ros-jazzy-rviz2")
         nodes["rviz2"] = {"use_sim_time": time}
-    return Graph(nodes, namespace, arguments["log_level"])
+    return Graph(nodes, namespace, arguments["log_level"], simulated)
 
 
 def _frame(size_or_file: str) -> str:

@@ -13,6 +13,7 @@ from puzzle_nodes.sim.puzzles import CUTS, GRID
 from puzzle_nodes.sim.settings import SCATTERS, TRAVEL_FORM, TRAVEL_IN_WORDS
 
 _FLAG = ("true", "false")
+_SIMULATED = ". With none, a simulation takes sim; / is the root"
 _PARTS = ("all", "robot", "workstation")
 
 
@@ -29,10 +30,10 @@ class Argument:
         return self.about + (f": {', '.join(self.choices)}" if self.choices else "")
 
 
-def _usual(use_sim_time: str) -> dict[str, Argument]:
+def _usual(use_sim_time: str, namespace: str = "") -> dict[str, Argument]:
     name = r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?/?", "letters, digits and underscores"
     return {
-        "namespace": Argument("", "Namespace of all the nodes", form=name),
+        "namespace": Argument("", f"Namespace of all the nodes{namespace}", form=name),
         "method": Argument(METHODS[0], "How to solve", METHODS),
         "params_file": Argument("", "Parameters that override the defaults"),
         "use_sim_time": Argument(use_sim_time, "Take the time from the clock topic", _FLAG),
@@ -77,7 +78,7 @@ SIM_ARGUMENTS = {
     ),
     "part": Argument("all", "Which part of the graph to run", (*_PARTS, "simulator")),
     "port": Argument("", "A path for the controller's pty, by which robot.launch.py can reach it"),
-} | _usual("true")
+} | _usual("true", _SIMULATED)
 
 ROBOT_ARGUMENTS = {
     "config": Argument("", "The machine: a copy of config/robot.yaml, which is the default"),
@@ -103,7 +104,11 @@ CUBE_ARGUMENTS = {
     ),
     "out": Argument("out/cube", "Folder for the results"),
     "seed": replace(SIM_ARGUMENTS["seed"], about="Decides the simulated cube and its light"),
-} | {name: each for name, each in _usual("false").items() if name not in ("method", "use_rviz")}
+} | {
+    name: each
+    for name, each in _usual("false", _SIMULATED).items()
+    if name not in ("method", "use_rviz")
+}
 
 
 def checked(declared: Mapping[str, Argument], given: Mapping[str, str]) -> dict[str, str]:

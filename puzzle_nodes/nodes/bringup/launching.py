@@ -12,7 +12,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 from puzzle_nodes.model.exit_status import BAD_INPUT
 from puzzle_nodes.nodes import NODES
-from puzzle_nodes.nodes.bringup.graph import REMAPPINGS, SHUTDOWN_S, Graph, program_of
+from puzzle_nodes.nodes.bringup.graph import SHUTDOWN_S, Graph, program_of
 from puzzle_nodes.nodes.bringup.launch_arguments import Argument
 
 
@@ -45,7 +45,7 @@ def describe_launch(
             Node(
                 package=program_of(name)[0],
                 arguments=program_of(name)[1],
-                remappings=REMAPPINGS,
+                remappings=graph.remappings,
                 executable=name,
                 namespace=graph.namespace or None,
                 parameters=[_literally(parameters)],

@@ -15,8 +15,8 @@ def declared(node: str) -> dict[str, "Field[Any]"]:
     return {entry.name: entry for kind in kinds for entry in fields(kind)}
 
 
-def read_parameter_file(path: Path, namespace: str) -> dict[str, parameter_file.Parameters]:
-    return parameter_file.read_parameter_file(path, namespace, {n: declared(n) for n in NODES})
+def read_parameter_file(path: Path, *namespaces: str) -> dict[str, parameter_file.Parameters]:
+    return parameter_file.read_parameter_file(path, namespaces, {n: declared(n) for n in NODES})
 
 
 def check_known(node: str, name: str) -> None:

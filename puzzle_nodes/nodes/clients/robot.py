@@ -10,6 +10,7 @@ from puzzle_robot.msg import CatalogueStatus, JobStatus, Plan, Prompt, Shot
 from puzzle_robot.srv import AnswerPrompt, Capture, GetPieces, SkipPiece
 from rclpy.action import ActionClient
 from sensor_msgs import msg
+from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from puzzle_nodes.job.supply import NEXT_PIECE
@@ -45,6 +46,7 @@ class RemoteRobot:
     def __init__(self, node: Shell) -> None:
         self._node, self._arm = node, RemoteArm(node)
         self._job = Latest(node, JobStatus, "job/status", LATCHED, self._hear_job)
+        self._unfinished = Latest(node, Bool, "job/unfinished", LATCHED)
         self._left = Latest(node, Duration, "job/time_left", LATCHED)
         self._prompt = Latest(node, Prompt, "job/prompt", LATCHED)
         self._plan = Latest(node, Plan, "job/plan", LATCHED)
@@ -62,7 +64,8 @@ class RemoteRobot:
 
     def status(self) -> Status:
         job, asked, left = self._job.message, self._prompt.message, self._left.message
-        if job is None or not self._clients["job/stop"].service_is_ready():
+        unfinished = self._unfinished.message
+        if job is None or unfinished is None or not self._clients["job/stop"].service_is_ready():
             return Status(message="the job node does not answer")
         state = "paused" if job.stage == "Paused" else _STATES[job.state]
         prompt = (
@@ -70,10 +73,11 @@ class RemoteRobot:
         )
         left_s = left.sec if left and state == "running" and 0 < job.done < job.total else None
         message = job.summary or job.outcome.message
-        return Status(state, job.stage, job.done, job.total, left_s, message, prompt)
+        waits = unfinished.data and job.state != JobStatus.RUNNING
+        return Status(state, job.stage, job.done, job.total, left_s, message, prompt, waits)
 
     def start(self) -> None:
-        if not self._run.server_is_ready():
+        if self._unfinished.message is None or not self._run.server_is_ready():
             raise MachineFault("the job node does not answer")
 
         # An action client is not thread-safe, so it is used on the executor's thread.

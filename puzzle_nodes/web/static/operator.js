@@ -9,9 +9,9 @@ const inMinutes = (seconds) => (seconds < 90 ? `${Math.ceil(seconds)} s` :
 
 function show(state = local.state) {
   local.state = state;
-  const { stage, done, total, left_s: left, message, prompt, pose, nozzles } = state;
+  const { stage, done, total, left_s: left, message, prompt, pose, nozzles, unfinished } = state;
   const running = state.state === "running", busy = running || state.state === "paused";
-  byId("status").textContent = !running ? `${STATES[state.state]}. ${sentence(message)}` :
+  byId("status").textContent = !running ? `${STATES[state.state]}. ${sentence(message)}${unfinished ? " The last job is unfinished." : ""}` :
     prompt ? "Waiting for you." : `${stage}${total > 1 ? `: ${done} of ${total}` : ""}${left ? `, about ${inMinutes(left)} left` : ""}`;
   Object.assign(byId("progress"), { hidden: !busy, max: total || 1, value: done });
   byId("prompt").hidden = !prompt;
@@ -20,7 +20,7 @@ function show(state = local.state) {
   // No button ever takes another's place, so a second tap cannot undo the first.
   byId("start").disabled = busy;
   byId("pause").disabled = !running;
-  byId("resume").disabled = running || ["complete", "partial"].includes(state.state);
+  byId("resume").disabled = running || (["complete", "partial"].includes(state.state) && !unfinished);
   byId("skip").disabled = !busy;
   byId("home").disabled = busy || local.moving;
   byId("focus-head").disabled = byId("focus-up").disabled = busy;
@@ -96,7 +96,11 @@ async function showFocus() {
 const nozzle = () => Number(byId("nozzle").value);
 const answer = (noneLeft) => order("answer", { id: local.state.prompt.id, noneLeft });
 const actions = {
-  start: async () => confirm("Begin a new job? The machine will move by itself.") && order("job/start"),
+  start: async () => {
+    const setAside = local.state.unfinished;
+    const question = setAside ? "The last job is unfinished, and Resume goes on with it. Set it aside, and begin a new one?" : "Begin a new job?";
+    if (confirm(`${question} The machine will move by itself.`)) await order("job/start", { setAside });
+  },
   resume: async () => (local.state.state === "paused" || confirm("Go on with the last job? The machine will home, and move by itself.")) &&
     order("job/resume"),
   pause: () => halt("pause"),
