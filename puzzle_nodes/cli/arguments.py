@@ -72,7 +72,11 @@ def add_address(parser: argparse.ArgumentParser) -> None:
         help="the address to listen on; 0.0.0.0 lets a phone in (default %(default)s)",
     )
     parser.add_argument(
-        "--port", type=between(0, 65535), default=0, metavar="N", help="by default, a free one"
+        "--port",
+        type=between(0, 65535),
+        default=0,
+        metavar="N",
+        help="by default, the project's last one or a free one",
     )
 
 

@@ -46,7 +46,7 @@ def is_unfinished(folder: Path) -> bool:
 
 
 def open_job(
-    folder: Path, how: str, rehearsal: bool = False, told: Callable[[str], None] = print
+    folder: Path, how: str, rehearsal: bool = False, told: Callable[[str], object] = print
 ) -> JobFile:
     """Return the job in a folder for `how` = "resume", and otherwise a new one.
 

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
@@ -11,10 +10,12 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing, save
+from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing
+from puzzle_nodes.project.earlier import EarlierResult
 from puzzle_nodes.project.photos import is_result
 from puzzle_nodes.project.project_file import (
     EARLIER,
+    GRID,
     PICTURE,
     PIECES,
     PROJECT,
@@ -22,15 +23,15 @@ from puzzle_nodes.project.project_file import (
     StoredPhoto,
 )
 from puzzle_nodes.report.annotation import draw_outlined
-from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
-from puzzle_nodes.report.solution import GUIDE, SOLUTION, read_entries
+from puzzle_nodes.report.piece_file import read_inputs
+from puzzle_nodes.report.solution import SOLUTION
 from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
 from puzzle_nodes.vision.io.files import decode_image, files_in, is_image, read_file
-from puzzle_nodes.vision.io.listing import images_in, skipped_folders
+from puzzle_nodes.vision.io.listing import exists, images_in, skipped_folders
 from puzzle_nodes.vision.pieces import Detections
 
 MOST_PHOTOS = 2_000
-_UPLOADS, _EARLIER = "photos", "earlier"
+_UPLOADS = "photos"
 _SHOWN_PX, _LONGEST_NAME = 1200, 120
 
 TRACING = threading.Lock()
@@ -41,21 +42,21 @@ class Album:
     def __init__(self, folder: Path, file: ProjectFile) -> None:
         """It takes in an earlier result in the folder, and any images that lie there."""
         self._folder, self._file, self._adding = folder, file, threading.Lock()
+        self._earlier = EarlierResult(folder)
         self.traced: dict[int, Traced] = {}
         self.notes: list[str] = []
         self._shown: dict[int, bytes] = {}
         if not file.files() and (folder / SOLUTION).exists():
             self._take_earlier_result()
-        if earlier := [photo for photo in file.photos() if photo.kind == EARLIER]:
-            by_image = defaultdict(list)
-            for seen in read_saved_pieces(folder / _EARLIER):
-                by_image[seen.image].append(seen)
-            for photo in earlier:
+        every = file.photos() + file.photos(removed=True)
+        if earlier := [photo for photo in every if photo.kind == EARLIER]:
+            by_image = self._earlier.by_image()
+            for photo in (each for each in earlier if each.file in by_image):
                 self.traced[photo.number] = Traced(Path(photo.file), [by_image[photo.file]], [])
         known = file.files()
         own = (path for path in images_in(folder) if not is_result(path))
         names = (path.relative_to(folder).as_posix() for path in own)
-        self._take(PIECES, [name for name in names if name not in known])
+        file.change_photos(self._numbered(PIECES, [n for n in names if n not in known]), [])
 
         def ignored(path: Path) -> bool:
             inner = path.relative_to(folder)
@@ -71,7 +72,7 @@ class Album:
     def add(self, data: bytes, name: str, kind: str, replaces: int | None = None) -> None:
         """Keep an upload, or each image in a ZIP. If one is refused, none is kept.
 
-        The files are on the disk before the project names them.
+        The files are on the disk before the project names them. What they replace is removed.
         """
         name = _printable(name) or "photo"
         with self._adding, TRACING:
@@ -89,37 +90,85 @@ class Album:
             new: list[StoredPhoto] = []
             try:
                 for own, content in files_in(data, name):
-                    new.append(self._store(content, _printable(own), kind, number))
+                    new.append(self._named(_printable(own), kind, number, replaces))
+                    self._store(content, new[-1])
                     number = new[-1].number + 1
-            except BadInput:
-                self._forget(new)
+                if kind == PIECES and self._count(old) and not self._count(new):
+                    raise BadInput(f"{name}: shows no pieces, so the photo that it retakes stays")
+                self._file.change_photos(new, old)
+            except BaseException:
+                for photo in new:
+                    self._delete(photo)
                 raise
-            self._file.change_photos(new, old)
-        self._forget(old)
 
-    def _store(self, data: bytes, name: str, kind: str, number: int) -> StoredPhoto:
-        image, suffix = decode_image(data, name), PurePosixPath(name).suffix.lower()
-        stem = "box" if kind == PICTURE else "photo"
+    def remove(self, number: int) -> None:
+        """Take a photo out of the puzzle. It can be put back until it is erased."""
+        with self._adding:
+            self._file.change_photos([], [p for p in self._file.photos() if p.number == number])
+
+    def removed(self) -> list[StoredPhoto]:
+        """Return those that can be put back."""
+        return [
+            photo
+            for photo in self._file.photos(removed=True)
+            if (
+                photo.number in self.traced
+                if photo.kind == EARLIER
+                else exists(self.path_of(photo))
+            )
+        ]
+
+    def put_back(self, number: int) -> None:
+        """Undo a removal or a retake. Any other take of the same photo is removed in its turn."""
+        with self._adding, TRACING:
+            photo, photos = self._removed(number), self._file.photos()
+            retakes = {p.number: p.retakes for p in photos + self._file.photos(removed=True)}
+
+            def takes(last: int | None) -> list[int]:
+                return [] if last is None else [last, *takes(retakes.get(last))]
+
+            others = [
+                other
+                for other in photos
+                if other.kind == photo.kind == PICTURE
+                or number in takes(other.number)
+                or other.number in takes(number)
+            ]
+            if photo.kind == PIECES and number not in self.traced:
+                self._trace(photo)
+            self._file.change_photos([photo], others)
+
+    def can_erase(self, photo: StoredPhoto) -> bool:
+        """Only uploads and copies are. The other files are their owner's."""
+        return photo.kind == EARLIER or photo.file.rpartition("/")[0] == _UPLOADS
+
+    def erase(self, number: int) -> None:
+        """Delete a removed photo for good."""
+        with self._adding:
+            if not self.can_erase(photo := self._removed(number)):
+                raise BadInput(f"{photo.name}: was not uploaded, so only you can delete it")
+            self._delete(photo)
+
+    def _named(self, name: str, kind: str, number: int, retakes: int | None) -> StoredPhoto:
+        """Return an upload's record, with the first number from this one whose file is free."""
+        stem, suffix = "box" if kind == PICTURE else "photo", PurePosixPath(name).suffix.lower()
         # This is no ZIP, whatever its name says.
         suffix = suffix if is_image(Path(name)) and suffix != ".zip" else ".jpg"
         while os.path.lexists(self._folder / (file := f"{_UPLOADS}/{stem}-{number}{suffix}")):
             number += 1
-        photo = StoredPhoto(number, kind, file, name)
+        return StoredPhoto(number, kind, file, name, retakes)
+
+    def _store(self, data: bytes, photo: StoredPhoto) -> None:
+        image = decode_image(data, photo.name)
         make_folder(self._folder / _UPLOADS)
         with replacing(self.path_of(photo)) as stream:
             stream.write(data)
             stream.flush()
             os.fsync(stream.fileno())
-        if kind == PICTURE:
-            self._shown[number] = _small(image)
+        if photo.kind == PICTURE:
+            self._shown[photo.number] = _small(image)
         else:
             self._trace(photo)
-        return photo
-
-    def remove(self, number: int) -> None:
-        old = [photo for photo in self._file.photos() if photo.number == number]
-        self._file.change_photos([], old)
-        self._forget(old)
 
     def trace_rest(self, known: Sequence[Observation], progress: Progress) -> None:
         """Trace the photos that were there at the start. `known` pieces are recalled."""
@@ -131,7 +180,7 @@ class Album:
 
     def shown(self, number: int) -> bytes | None:
         """Return a small JPEG of a photo, with its pieces outlined."""
-        for photo in self._file.photos():
+        for photo in self._file.photos() + self.removed():
             if photo.number != number or number in self._shown:
                 continue
             if photo.kind == EARLIER:
@@ -154,32 +203,49 @@ class Album:
         self._shown.pop(photo.number, None)
         self.traced[photo.number] = trace_file(self.path_of(photo), look)
 
-    def _forget(self, photos: Sequence[StoredPhoto]) -> None:
-        """Only uploads are deleted. The other files are their owner's."""
-        for photo in photos:
-            self._shown.pop(photo.number, None)
-            if photo.kind != EARLIER and photo.file.rpartition("/")[0] == _UPLOADS:
-                remove(self.path_of(photo))
+    def _count(self, photos: Sequence[StoredPhoto]) -> int:
+        traced = filter(None, (self.traced.get(photo.number) for photo in photos))
+        return sum(len(page) for each in traced for page in each.pages)
+
+    def _removed(self, number: int) -> StoredPhoto:
+        for photo in self.removed():
+            if photo.number == number:
+                return photo
+        raise BadInput("that photo is not among the removed ones")
+
+    def _delete(self, photo: StoredPhoto) -> None:
+        if photo.kind == EARLIER:
+            self._earlier.erase(photo.file)
+        else:
+            remove(self.path_of(photo))
+        self._shown.pop(photo.number, None)
+        self.traced.pop(photo.number, None)
 
     def _take_earlier_result(self) -> None:
-        saved = read_saved_pieces(self._folder)
-        pieces = [saved[entry["id"]] for entry in read_entries(self._folder, saved)]
-        make_folder(self._folder / _EARLIER)
-        for name in (SOLUTION, GUIDE):
-            if (self._folder / name).exists():
-                save(self._folder / _EARLIER / f"old-{name}", read_file(self._folder / name))
-        self.notes.append(
-            f"The earlier result is kept in {self._folder / _EARLIER}. It is solved again here, "
-            "without its hints or its picture of the box."
-        )
-        write_pieces(pieces, self._folder / _EARLIER)
-        self._take(EARLIER, list(dict.fromkeys(seen.image for seen in pieces)))
+        """The photos are named last, so that after a kill all of this is done again."""
+        self._earlier.set_aside()
+        inputs = read_inputs(self._folder)
+        for hint in inputs.hints or ():
+            if hint.kind == "grid":
+                self._file.keep_fact(GRID, [hint.first, hint.second])
+            else:
+                self._file.answer(hint.first, hint.second, hint.kind == "join")
+        photos = self._numbered(EARLIER, list(self._earlier.by_image()))
+        if inputs.picture:
+            photos.append(
+                self._named(_printable(inputs.picture_name), PICTURE, len(photos) + 1, None)
+            )
+            self._store(inputs.picture, photos[-1])
+        self._file.change_photos(photos, [])
+        self.notes.append(f"The earlier result is kept in {self._earlier.folder}.")
+        if inputs.hints is None:
+            self.notes.append("It does not record its hints or its box, so give any again.")
 
-    def _take(self, kind: str, files: Sequence[str]) -> None:
+    def _numbered(self, kind: str, files: Sequence[str]) -> list[StoredPhoto]:
         if not all(map(_is_text, files)):
             raise BadInput(f"{self._folder}: the name of one of its photos is not valid Unicode")
         numbered = enumerate(files, self._file.next_number())
-        self._file.change_photos([StoredPhoto(n, kind, file, file) for n, file in numbered], [])
+        return [StoredPhoto(number, kind, file, file) for number, file in numbered]
 
 
 def _printable(name: str) -> str:

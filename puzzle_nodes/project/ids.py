@@ -55,10 +55,11 @@ def numbered(
 
 
 def with_pieces(earlier: Sequence[Track], pieces: Sequence[Piece]) -> list[Track]:
-    """Return a track for every id. A piece that is gone keeps its shape, but not its photo."""
+    """Return a track for every id. A piece that is gone keeps its shape, but no picture."""
     now = {piece.id: piece.observations for piece in pieces}
     return [
-        now.get(number) or (replace(earlier[number][0], digest="", spot=None), *earlier[number][1:])
+        now.get(number)
+        or tuple(replace(seen, digest="", spot=None, cutout=None) for seen in earlier[number])
         for number in range(max(len(earlier), max(now, default=-1) + 1))
     ]
 

@@ -16,7 +16,7 @@ from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.saving import make_folder
 from puzzle_nodes.project.album import TRACING, Album
 from puzzle_nodes.project.project import Project
-from puzzle_nodes.project.project_file import PICTURE, ProjectFile, StoredPhoto
+from puzzle_nodes.project.project_file import GRID, PICTURE, ProjectFile, StoredPhoto
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.solution import read_entries
 
@@ -97,12 +97,15 @@ class LiveProject:
             self._picture = picture
         progress("Comparing photos", 0, 1)
         if not (pieces := project.pieces):
+            project.unsave(self._folder)
             return None
         project.hints = [
             Hint("join" if fits else "apart", one, other, "your answer")
             for one, other, fits in self.file.answers()
             if one in pieces and other in pieces
         ]
+        if grid := self.file.fact(GRID):
+            project.hints.append(Hint("grid", grid[0], grid[1], "your answer"))
         layout = project.solve(progress)
         progress("Drawing", 0, 1)
         project.save(self._folder)

@@ -21,8 +21,14 @@ from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.project.ids import image_rank, numbered, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in, skipped_in
 from puzzle_nodes.report.guide.content import Guide
+from puzzle_nodes.report.inputs import Inputs
 from puzzle_nodes.report.piece_file import PIECES, read_saved_pieces
-from puzzle_nodes.report.solution import write_solution
+from puzzle_nodes.report.solution import (
+    new_numbering,
+    remove_solution,
+    saved_numbering,
+    write_solution,
+)
 from puzzle_nodes.vision.io.batch import Reading, Traced, trace_files
 from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import folders_among, short_names
@@ -50,19 +56,21 @@ class Project:
         self._fronts: dict[str, Traced] = {}
         self._positions = (Path(positions), read_positions(Path(positions))) if positions else None
         self._saved: list[Track] = []
+        self._saved_numbering = self._numbering = ""
         self._unread: list[str] = []
         self._folders: list[Path] = []
         self._skipped: list[str] = []
         if folder and (path := Path(folder, PIECES)).exists():
             try:
                 self._saved = [(seen,) for seen in read_saved_pieces(path.parent)]
+                self._saved_numbering = saved_numbering(path.parent)
             except BadInput:
                 self._unread = [f"{path}: cannot be read, so the pieces are numbered afresh"]
         self._given: list[Track] = []
         """A track for each id that has been shown to anyone."""
         self._associated: tuple[list[Track], list[str]] | None = None
         self._index: SideIndex | None = None
-        self._picture: tuple[str | Path, Locator] | None = None
+        self._picture: tuple[str | Path, Locator, bytes] | None = None
         self._unheeded: list[str] = []
 
     @staticmethod
@@ -112,14 +120,15 @@ class Project:
 
     def keep_ids(self) -> list[Observation]:
         """Give no id of the folder's result to another piece, and return that result's pieces."""
-        self._given = self._saved
+        self._given, self._numbering = self._saved, self._saved_numbering
         return [track[0] for track in self._saved]
 
     def use_picture(self, path: str | Path | None) -> None:
         """Take the box's picture, or a photo of its lid, as evidence. None takes it away."""
         from puzzle_nodes.matching.picture.locating import Locator
 
-        self._picture = (path, Locator(decode_image(read_file(Path(path)), path))) if path else None
+        data = read_file(Path(path)) if path else b""
+        self._picture = (path, Locator(decode_image(data, path)), data) if path else None
         self.layout, self._unheeded = None, []
 
     @property
@@ -174,12 +183,23 @@ class Project:
         by_id = [track[0] for track in self._given]
         order = self._order()
         first = min((s for p in pieces for s in p.observations), key=lambda s: image_rank(s, order))
-        self.guide = write_solution(pieces, layout, Path(folder), self.problems, by_id, first)
+        self._numbering = self._numbering or new_numbering(by_id, Path(folder))
+        box = (Path(self._picture[0]).name, self._picture[2]) if self._picture else ("", b"")
+        held = [h for h in self.hints if not any(r.startswith(str(h)) for r in layout.refused)]
+        inputs = Inputs(self._numbering, held, *box)
+        self.guide = write_solution(
+            pieces, layout, Path(folder), self.problems, by_id, first, inputs
+        )
+
+    def unsave(self, folder: Path) -> None:
+        """Take the result files of a project that has no pieces left away. Their ids are kept."""
+        if self._given:
+            remove_solution([track[0] for track in self._given], folder, self._numbering)
 
     def _located(self, pieces: Sequence[Piece], progress: Progress) -> dict[int, Location]:
         if not self._picture:
             return {}
-        path, locator = self._picture
+        path, locator, _ = self._picture
         places = zip(pieces, locator.locate(pieces, progress), strict=True)
         located = {piece.id: place for piece, place in places if place}
         ignored = f"{path}: these pieces were not found in this picture, so it is ignored"
@@ -198,7 +218,10 @@ class Project:
         """Return a track for each id so far. A folder that held another puzzle gives none."""
         if self._given or not self._saved:
             return self._given
-        return self._saved if same_puzzle(self._associate(no_progress)[0], self._saved) else []
+        if not same_puzzle(self._associate(no_progress)[0], self._saved):
+            return []
+        self._numbering = self._saved_numbering
+        return self._saved
 
     def _numbered(self, tracks: list[Track]) -> list[Piece]:
         return numbered(tracks, self._earlier(), self._order())

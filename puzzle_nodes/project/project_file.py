@@ -1,28 +1,40 @@
 """`project.sqlite`: a served project's photos, answers and progress, kept by transactions."""
 
+import json
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import Any
 
 from puzzle_nodes.model.errors import BadInput
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PROJECT = "project.sqlite"
 
 PIECES, PICTURE, EARLIER = "pieces", "picture", "earlier"
 """What a photo is: one of pieces, one of the box, or one that an earlier result traced."""
 
-_SCHEMA = """
+GRID, ADDRESS = "grid", "address"
+"""The facts: the puzzle's rows and columns, and the address at which it was last served."""
+
+_MIGRATIONS = (
+    """
 CREATE TABLE photos (
     number INTEGER PRIMARY KEY, kind TEXT NOT NULL, file TEXT NOT NULL, name TEXT NOT NULL,
     removed INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE answers (one INTEGER, other INTEGER, fits INTEGER NOT NULL, UNIQUE (one, other));
 CREATE TABLE built (piece INTEGER UNIQUE);
-"""
+""",
+    """
+ALTER TABLE photos ADD COLUMN retakes INTEGER;
+CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
+""",
+)
+"""Each takes a file to the next version, and the first makes one from nothing."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +46,8 @@ class StoredPhoto:
     """From the project's folder, with forward slashes."""
     name: str
     """What its owner called it. It is only ever shown."""
+    retakes: int | None = None
+    """The number of the photo whose place it took."""
 
 
 class ProjectFile:
@@ -47,18 +61,17 @@ class ProjectFile:
             (version,) = self._db.execute("PRAGMA user_version").fetchone()
             if version > FORMAT_VERSION:
                 raise BadInput(f"{self._path}: written by a later release, which is needed for it")
-            if not version:
-                script = f"BEGIN; {_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT"
-                self._db.executescript(script)
+            for number, steps in enumerate(_MIGRATIONS[version:], version + 1):
+                self._db.executescript(f"BEGIN; {steps} PRAGMA user_version = {number}; COMMIT")
 
     def close(self) -> None:
         with self._lock:
             self._db.close()
 
-    def photos(self) -> list[StoredPhoto]:
+    def photos(self, removed: bool = False) -> list[StoredPhoto]:
         with self._transaction() as db:
-            rows = db.execute("SELECT number, kind, file, name FROM photos WHERE NOT removed")
-            return [StoredPhoto(*row) for row in rows]
+            query = "SELECT number, kind, file, name, retakes FROM photos WHERE removed = ?"
+            return [StoredPhoto(*row) for row in db.execute(query, (removed,))]
 
     def files(self) -> set[str]:
         """Return those of all the photos that it has ever had."""
@@ -70,9 +83,9 @@ class ProjectFile:
             return int(db.execute("SELECT coalesce(max(number), 0) + 1 FROM photos").fetchone()[0])
 
     def change_photos(self, added: Sequence[StoredPhoto], removed: Sequence[StoredPhoto]) -> None:
+        """A photo that was removed may be added again."""
         with self._transaction() as db:
-            rows = [(photo.number, photo.kind, photo.file, photo.name) for photo in added]
-            db.executemany("INSERT INTO photos VALUES (?, ?, ?, ?, 0)", rows)
+            db.executemany("REPLACE INTO photos VALUES (?, ?, ?, ?, 0, ?)", map(astuple, added))
             numbers = [(photo.number,) for photo in removed]
             db.executemany("UPDATE photos SET removed = 1 WHERE number = ?", numbers)
 
@@ -99,6 +112,15 @@ class ProjectFile:
             rows = [(piece,) for piece in pieces]
             db.executemany("DELETE FROM built WHERE piece = ?", rows)
             db.executemany("INSERT OR IGNORE INTO built VALUES (?)", rows * built)
+
+    def fact(self, name: str) -> Any:
+        with self._transaction() as db:
+            row = db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
+            return row and json.loads(row[0])
+
+    def keep_fact(self, name: str, value: Any) -> None:
+        with self._transaction() as db:
+            db.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,9 +15,12 @@ from puzzle_nodes.model.geometry import Points, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, Photo, Spot
 from puzzle_nodes.model.print_arrays import jpegs_of, print_index, with_prints
 from puzzle_nodes.model.saving import replacing
+from puzzle_nodes.report.inputs import Inputs
 
 FORMAT_VERSION = 1
 PIECES = "pieces.npz"
+
+_Part = TypeVar("_Part")
 
 _DAMAGE = (
     zipfile.BadZipFile,
@@ -51,7 +54,7 @@ class _Streamed:
         return _Streamed(parts, shape, np.complex64)
 
 
-def write_pieces(pieces: Sequence[Observation], folder: Path) -> None:
+def write_pieces(pieces: Sequence[Observation], folder: Path, inputs: Inputs | None = None) -> None:
     outlines = (
         outline if len(outline) == OUTLINE_POINTS else resample_closed(outline, OUTLINE_POINTS)
         for outline in (piece.outline for piece in pieces)
@@ -74,6 +77,7 @@ def write_pieces(pieces: Sequence[Observation], folder: Path) -> None:
             **print_index(pieces),
             **_spot_arrays(pieces),
             **_group_arrays(pieces),
+            **(inputs.arrays() if inputs else {}),
         )
 
 
@@ -118,12 +122,20 @@ def _spot_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
 
 def read_saved_pieces(folder: Path) -> list[Observation]:
     """Return the pieces of the solution in this folder, each at the place of its id."""
+    return _read(folder, _pieces)
+
+
+def read_inputs(folder: Path) -> Inputs:
+    return _read(folder, Inputs.of_arrays)
+
+
+def _read(folder: Path, part: Callable[[Any], _Part]) -> _Part:
     path = folder / PIECES
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
             if arrays["format_version"] != FORMAT_VERSION:
                 raise BadInput(f"{path}: written by a later release, which is needed to read it")
-            return _pieces(arrays)
+            return part(arrays)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}; `puzzle solve` writes this file") from error
     except _DAMAGE as error:

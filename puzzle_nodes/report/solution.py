@@ -1,9 +1,11 @@
 """Write a solution's folder, and read `solution.json` back."""
 
+import hashlib
 import json
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,13 @@ from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.layout import Hole, Joint, Layout
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece, box_around, typical_size
-from puzzle_nodes.model.saving import make_folder, replacing, save, save_image
+from puzzle_nodes.model.saving import make_folder, remove, replacing, save, save_image
 from puzzle_nodes.model.text_file import read_text
 from puzzle_nodes.report.guide.content import Guide, guide_of
-from puzzle_nodes.report.guide.page import guide_html
+from puzzle_nodes.report.guide.page import guide_html, key_in
+from puzzle_nodes.report.inputs import Inputs
 from puzzle_nodes.report.picture import draw_layout, with_numbers
-from puzzle_nodes.report.piece_file import PIECES, write_pieces
+from puzzle_nodes.report.piece_file import PIECES, read_inputs, write_pieces
 
 FORMAT_VERSION = 1
 SOLUTION = "solution.json"
@@ -38,6 +41,7 @@ def write_solution(
     problems: Sequence[str] = (),
     by_id: Sequence[Observation] = (),
     first: Observation | None = None,
+    inputs: Inputs | None = None,
 ) -> Guide:
     """Write the solution, its picture, guide and pieces. `problems` are those of the input.
 
@@ -45,6 +49,8 @@ def write_solution(
     `first` is from the first image, if the first piece is not.
     """
     make_folder(folder)
+    by_id = by_id or [piece.seen for piece in pieces]
+    inputs = inputs or Inputs(new_numbering(by_id, folder))
     size, per_unit = typical_size(pieces), _pixels_per_unit(pieces, first or pieces[0].seen)
     islands = layout.members()
     position_px = _island_frames(pieces, layout, islands, per_unit)
@@ -64,13 +70,35 @@ def write_solution(
     drawing = draw_layout(pieces, layout)
     with ThreadPoolExecutor(1) as pool:
         picture = pool.submit(save_image, folder / PICTURE, with_numbers(drawing, layout))
-        write_pieces(by_id or [piece.seen for piece in pieces], folder)
+        write_pieces(by_id, folder, inputs)
         save(folder / SOLUTION, _one_item_a_line(head).encode())
         guide = guide_of(pieces, layout, drawing, [*problems, *layout.refused])
         with replacing(folder / GUIDE) as file:
-            file.writelines(guide_html(guide))
+            file.writelines(guide_html(guide, inputs.numbering))
         picture.result()
     return guide
+
+
+def remove_solution(by_id: Sequence[Observation], folder: Path, numbering: str) -> None:
+    """Leave nothing in the folder of a puzzle that has no photos but the shapes behind its ids."""
+    for name in (SOLUTION, PICTURE, GUIDE):
+        remove(folder / name)
+    write_pieces(by_id, folder, Inputs(numbering))
+
+
+def new_numbering(by_id: Sequence[Observation], folder: Path) -> str:
+    """Return a name for these ids, which is the same whenever they are given in this folder."""
+    places = [(seen.image, seen.centre_px, seen.size) for seen in by_id]
+    return hashlib.sha256(ascii((folder.resolve(), places)).encode()).hexdigest()[:16]
+
+
+def saved_numbering(folder: Path) -> str:
+    """Return that of the folder's result. Release 0.4 and earlier kept it only in the guide."""
+    if numbering := read_inputs(folder).numbering:
+        return numbering
+    with suppress(OSError):
+        return key_in((folder / GUIDE).read_bytes())
+    return ""
 
 
 def read_entries(folder: Path, pieces: Sequence[Observation]) -> list[dict[str, Any]]:

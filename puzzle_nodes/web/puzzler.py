@@ -11,7 +11,7 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.project.album import MOST_PHOTOS
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.project.lookup import Lookup, look_up
-from puzzle_nodes.project.project_file import PICTURE, PIECES, StoredPhoto
+from puzzle_nodes.project.project_file import GRID, PICTURE, PIECES, StoredPhoto
 from puzzle_nodes.report.guide.loose_ends import data_uri, without_folders
 from puzzle_nodes.vision.io.batch import Traced, gather
 from puzzle_nodes.web import MOST_UPLOAD_BYTES
@@ -47,8 +47,18 @@ def _routes(name: str, live: LiveProject) -> Blueprint:
             "summary": result and result.layout.summary(),
             "photos": [_card(live, p) for p in live.file.photos() if p.kind != PICTURE],
             "picture": picture and {"number": picture.number, "name": picture.name},
+            "removed": [
+                {
+                    "number": p.number,
+                    "name": p.name,
+                    "box": p.kind == PICTURE,
+                    "erasable": live.album.can_erase(p),
+                }
+                for p in live.album.removed()
+            ],
             "located": result and len(result.layout.picture_px),
             "answers": live.file.answers(),
+            "grid": live.file.fact(GRID),
             "built": live.file.built(),
             "mostBytes": MOST_UPLOAD_BYTES,
         }
@@ -64,6 +74,23 @@ def _routes(name: str, live: LiveProject) -> Blueprint:
     @routes.delete("/photos/<int:number>")
     def remove(number: int) -> _Json:
         live.album.remove(number)
+        live.solve_again()
+        return state()
+
+    @routes.post("/removed/<int:number>")
+    def put_back(number: int) -> _Json:
+        live.album.put_back(number)
+        live.solve_again()
+        return state()
+
+    @routes.delete("/removed/<int:number>")
+    def erase(number: int) -> _Json:
+        live.album.erase(number)
+        return state()
+
+    @routes.delete("/grid")
+    def take_back_grid() -> _Json:
+        live.file.keep_fact(GRID, None)
         live.solve_again()
         return state()
 

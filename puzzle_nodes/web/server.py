@@ -2,6 +2,7 @@
 
 import io
 import logging
+import mimetypes
 import secrets
 import socket
 import threading
@@ -19,6 +20,7 @@ from waitress import wasyncore
 from puzzle_nodes.model.errors import BadInput, PuzzleError
 from puzzle_nodes.report import guide
 from puzzle_nodes.web import LOCALHOST, MOST_UPLOAD_BYTES
+from puzzle_nodes.web.refusal import LingeringChannel
 
 _Value = TypeVar("_Value")
 
@@ -34,6 +36,9 @@ _HEADERS = {
 
 def new_app(page: str) -> Flask:
     """Return an application that has this page of `static` at its root, and the guide's files."""
+    # Windows' registry may say otherwise, and a browser then runs no script.
+    for suffix, kind in ((".js", "javascript"), (".css", "css"), (".html", "html")):
+        mimetypes.add_type(f"text/{kind}", suffix)
     app, shared = Flask(__package__), Path(guide.__file__).with_name("static")
     app.config["MAX_CONTENT_LENGTH"] = MOST_UPLOAD_BYTES
     app.add_url_rule("/", "page", lambda: app.send_static_file(page))
@@ -68,9 +73,9 @@ class Guard:
     Checking the host's name stops DNS rebinding. Any port will do, since a tunnel changes it.
     """
 
-    def __init__(self, app: Flask, names: Iterable[str]) -> None:
+    def __init__(self, app: Flask, names: Iterable[str], token: str) -> None:
         self._app, self._names = app, {name.lower() for name in names}
-        self.token = secrets.token_urlsafe(16)
+        self.token = token or secrets.token_urlsafe(16)
 
     def __call__(self, environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         first, slash, rest = environ.get("PATH_INFO", "").removeprefix("/").partition("/")
@@ -93,21 +98,25 @@ class Guard:
 
 
 @contextmanager
-def serving(app: Flask, host: str, port: int) -> Iterator[str]:
-    """Serve on other threads, and yield the address. Port 0 is any that is free."""
+def serving(app: Flask, host: str, port: int, last: str = "") -> Iterator[str]:
+    """Serve on other threads, and yield the address.
+
+    It keeps the token of the `last` address. Port 0 is that address's, or else any that is free.
+    """
+    before = urlsplit(last)
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family)
-    except (OSError, UnicodeError) as error:
-        raise BadInput(f"cannot listen on {host}, port {port}: {error}") from error
+        listener = _listener(host, port or before.port or 0)
+    except BadInput:
+        listener = _listener(host, port)
     name = _own_address() if host in _EVERY_INTERFACE else host
     own = socket.gethostname()
-    guard = Guard(app, {*_LOOPBACK, name, own, f"{own}.local"})
+    guard = Guard(app, {*_LOOPBACK, name, own, f"{own}.local"}, before.path.strip("/"))
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
     sockets: dict[int, Any] = {}
     server = waitress.create_server(
         guard, sockets, sockets=[listener], threads=12, max_request_body_size=MOST_UPLOAD_BYTES + 1
     )
+    server.channel_class = LingeringChannel
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:
@@ -117,6 +126,14 @@ def serving(app: Flask, host: str, port: int) -> Iterator[str]:
         server.task_dispatcher.shutdown(timeout=1)
         server.trigger.pull_trigger(lambda: wasyncore.close_all(sockets))
         thread.join(1)
+
+
+def _listener(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
+    except (OSError, UnicodeError) as error:
+        raise BadInput(f"cannot listen on {host}, port {port}: {error}") from error
 
 
 def _own_address() -> str:

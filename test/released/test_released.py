@@ -9,11 +9,15 @@ release 0.3.0, from generated pieces:
 - `calibration.json`: `puzzle simulate --pieces 6 --seed 2 --picture`.
 - `bag/`: the scan of that job as `Shot` messages, through the release's bag writer with no ROS.
   `bag-solution.json` is what the release made of it.
+
+`0.4/project` is what `puzzle serve` of release 0.4.0 kept of two photos, of which one was retaken,
+an answer and two marks. Only `solved.png` is left out.
 """
 
 import json
 import math
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -24,11 +28,15 @@ import yaml
 from benchmarks.conditions import PLAIN_MACHINE
 from puzzle_nodes.api import read_saved_pieces, solve
 from puzzle_nodes.machine.calibration_file import read_calibration
+from puzzle_nodes.project.live import LiveProject
+from puzzle_nodes.report.guide.page import key_in
 
+from browser_support import until
 from support import ROOT, puzzle
 
 FIRST = Path(__file__).parent / "1"
 V0_3 = Path(__file__).parent / "0.3"
+V0_4 = Path(__file__).parent / "0.4"
 
 each_release = pytest.mark.parametrize("release", [FIRST, V0_3], ids=lambda folder: folder.name)
 
@@ -180,3 +188,15 @@ def test_a_calibration_has_the_values_in_its_file(release):
         "target_mm": xy(calibration.target_mm),
         "residuals_mm": calibration.residuals_mm,
     }
+
+
+def test_a_served_project_opens_whole_and_its_guide_keeps_its_marks(tmp_path):
+    folder = shutil.copytree(V0_4 / "project", tmp_path / "project")
+    with closing(LiveProject(folder)) as live:
+        until(lambda: live.working is None)
+        assert [photo.name for photo in live.file.photos()] == ["a.jpg", "b.jpg"]
+        assert (live.file.built(), live.file.answers()) == ([3, 1], [(0, 5, False)])
+        assert live.album.removed() == []
+    assert_same_puzzle(read(folder / "solution.json"), read(V0_4 / "project/solution.json"))
+    keys = {key_in((each / "guide.html").read_bytes()) for each in (folder, V0_4 / "project")}
+    assert keys == {"595eadf6b230920c"}

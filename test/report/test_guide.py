@@ -249,6 +249,43 @@ def test_the_steps_go_on_from_a_chosen_piece_and_skip_what_is_built(user):
     user.wait("#words", 'Done! .* "To do" lists what is left')
 
 
+def test_marking_a_whole_island_is_undone_at_once_or_after_a_reload(user):
+    user.press("Step by step")
+    for _ in range(2):
+        user.press("Next")
+    user.page.select_option("#mark", "island")
+    user.wait("#words", "Done!")
+    user.shot("undo")
+    user.press("Undo")
+    user.wait("#words", "Step 3 of")
+    user.page.select_option("#mark", "not-all")
+    user.page.reload()
+    user.page.select_option("#mark", label="Undo: unmarked 2 pieces")
+    user.press("Explore")
+    assert user.js("JSON.parse(localStorage.getItem(localStorage.key(0))).built.length") == 2
+
+
+def test_marks_outlast_a_hint_and_a_new_photo_but_not_another_puzzle(browser, tmp_path):
+    def solve_and_reload(*words):
+        puzzle("solve", *words, "--out", tmp_path)
+        user.page.reload()
+        return user.text("#words")
+
+    for seed in (0, 1):
+        puzzle("generate", "--pieces", 48, "--seed", seed, "--out", tmp_path / str(seed))
+    puzzle("solve", tmp_path / "0/pieces/01.jpg", "--out", tmp_path)
+    user = Chromium(browser, (tmp_path / "guide.html").as_uri())
+    user.press("Step by step")
+    for _ in range(3):
+        user.press("Next")
+    user.press("Explore")
+    (tmp_path / "hints.txt").write_text("grid 6 8")
+    hinted = solve_and_reload(tmp_path / "0/pieces", "--hints", tmp_path / "hints.txt")
+    assert "3 of 48 built" in hinted
+    assert "built" not in solve_and_reload(tmp_path / "1/pieces")
+    user.page.close()
+
+
 def test_a_look_at_a_neighbour_skips_no_step(user):
     data = data_of(user.page)
     user.press("Step by step")

@@ -66,9 +66,13 @@ def test_start_sets_an_unfinished_job_aside_only_after_saying_so(tmp_path):
         file.save(calibration="some")
     words = "run", "--config", ROOT / "config/robot.yaml", "--simulate", 4, "--out", tmp_path
     with served(*words, "--wait") as (process, address), phone(Chromium, address) as user:
+        user.page.add_init_script("delete AbortSignal.timeout")  # as in iOS 15
+        user.page.reload()
         user.wait("#status", "The last job is unfinished")
         assert "is unfinished" in order(address, "job/start", setAside=False)[1]["error"]
         assert not (tmp_path / "job-1.sqlite").exists()
         user.press("Start")
         assert any("job-1.sqlite" in line for line in process.stdout)
         assert "unfinished, and Resume goes on with it. Set it aside" in user.asked[-1]
+        user.press("Stop")
+        user.wait("#status", "Stopped")

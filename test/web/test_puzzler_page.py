@@ -163,3 +163,59 @@ def test_two_phones_agree_even_after_one_was_offline(made, tmp_path):
         until(lambda: len(one.js("puzzle.built()")) == 5)
         one.wait("#words", "Step 5 ")
         assert one.troubles == other.troubles == []
+
+
+def test_ticks_made_while_the_server_is_down_arrive_when_it_is_back(made, tmp_path):
+    shutil.copy(made / "pieces/01.jpg", tmp_path)
+    with chromium() as browser:
+        with served("serve", tmp_path) as (_, address):
+            user = Chromium(browser, address)
+            user.press("Guide")
+            user.press("Step by step")
+        for _ in range(3):
+            user.press("Next")
+        user.wait("#trouble", "no connection")
+        user.page.goto("about:blank")
+        with served("serve", tmp_path) as (_, again):
+            user.page.goto(f"{again}#guide")
+            user.wait("#words", "Step 4 ")
+            until(lambda: len(ask(again, "puzzle/state")[1]["built"]) == 3)
+
+
+def test_photos_are_put_back_and_no_input_leaves_the_page_while_it_changes(made, tmp_path):
+    watch = """(window.lost = [], new MutationObserver((changes) => lost.push(...changes
+      .flatMap((change) => [...change.removedNodes]).filter((e) => e.querySelector?.("input"))))
+      .observe(document.body, { childList: true, subtree: true }))"""
+    with served("serve", tmp_path) as (_, address), phone(Chromium, address) as user:
+        user.wait("#box", "Add the box")
+        user.js(watch)
+        user.give("Choose photos", made / "pieces/01.jpg", made / "one.png")
+        user.wait("#puzzle-count", "2 photos. Placed")
+        user.give("Add the box", made / "bare.jpg")
+        user.wait("#box", "None of the pieces")
+        assert user.js("lost.length") == 0
+        user.press("Remove the box")
+        user.wait("#puzzle-removed", "The box: bare.jpg")
+        user.press("Remove")
+        user.wait("#puzzle-count", "1 photo")
+        user.js("document.querySelector('#puzzle-removed').scrollIntoView()")
+        user.shot("removed")
+        user.press("Delete for good")
+        until(lambda: "bare" not in user.text("#puzzle-removed"))
+        user.press("Put back")
+        user.wait("#puzzle-count", "2 photos")
+    assert sorted(path.name for path in (tmp_path / "photos").iterdir()) == [
+        "photo-1.jpg",
+        "photo-2.png",
+    ]
+
+
+def test_the_page_works_with_no_timeout_signal_and_shows_a_fault_of_its_own(made, tmp_path):
+    shutil.copy(made / "one.png", tmp_path)
+    with served("serve", tmp_path) as (_, address), chromium() as browser:
+        user = Chromium(browser, address)
+        user.page.add_init_script("delete AbortSignal.timeout")
+        user.page.reload()
+        user.wait("#puzzle-photos", "1 piece in one.png")
+        user.js("delete window.AbortController")
+        user.wait("#trouble", "This page has failed: AbortController")

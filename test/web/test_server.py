@@ -1,8 +1,10 @@
 """What `puzzle serve` refuses, and what it keeps."""
 
 import json
+import mimetypes
 import shutil
 import signal
+import socket
 import sqlite3
 from contextlib import closing
 from urllib.parse import quote, urlsplit
@@ -12,7 +14,7 @@ import numpy as np
 import pytest
 
 from puzzle_nodes.web import MOST_UPLOAD_BYTES
-from puzzle_nodes.web.server import qr_lines
+from puzzle_nodes.web.server import new_app, qr_lines
 
 from browser_support import ask, served, until
 from support import puzzle
@@ -76,6 +78,7 @@ def test_an_uploads_name_is_no_path(server, sheets, name):
     assert [path.stem for path in (folder / "photos").iterdir()] == [f"photo-{card['number']}"]
     assert [path.name for path in folder.parent.iterdir()] == ["project"]
     assert ask(address, f"puzzle/photos/{card['number']}", method="DELETE")[1]["photos"] == []
+    assert ask(address, f"puzzle/removed/{card['number']}", method="DELETE")[1]["removed"] == []
     assert not any((folder / "photos").iterdir())
 
 
@@ -97,13 +100,40 @@ def test_bad_requests_get_a_line_and_change_nothing(server):
     assert state["photos"] == state["built"] == state["answers"] == []
 
 
+def test_an_upload_over_the_limit_is_told_so_though_it_is_still_being_sent(server):
+    reply = ask(server[0], "puzzle/photos?name=big%20one.jpg", bytes(MOST_UPLOAD_BYTES + 10**6))
+    assert reply == (413, {"error": "big one.jpg: larger than the limit of 100 MB"})
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_calls_them():
+    for suffix in (".js", ".css", ".html"):
+        mimetypes.add_type("text/plain", suffix)
+    client = new_app("puzzler.html").test_client()
+    paths = "/", "/static/page.js", "/guide/guide.js", "/guide/guide.css"
+    kinds = [client.get(path).mimetype.removeprefix("text/") for path in paths]
+    assert kinds == ["html", "javascript", "javascript", "css"]
+
+
+def test_a_project_keeps_its_address_unless_told_or_its_port_is_taken(tmp_path):
+    def address_of(*options):
+        with served("serve", tmp_path, *options) as (_, address):
+            return urlsplit(address)
+
+    first = address_of()
+    assert address_of() == first
+    with socket.create_server(("127.0.0.1", first.port)):
+        moved = address_of()
+    assert (moved.path, moved.port != first.port) == (first.path, True)
+    assert address_of("--new-address").path != first.path
+
+
 def test_a_project_is_served_only_once_and_a_later_version_not_at_all(server, tmp_path, capsys):
     assert puzzle("serve", server[1]) == 2
     assert "being served already" in capsys.readouterr().err
     assert puzzle("solve", tmp_path, "--out", server[1]) == 2
     assert "holds a project" in capsys.readouterr().err
     with closing(sqlite3.connect(tmp_path / "project.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     assert puzzle("serve", tmp_path) == 2
     assert "a later release" in capsys.readouterr().err
     (tmp_path / "project.sqlite").write_text("a note that is no database")

@@ -1,7 +1,7 @@
 """The guide as one HTML file that needs no network."""
 
-import hashlib
 import json
+import re
 from collections.abc import Iterator
 from importlib.resources import files
 from itertools import chain
@@ -12,10 +12,12 @@ from puzzle_nodes.report.guide.paper import paper_of
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-def guide_html(guide: Guide) -> Iterator[bytes]:
-    """Yield the file in parts, for it holds a copy of every photo."""
+def guide_html(guide: Guide, key: str) -> Iterator[bytes]:
+    """Yield the file in parts, for it holds a copy of every photo.
+
+    A browser keeps its marks under `key`, which is hexadecimal.
+    """
     text = json.dumps(guide.data, separators=(",", ":")).replace("<", "\\u003c")
-    key = hashlib.sha256(text.encode()).hexdigest()[:16]
     head = [
         '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">',
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
@@ -30,6 +32,11 @@ def guide_html(guide: Guide) -> Iterator[bytes]:
     ]
     for part in chain(head, paper_of(guide), tail):
         yield f"{part}\n".encode(errors="backslashreplace")
+
+
+def key_in(html: bytes) -> str:
+    found = re.search(rb'id="data" data-key="([0-9a-f]+)"', html)
+    return found[1].decode() if found else ""
 
 
 def _assets(*names: str) -> str:

@@ -44,7 +44,7 @@ async function halt(verb) {
   try {
     take(await act("POST", `job/${verb}`, {}, PATIENCE_MS));
   } catch (error) {
-    if (error.message === LOST) complain(`The ${verb} was not confirmed. Use the machine's own switch.`);
+    if (error.message === LOST || !(error instanceof Refusal)) complain(`The ${verb} was not confirmed. Use the machine's own switch.`);
   }
 }
 
@@ -62,9 +62,10 @@ async function move(path, body) {
 async function showViews() {
   if (local.tab !== "job") return;
   await Promise.all(["head", "up", "table"].map(async (name) => {
-    const reply = await fetch(`${name}.jpg`), image = byId(name), old = image.src;
-    if (reply.status !== 200) return;
-    image.src = URL.createObjectURL(await reply.blob());
+    const image = byId(name), old = image.src;
+    const jpeg = await fetch(`${name}.jpg`).then((reply) => reply.status === 200 && reply.blob()).catch(() => null);
+    if (!jpeg) return;
+    image.src = URL.createObjectURL(jpeg);
     image.parentNode.hidden = false;
     URL.revokeObjectURL(old);
   }));

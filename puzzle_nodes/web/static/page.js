@@ -10,16 +10,24 @@ function complain(text) {
   Object.assign(byId("trouble"), { textContent: text, hidden: !text, onclick: () => complain("") });
 }
 
+// A request that failed, as opposed to a fault in these scripts.
+class Refusal extends Error {}
+
+// Nothing may fail in silence, least of all in a browser that lacks something.
+const showFault = (error) => error instanceof Refusal || complain(`This page has failed: ${error?.message ?? error}`);
+window.addEventListener("error", ({ error }) => error && showFault(error));
+window.addEventListener("unhandledrejection", ({ reason }) => showFault(reason));
+
 // Returns the reply's JSON. A body that is no file is sent as JSON. It waits for ever unless told.
 async function call(method, path, body, patienceMs) {
-  const json = body !== undefined && !(body instanceof Blob);
+  const json = body !== undefined && !(body instanceof Blob), patience = new AbortController();
   const headers = { "Content-Type": json ? "application/json" : "application/octet-stream" };
-  const signal = patienceMs && AbortSignal.timeout(patienceMs);
-  const reply = await fetch(path, { method, headers, signal, body: json ? JSON.stringify(body) : body }).catch(() => null);
-  if (!reply || reply.status === 403) throw new Error(LOST);
-  if (reply.ok) return reply.json();
-  const { error } = await reply.json().catch(() => ({ error: `the server answered ${reply.status}` }));
-  throw new Error(error);
+  if (patienceMs) setTimeout(() => patience.abort(), patienceMs);
+  const request = { method, headers, signal: patience.signal, body: json ? JSON.stringify(body) : body };
+  const reply = await fetch(path, request).catch(() => null), content = await reply?.json().catch(() => null);
+  if (reply?.ok && content) return content;
+  if (!reply || reply.ok || reply.status === 403) throw new Refusal(LOST);
+  throw new Refusal(content?.error ?? `the server answered ${reply.status}`);
 }
 
 // As `call`, for what the user did. It is never repeated, and its failure is shown.
@@ -35,7 +43,7 @@ async function act(...request) {
 
 // Wraps a handler whose failure `act` has shown.
 const handler = (work) => (event) => work(event).catch((error) => {
-  if (byId("trouble").textContent !== error.message) throw error;
+  if (!(error instanceof Refusal)) throw error;
 });
 
 async function keepDoing(work, ms) {
@@ -46,6 +54,7 @@ async function keepDoing(work, ms) {
       if (byId("trouble").textContent === LOST) complain("");
     } catch (error) {
       if (error.message === LOST && byId("trouble").hidden) complain(LOST);
+      showFault(error);
     }
   }
 }
@@ -55,6 +64,13 @@ function render(target, value, build) {
   const key = JSON.stringify(value);
   if (target.shown !== key) target.replaceChildren(...build(value));
   target.shown = key;
+}
+
+// Has `target` hold just these children, and never moves one that it has. Safari drops the photo
+// that someone is choosing if the input leaves the page meanwhile.
+function keepChildren(target, children) {
+  for (const child of [...target.children]) if (!children.includes(child)) child.remove();
+  children.forEach((child, place) => child.parentNode || target.insertBefore(child, target.children[place] ?? null));
 }
 
 function showTab(name) {

@@ -1,11 +1,26 @@
 "use strict";
 
+// Returns a value that this phone keeps for the page's address, or only in memory if it may not.
+function kept(name, usual) {
+  const key = `puzzle ${location.pathname}${name}`;
+  let unsaved = null;
+  return {
+    read() {
+      try { return unsaved ?? JSON.parse(localStorage.getItem(key)) ?? usual; } catch (error) { return usual; }
+    },
+    write(value) {
+      unsaved = null;
+      try { localStorage.setItem(key, JSON.stringify(value)); } catch (error) { unsaved = value; }
+    },
+  };
+}
+
 // One project on the server, as this phone knows it. It is also the guide's store.
 class Project {
   constructor(name, changed) {
-    Object.assign(this, { name, changed, state: null, guide: null, unsent: [], sending: 0, changes: 0 });
-    this.view = {};
-    try { this.view = JSON.parse(sessionStorage.getItem(name)) || {}; } catch (error) { /* it is not kept */ }
+    Object.assign(this, { name, changed, state: null, guide: null, sending: 0, changes: 0 });
+    Object.assign(this, { unsent: kept(`${name}/unsent`, []), savedView: kept(`${name}/view`, {}) });
+    this.view = this.savedView.read();
     this.answer = (one, other, fits) => this.change("POST", "answers", { pieces: [one, other], fits });
   }
 
@@ -37,7 +52,7 @@ class Project {
   // Returns the path for an upload, once its size is known to be within the limit.
   pathFor(path, file, replaces = "") {
     if (file.size <= this.state.mostBytes) return `${path}?${new URLSearchParams({ name: file.name, replaces })}`;
-    const error = new Error(`${file.name}: larger than the limit of ${this.state.mostBytes / 1e6} MB`);
+    const error = new Refusal(`${file.name}: larger than the limit of ${this.state.mostBytes / 1e6} MB`);
     complain(error.message);
     throw error;
   }
@@ -60,26 +75,26 @@ class Project {
   }
 
   saveView() {
-    try { sessionStorage.setItem(this.name, JSON.stringify(this.view)); } catch (error) { /* it is not kept */ }
+    this.savedView.write(this.view);
   }
 
   built() {
-    return this.unsent.reduce((list, { pieces, built }) => withMarks(list, pieces, built), this.state.built);
+    return this.unsent.read().reduce((list, { pieces, built }) => withMarks(list, pieces, built), this.state.built);
   }
 
   mark(pieces, built) {
-    this.unsent.push({ pieces, built });
+    this.unsent.write([...this.unsent.read(), { id: Math.random(), pieces, built }]);
     this.flush();
   }
 
-  // Marks wait here while there is no connection. They name pieces, so none undoes another phone's.
+  // Marks wait on the phone until the server has them. They name pieces, so none undoes another's.
   async flush() {
     if (this.flushing) return;
     this.flushing = true;
     try {
-      while (this.unsent.length) {
-        const state = await call("POST", `${this.name}/built`, this.unsent[0]);
-        this.unsent.shift();
+      for (let first; (first = this.unsent.read()[0]);) {
+        const state = await call("POST", `${this.name}/built`, first, 15000);
+        this.unsent.write(this.unsent.read().filter(({ id }) => id !== first.id));
         this.changes += 1;
         this.take(state);
       }

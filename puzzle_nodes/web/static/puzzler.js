@@ -6,43 +6,56 @@ let mounted = null;
 
 const currentTab = () => location.hash.slice(1) || "photos";
 const plainButton = (label, work) => element("button", { onclick: handler(work) }, label);
+const [addBox, replaceBox] = ["Add the box", "Replace the box"].map((label) => photoButton(label, (files) => puzzle.upload("picture", files)));
+const removeBox = plainButton("Remove the box", () => puzzle.change("DELETE", `photos/${puzzle.state.picture.number}`));
 
-function photoCard(project, { number, file, name, pieces, groups, advice = [] }) {
-  const contents = pieces === undefined ? "Waiting" :
-    [groups && counted(groups, "built part"), (pieces || !groups) && counted(pieces, "piece")].filter(Boolean).join(" and ");
-  const remove = async () => confirm(`Remove ${file}?`) && project.change("DELETE", `photos/${number}`);
-  return element("div", { className: "card" },
-    element("p", {}, element("b", {}, contents), " in ", element("bdi", {}, file), name !== file && element("bdi", {}, ` (${name})`)),
-    element("img", { src: `${project.name}/photos/${number}.jpg`, loading: "lazy", alt: "" }),
-    ...advice.map((line) => element("p", { className: "advice" }, sentence(line))),
-    element("p", { className: "row" },
-      photoButton("Retake", (files) => project.upload("photos", files, number)), plainButton("Remove", remove)));
+// A card is made once, for it holds an input. Its `update` shows what has been found since.
+function photoCard(project, { number, file, name }) {
+  const contents = element("b", {}), remarks = element("div", {});
+  const card = element("div", { className: "card", number },
+    element("p", {}, contents, " in ", element("bdi", {}, file), name !== file && element("bdi", {}, ` (${name})`)),
+    element("img", { src: `${project.name}/photos/${number}.jpg`, loading: "lazy", alt: "" }), remarks,
+    element("p", { className: "row" }, photoButton("Retake", (files) => project.upload("photos", files, number)),
+      plainButton("Remove", () => project.change("DELETE", `photos/${number}`))));
+  card.update = ({ pieces, groups, advice = [] }) => {
+    render(contents, [pieces, groups], () => [pieces === undefined ? "Waiting" :
+      [groups && counted(groups, "built part"), (pieces || !groups) && counted(pieces, "piece")].filter(Boolean).join(" and ")]);
+    render(remarks, advice, () => advice.map((line) => element("p", { className: "advice" }, sentence(line))));
+    return card;
+  };
+  return card;
+}
+
+function removedCard(project, { number, name, box, erasable }) {
+  const erase = async () => confirm(`Delete ${name} for good?`) && project.change("DELETE", `removed/${number}`);
+  return element("div", { className: "card row" },
+    element("img", { src: `${project.name}/photos/${number}.jpg`, loading: "lazy", alt: "", className: "piece" }),
+    element("p", {}, box && "The box: ", element("bdi", {}, name)),
+    plainButton("Put back", () => project.change("POST", `removed/${number}`)), erasable && plainButton("Delete for good", erase));
 }
 
 function showPhotos(project) {
-  const { photos, summary } = project.state, list = byId(`${project.name}-photos`);
-  const cards = new Map([...list.children].map((card) => [card.key, card]));
-  render(list, [...photos].reverse(), (all) => all.map((photo) => {
-    const key = JSON.stringify(photo);
-    return cards.get(key) ?? Object.assign(photoCard(project, photo), { key });
-  }));
+  const { photos, removed, summary } = project.state, list = byId(`${project.name}-photos`);
+  const cards = new Map([...list.children].map((card) => [card.number, card]));
+  keepChildren(list, [...photos].reverse().map((photo) => (cards.get(photo.number) ?? photoCard(project, photo)).update(photo)));
   byId(`${project.name}-count`).textContent = photos.length ? `${counted(photos.length, "photo")}. ${summary ?? ""}` : "";
+  render(byId(`${project.name}-removed`), removed, () => (removed.length ?
+    [element("h2", {}, "Removed or retaken"), ...[...removed].reverse().map((photo) => removedCard(project, photo))] : []));
 }
 
-function showBox({ picture, located, working, answers }) {
-  const send = (files) => puzzle.upload("picture", files);
+function showBox({ picture, located, working, answers, grid }) {
   const use = working || located === null ? "" : located ? `${counted(located, "piece")} found in it.` :
     "None of the pieces was found in it, so it is ignored.";
-  render(byId("box"), [picture, use], () => (picture ? [element("div", { className: "card" },
-    element("img", { src: `puzzle/photos/${picture.number}.jpg`, alt: "The box" }), element("p", {}, use),
-    element("p", { className: "row" }, photoButton("Replace the box", send),
-      plainButton("Remove the box", () => puzzle.change("DELETE", `photos/${picture.number}`))))] :
-    [element("p", {}, "A photo of the lid helps to place pieces, but is never needed."), photoButton("Add the box", send)]));
-  render(byId("answers"), answers, () => [
-    ...(answers.length ? [element("h2", {}, "Your answers")] : []),
-    ...answers.map(([one, other, fits]) => element("p", { className: "row" },
-      `${one} and ${other} ${fits ? "fit" : "do not fit"}.`,
-      plainButton("Take back", () => puzzle.change("DELETE", "answers", { pieces: [one, other] })))),
+  render(byId("box-picture"), picture, () => (picture ? [element("img", { src: `puzzle/photos/${picture.number}.jpg`, alt: "The box" })] : []));
+  byId("box-words").textContent = picture ? use : "A photo of the lid helps to place pieces, but is never needed.";
+  addBox.hidden = Boolean(picture);
+  replaceBox.hidden = removeBox.hidden = !picture;
+  const answer = (words, path, body) =>
+    element("p", { className: "row" }, words, plainButton("Take back", () => puzzle.change("DELETE", path, body)));
+  render(byId("answers"), [answers, grid], () => [
+    ...(answers.length || grid ? [element("h2", {}, "Your answers")] : []),
+    ...(grid ? [answer(`The puzzle is ${grid.join(" by ")} pieces.`, "grid")] : []),
+    ...answers.map(([one, other, fits]) => answer(`${one} and ${other} ${fits ? "fit" : "do not fit"}.`, "answers", { pieces: [one, other] })),
   ]);
 }
 
@@ -79,6 +92,7 @@ for (const project of [puzzle, gaps]) {
     photoButton("Choose photos", send, { multiple: true }));
   keepDoing(() => project.poll(), 700);
 }
+byId("box-buttons").append(...[addBox, replaceBox, removeBox].map((button) => Object.assign(button, { hidden: true })));
 byId("find-add").append(
   photoButton("Photograph a piece", (files) => findPieces(puzzle, files), { camera: true, className: "main" }),
   photoButton("Choose a photo", (files) => findPieces(puzzle, files)));

@@ -7,13 +7,14 @@ const GUIDE_MARKUP = `
 <select id="mark" aria-label="Mark as built"><option value="">Mark</option>
 <option value="piece">This piece is built</option><option value="earlier">All steps before it are</option>
 <option value="border">The border is built</option><option value="island">Its island is built</option>
-<option value="not-piece">This piece is not built</option><option value="not-all">Nothing is built</option></select></nav>
+<option value="not-piece">This piece is not built</option><option value="not-all">Nothing is built</option>
+<option value="undo" id="undo-option"></option></select></nav>
 <div class="pane" id="map-pane"><canvas id="map" aria-label="The solved puzzle"></canvas></div>
 <div class="pane" id="photo-pane"><canvas id="photo" aria-label="A photo of the pieces"></canvas>
 <select id="photos" aria-label="Photo"></select></div>
 <footer><canvas id="turned" width="144" height="144" aria-label="The piece, turned"></canvas>
 <p id="words" aria-live="polite"></p><button id="reveal" class="main">Show me</button>
-<div id="stepper"><button id="back">Back</button><button id="next" class="main">Next</button></div></footer>
+<button id="undo" hidden>Undo</button><div id="stepper"><button id="back">Back</button><button id="next" class="main">Next</button></div></footer>
 <dialog id="todo"><form method="dialog"><button>Close</button></form><div id="loose-ends"></div></dialog>
 <dialog id="legend"><form method="dialog"><button>Close</button></form><h2>Key</h2>
 <p>Striped shapes are holes. Pieces with an orange rim have no sure place, and those with a green rim go
@@ -138,6 +139,7 @@ function mountGuide(root, data, pictures, store) {
     $("find").value = id < 0 || nudged === photo ? "" : id;
     $("words").textContent = wordsFor(id);
     $("reveal").hidden = !nudged;
+    $("undo").hidden = true;
     $("photo").hidden = id >= 0 && !spot;
     $("turned").hidden = !spot;
     $("next").textContent = id === state.current || state.current < 0 ? "Next" : "Resume";
@@ -218,14 +220,36 @@ function mountGuide(root, data, pictures, store) {
     border: () => order.filter((id) => pieces[id].border),
     all: () => (confirm("Unmark every piece?") ? [...state.built] : []),
   };
+  const markedInWords = ({ ids, built }) => `${built ? "Marked" : "Unmarked"} ${counted(ids.length, "piece")}`;
+
+  // `view.undo` has the pieces that the last choice from the menu changed, and the step before it.
+  function offerUndo(undo) {
+    view.undo = undo;
+    store.saveView();
+    Object.assign($("undo-option"), { disabled: !undo, textContent: undo ? `Undo: ${markedInWords(undo).toLowerCase()}` : "Undo" });
+  }
+
+  function undo() {
+    const { ids, built, current } = view.undo;
+    offerUndo(null);
+    mark(ids, !built);
+    goTo(unbuiltFrom(stepOf.get(current) ?? 0));
+  }
+
+  $("undo").onclick = undo;
   $("mark").onchange = ({ target }) => {
-    const built = !target.value.startsWith("not-"), ids = parts[target.value.replace("not-", "")]();
+    const choice = target.value, built = !choice.startsWith("not-"), { current } = state;
     target.value = "";
-    if (ids) mark(ids, built);
-    if (ids?.length && !built) goTo(order.find((id) => ids.includes(id)));
+    if (choice === "undo") return undo();
+    const ids = parts[choice.replace("not-", "")]()?.filter((id) => state.built.has(id) !== built);
+    if (ids?.length) {
+      mark(ids, built);
+      offerUndo({ ids, built, current });
+      if (!built) goTo(order.find((id) => ids.includes(id)));
+      $("undo").hidden = false;
+    }
     if (ids && view.stepping) return;
-    $("words").textContent = ids ? `${built ? "Marked" : "Unmarked"} ${counted(ids.length, "piece")}.` :
-      "Choose a placed piece first.";
+    $("words").textContent = ids ? `${markedInWords({ ids, built })}.` : "Choose a placed piece first.";
   };
   $("explore").onclick = () => setMode(false);
   $("steps").onclick = () => setMode(true);
@@ -269,6 +293,7 @@ function mountGuide(root, data, pictures, store) {
   $("photo-pane").hidden = !data.photos.length;
   root.className = data.photos.length ? "" : "bare";
   view.stepping = Boolean(view.stepping && order.length);
+  offerUndo(view.undo);
   map.show(pictures.map);
   if (data.photos.length) showPhoto(0);
   const marked = store.built().filter((id) => stepOf.has(id));
