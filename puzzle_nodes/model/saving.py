@@ -58,6 +58,6 @@ def save_image(path: Path, image: Image) -> None:
     save(path, cv2.imencode(path.suffix, image)[1].tobytes())
 
 
-def jpeg_of(image: Image) -> bytes:
-    """Return a picture that is only to be looked at."""
-    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes()
+def jpeg_of(image: Image, quality: int = 80) -> bytes:
+    """Return a picture that, by default, is only fit to be looked at."""
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()

@@ -18,6 +18,7 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece, Track
 from puzzle_nodes.model.positions import read_positions
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.saving import jpeg_of
 from puzzle_nodes.project.ids import image_rank, numbered, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in, skipped_in
 from puzzle_nodes.report.guide.content import Guide
@@ -36,6 +37,9 @@ from puzzle_nodes.vision.io.listing import folders_among, short_names
 if TYPE_CHECKING:
     from puzzle_nodes.matching.grid.index import SideIndex
     from puzzle_nodes.matching.picture.locating import Locator
+
+_BOX_QUALITY = 95
+"""A result keeps the box's picture as a JPEG of its own, which has none of a photo's metadata."""
 
 
 class Project:
@@ -127,8 +131,11 @@ class Project:
         """Take the box's picture, or a photo of its lid, as evidence. None takes it away."""
         from puzzle_nodes.matching.picture.locating import Locator
 
-        data = read_file(Path(path)) if path else b""
-        self._picture = (path, Locator(decode_image(data, path)), data) if path else None
+        if path:
+            image = decode_image(read_file(Path(path)), path)
+            self._picture = path, Locator(image), jpeg_of(image, _BOX_QUALITY)
+        else:
+            self._picture = None
         self.layout, self._unheeded = None, []
 
     @property
@@ -184,7 +191,7 @@ class Project:
         order = self._order()
         first = min((s for p in pieces for s in p.observations), key=lambda s: image_rank(s, order))
         self._numbering = self._numbering or new_numbering(by_id, Path(folder))
-        box = (Path(self._picture[0]).name, self._picture[2]) if self._picture else ("", b"")
+        box = (f"{Path(self._picture[0]).stem}.jpg", self._picture[2]) if self._picture else ("", b"")
         held = [h for h in self.hints if not any(r.startswith(str(h)) for r in layout.refused)]
         inputs = Inputs(self._numbering, held, *box)
         self.guide = write_solution(

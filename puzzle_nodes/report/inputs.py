@@ -17,7 +17,7 @@ class Inputs:
     """None if they are not known."""
     picture_name: str = ""
     picture: bytes = b""
-    """The file of the box's picture."""
+    """The box's picture, as a JPEG."""
 
     def arrays(self) -> dict[str, Any]:
         hints = self.hints or ()
