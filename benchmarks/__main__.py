@@ -9,6 +9,7 @@ BENCHMARKS = (
     "everyday",
     "photos",
     "cuts",
+    "clues",
     "colour",
     "photographs",
     "locating",

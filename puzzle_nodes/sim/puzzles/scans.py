@@ -63,7 +63,7 @@ def deal_puzzle(count: int, seed: int, troubles: Troubles | None = None) -> list
     troubles = troubles or Troubles()
     cut = fill_box(count, troubles, rng)
     loose, built = ([piece for piece in cut if piece.built == joined] for joined in (False, True))
-    pieces = _in_slots(loose, rng) if troubles.cut == GRID else _on_shelves(loose, rng)
+    pieces = _in_slots(loose, rng) if troubles.cut == GRID else on_shelves(loose, rng)
     return pieces + _as_built(built, rng) if built else pieces
 
 
@@ -82,7 +82,7 @@ def _in_slots(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[Scanned
     return pieces
 
 
-def _on_shelves(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[ScannedPiece]:
+def on_shelves(cut: Sequence[CutPiece], rng: np.random.Generator) -> list[ScannedPiece]:
     """Lay pieces of any size in rows, each of which is as tall as its tallest piece."""
     places, sheet, left, top, bottom = [], 1, 0.0, 0.0, 0.0
     for which in rng.permutation(len(cut)):
