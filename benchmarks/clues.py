@@ -78,7 +78,7 @@ CASES = {
 
 
 def shortcomings(cut: str, name: str, seed: int) -> list[str]:
-    """Return what is amiss in the solution of one case, which is nothing if it is as it should be."""
+    """Return what is amiss in the solution of one case."""
     case = CASES[name]
     with files_of(cut, case, seed) as (folder, expected):
         project = Project()

@@ -16,7 +16,7 @@ from puzzle_nodes.matching.freeform.calibration import WINDOW
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
-from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.piece import typical_size
 

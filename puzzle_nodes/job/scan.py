@@ -7,6 +7,7 @@ import numpy as np
 
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.matching.association.catalogue import Catalogue
+from puzzle_nodes.model.colours import coloured
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.measuring import Ask, Measurement, Query
 from puzzle_nodes.model.observation import Observation
@@ -69,7 +70,7 @@ def piece_of(finding: Measurement) -> Observation:
         return Observation(finding.points - centre, None, "", (0, 0), centre)
     piece = observing.piece_of(finding.points, find_corners(finding.points), "", centre)
     piece = replace(piece, position_mm=centre, cutout=finding.picture)
-    return observing.coloured(piece, Patch.of(finding.picture))
+    return coloured(piece, Patch.of(finding.picture))
 
 
 def _stops(low: float, high: float, step: float) -> list[float]:

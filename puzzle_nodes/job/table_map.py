@@ -1,20 +1,14 @@
 """Where the robot believes that each piece lies."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.colours import are_printed, colour_probes, side_colours
-from puzzle_nodes.model.geometry import Points, resample_closed
+from puzzle_nodes.model.colours import are_printed
+from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.measuring import Ask, Face, Query
-from puzzle_nodes.model.observation import SIDE_POINTS, Observation
-from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
-
-_SAMPLE = 500
-"""So many pieces show whether the puzzle is printed."""
 
 
 class TableMap:
@@ -28,9 +22,7 @@ class TableMap:
         """The pieces that were put or forgotten since whoever stores the map last emptied this."""
         self._centres = np.full(len(pieces), np.inf, complex)
         self._radius = max(piece.radius for piece in pieces)
-        self._printed = are_printed(
-            [_coloured(p.seen) for p in pieces[:: 1 + len(pieces) // _SAMPLE]]
-        )
+        self._printed = are_printed(pieces)
 
     def put(self, number: int, pose: Pose) -> None:
         self.poses[number], self._centres[number] = pose, pose.position
@@ -72,12 +64,3 @@ class TableMap:
         low, high = area.low, area.high
         inside = (x >= low.real) & (x <= high.real) & (y >= low.imag) & (y <= high.imag)
         return list(np.flatnonzero(inside).tolist())
-
-
-def _coloured(piece: Observation) -> Observation:
-    """Where a piece has no corners, the quarters of its outline stand in for its sides."""
-    if piece.colours is not None or piece.cutout is None:
-        return piece
-    quarters = resample_closed(piece.outline, 4 * SIDE_POINTS).reshape(4, SIDE_POINTS)
-    read = Patch.of(piece.cutout).colours_at(colour_probes(quarters, piece.size))
-    return replace(piece, colours=side_colours(read))

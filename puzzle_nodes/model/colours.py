@@ -1,11 +1,13 @@
 """The print along a piece's sides."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, unit
-from puzzle_nodes.model.observation import SIDE_POINTS
+from puzzle_nodes.model.geometry import Floats, Image, Points, resample_closed, unit
+from puzzle_nodes.model.observation import SIDE_POINTS, Observation
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import Outlined
 
 COLOUR_POINTS = SIDE_POINTS // 2
@@ -54,12 +56,23 @@ def contrasting(colours: Image, choices: Sequence[tuple[int, int, int]]) -> tupl
     return max(choices, key=lambda c: np.percentile(np.linalg.norm(sample - c, axis=1), 1))
 
 
-def colour_probes(sides: Points, size: float, inset: float = 0.0) -> Points:
-    """Return the (4, SIDE_POINTS, depths) points at which a piece's print is read."""
+def colour_probes(piece: Outlined, inset: float = 0.0) -> Points:
+    """Return the (4, SIDE_POINTS, depths) points at which a piece's print is read.
+
+    Where it has no corners, the quarters of its outline stand in for its sides.
+    """
+    sides, size = piece.sides, piece.size
+    if sides is None:
+        sides = resample_closed(piece.outline, 4 * SIDE_POINTS).reshape(4, SIDE_POINTS)
     inward = 1j * unit(sides[:, 2:] - sides[:, :-2])
     probes = sides[:, 1:-1, None] + inward[..., None] * (size * np.array(DEPTHS) + inset)
     # The ends would lie on the next side's cut.
     return np.concatenate([probes[:, :1], probes, probes[:, -1:]], axis=1)
+
+
+def coloured(piece: Observation, patch: Patch) -> Observation:
+    """Return a piece with its colours, from a picture in its own frame."""
+    return replace(piece, colours=side_colours(patch.colours_at(colour_probes(piece))))
 
 
 def side_colours(read: Floats) -> Image:

@@ -77,6 +77,11 @@ class Layout:
         """Return the number of a placed piece's island."""
         return self.cells[piece].island if piece in self.cells else self.islands.get(piece, 0)
 
+    def nearest_to(self, hole: Hole) -> int:
+        """Return the piece of a hole's island whose centroid is nearest to it."""
+        own = (piece for piece in self.poses if self.island_of(piece) == hole.island)
+        return min(own, key=lambda piece: abs(self.poses[piece].position - hole.centre))
+
     def members(self) -> list[list[int]]:
         """Return the pieces of each island."""
         members: list[list[int]] = []

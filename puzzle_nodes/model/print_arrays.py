@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from puzzle_nodes.model.colours import COLOURS_SHAPE
+from puzzle_nodes.model.colours import COLOURS_SHAPE, coloured
 from puzzle_nodes.model.observation import Cutout, Observation
+from puzzle_nodes.model.patch import Patch
 
 _NO_CUTOUT = Cutout(b"", 0j, 0.0)
 
@@ -45,6 +46,14 @@ def with_prints(pieces: list[Observation], arrays: Any) -> list[Observation]:
         rows = arrays["colours"].reshape(-1, *COLOURS_SHAPE)
         colours = dict(zip(arrays["coloured"].tolist(), rows, strict=True))
     return [
-        replace(piece, cutout=cutout, colours=colours.get(number))
+        _with_colours(replace(piece, cutout=cutout, colours=colours.get(number)))
         for number, (piece, cutout) in enumerate(zip(pieces, cutouts, strict=True))
     ]
+
+
+def _with_colours(piece: Observation) -> Observation:
+    """Release 0.4 and earlier stored no colours of a piece that has no corners."""
+    if piece.sides is None and piece.colours is None and piece.cutout and not piece.is_group:
+        patch = Patch.of(piece.cutout)
+        return coloured(piece, patch) if np.ptp(patch.image, axis=2).any() else piece
+    return piece

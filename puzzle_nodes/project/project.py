@@ -191,7 +191,9 @@ class Project:
         order = self._order()
         first = min((s for p in pieces for s in p.observations), key=lambda s: image_rank(s, order))
         self._numbering = self._numbering or new_numbering(by_id, Path(folder))
-        box = (f"{Path(self._picture[0]).stem}.jpg", self._picture[2]) if self._picture else ("", b"")
+        box = (
+            (f"{Path(self._picture[0]).stem}.jpg", self._picture[2]) if self._picture else ("", b"")
+        )
         held = [h for h in self.hints if not any(r.startswith(str(h)) for r in layout.refused)]
         inputs = Inputs(self._numbering, held, *box)
         self.guide = write_solution(

@@ -64,7 +64,10 @@ def steps_of(layout: Layout) -> list[Step]:
 
 
 def with_face_down(steps: Sequence[Step], layout: Layout) -> list[Step]:
-    """Return the steps with one for each face-down piece, after that of the cell before its own."""
+    """Return the steps with one for each face-down piece, after that of the cell before its own.
+
+    Where there is no grid, it comes after the piece that is nearest.
+    """
     down = {hole.piece: hole.cell for hole in layout.holes if hole.piece is not None and hole.cell}
     steps, cells = list(steps), layout.cells | down
     for number, own in sorted(down.items(), key=lambda each: each[1]):
@@ -72,6 +75,10 @@ def with_face_down(steps: Sequence[Step], layout: Layout) -> list[Step]:
             (cells[n], place + 1) for place, (n, _) in enumerate(steps) if cells.get(n, own) < own
         ]
         steps.insert(max(earlier)[1] if earlier else 0, (number, -1))
+    for hole in layout.holes:
+        if hole.piece is not None and not hole.cell:
+            place = [number for number, _ in steps].index(layout.nearest_to(hole))
+            steps.insert(place + 1, (hole.piece, -1))
     return steps
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from puzzle_nodes.model.geometry import edges_of, shifted
-from puzzle_nodes.model.layout import Layout
+from puzzle_nodes.model.layout import Hole, Layout
 from puzzle_nodes.model.piece import Piece, typical_size
 
 _TWO_PIECES = 1.33
@@ -25,7 +25,7 @@ def why_left_out(
     Only in a `grid` do a piece's size, corners and bends tell that something is wrong with it.
     """
     size, usual = typical_size(pieces), np.median([_wiggle(piece) for piece in pieces[:_SAMPLE]])
-    homes = {hole.piece: hole.cell for hole in layout.holes if hole.cell}
+    homes = {hole.piece: hole for hole in layout.holes}
     guesses = {
         one: other
         for doubt in reversed(layout.doubts)
@@ -35,8 +35,7 @@ def why_left_out(
 
     def reason(number: int, piece: Piece) -> str:
         if number in homes:
-            home = homes[number]
-            return f"it lies face down; turn it over for row {home.row + 1}, column {home.col + 1}"
+            return f"it lies face down; turn it over for {_place_of(homes[number], layout)}"
         if grid and piece.size > _TWO_PIECES * size:
             return "too large for one piece; pieces may be touching"
         if placed_twin.get(number) in layout.poses:
@@ -52,6 +51,15 @@ def why_left_out(
         return cause + (f"; try it beside piece {guesses[number]}" if number in guesses else "")
 
     return {p.id: reason(p.id, p) for p in pieces if p.id not in layout.poses}
+
+
+def _place_of(hole: Hole, layout: Layout) -> str:
+    if hole.cell:
+        return f"row {hole.cell.row + 1}, column {hole.cell.col + 1}"
+    beside = layout.nearest_to(hole)
+    return (
+        f"its place {'in the built part' if beside in layout.built else f'beside piece {beside}'}"
+    )
 
 
 def counted(*counts: tuple[int, str]) -> list[str]:

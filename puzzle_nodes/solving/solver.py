@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from puzzle_nodes.matching.evidence.sources import sources_for
 from puzzle_nodes.matching.grid.index import SideIndex
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.errors import BadInput
@@ -13,10 +14,9 @@ from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.solving.freeform.assembly import assemble_freeform
 from puzzle_nodes.solving.freeform.detection import CutDetector
-from puzzle_nodes.solving.freeform.layout import freeform_layout
 from puzzle_nodes.solving.grid.assembly import assemble
 from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
-from puzzle_nodes.solving.grid.labelling import grid_layout
+from puzzle_nodes.solving.layout import lay_out
 from puzzle_nodes.solving.verification import verify
 
 
@@ -39,23 +39,24 @@ def solve(
     if method not in METHODS:
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     bearings = bearings or Bearings()
+    sources = sources_for(pieces, bearings.located)
     if any(piece.is_group for piece in pieces):
-        free = assemble_freeform(pieces, [], progress, hints)
-        return freeform_layout(pieces, free, verify(pieces, free.clusters, free.priors), bearings)
+        free = assemble_freeform(pieces, [], progress, hints, sources)
+        return lay_out(pieces, free, verify(pieces, free.clusters, free.priors), bearings)
 
     any_cut, detector = method == METHODS[0] and stages == ALL_STAGES, CutDetector(pieces)
     give_up = detector.has_other_cut if any_cut else None
-    grid = assemble(pieces, progress, hints, method, index, stages, give_up, bearings.located)
+    grid = assemble(pieces, progress, hints, method, index, stages, give_up, sources)
     by_sides = verify(pieces, grid.clusters, grid.priors)
     clusters = sorted(by_sides.clusters, key=lambda cluster: -len(cluster.poses))
     largest = set(clusters[0].poses if clusters else ())
-    if any_cut and detector.has_other_cut(largest, clusters[1:]):
-        free = assemble_freeform(pieces, by_sides.clusters, progress, hints)
+    if any_cut and detector.has_other_cut(largest, clusters):
+        free = assemble_freeform(pieces, by_sides.clusters, progress, hints, sources)
         by_outline = verify(pieces, free.clusters, free.priors).no_worse_than(by_sides)
         # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
         if not largest or _joined(by_outline.clusters) > _joined(by_sides.clusters):
-            return freeform_layout(pieces, free, by_outline, bearings)
-    return grid_layout(pieces, grid, by_sides, bearings)
+            return lay_out(pieces, free, by_outline, bearings)
+    return lay_out(pieces, grid, by_sides, bearings)
 
 
 def _joined(clusters: Sequence[Cluster]) -> int:

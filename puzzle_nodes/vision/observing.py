@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.colours import colour_probes, side_colours
+from puzzle_nodes.model.colours import coloured
 from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area
 from puzzle_nodes.model.observation import Observation, cut_sides
 from puzzle_nodes.model.patch import Patch
@@ -39,14 +39,6 @@ def group_of(image: Image, name: str, part: Part) -> Observation:
         pitch=part.pitch,
         holes=tuple((hole - centre).astype(np.complex64) for hole in part.holes),
     )
-
-
-def coloured(piece: Observation, patch: Patch) -> Observation:
-    """Return a piece with its colours, from a picture in its own frame."""
-    if piece.sides is None:
-        return piece
-    probes = colour_probes(piece.sides, piece.size)
-    return replace(piece, colours=side_colours(patch.colours_at(probes)))
 
 
 def lit(piece: Observation, gain: float) -> Observation:

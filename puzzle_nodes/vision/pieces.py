@@ -13,15 +13,14 @@ from puzzle_nodes.model.geometry import (
     resample_closed,
     signed_area,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, of_a_grid
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, of_a_grid
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.built.finding import Built, find_built
 from puzzle_nodes.vision.built.part import Part
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.level_set import onto_edge, sigmas_along, zero_crossing
 from puzzle_nodes.vision.contours.outline import is_cut, trace_outlines
-from puzzle_nodes.vision.observing import coloured, group_of, lit, pictured, size_of
+from puzzle_nodes.vision.observing import group_of, lit, pictured, size_of
 from puzzle_nodes.vision.rectification.markers import find_markers
 from puzzle_nodes.vision.rectification.perspective import (
     Rectification,
@@ -107,7 +106,7 @@ def _by_threshold(
         if len(kept) < len(outlines):
             sifted = replace(sift(kept, True), scraps=sifted.scraps)
     pieces, rectified = _observed(image, name, sifted.pieces, sifted.grid, markers, plain=True)
-    if image.ndim == 3 and any_printed(list(map(_with_rim, pieces))):
+    if image.ndim == 3 and any_printed(pieces):
         return None, 0
     outlines = [outline for outline, _ in sifted.pieces]
     return Detections(pieces, cut_by_frame, outlines, sifted.scraps, rectified, True), sifted.sound
@@ -138,14 +137,6 @@ def _by_network(image: Image, name: str) -> Detections:
     pieces = [replace(piece, sigmas=own) for piece, own in zip(pieces, sigmas, strict=True)]
     pieces = list(map(lit, pieces, light_gains(image, outlines)))
     return Detections(pieces, len(instances) - len(whole), outlines, [], rectified)
-
-
-def _with_rim(piece: Observation) -> Observation:
-    """Return a piece with colours even if it has no sides: those of its outline's quarters."""
-    if piece.sides is not None or piece.cutout is None:
-        return piece
-    quarters = resample_closed(piece.outline, 4 * SIDE_POINTS).reshape(4, -1)
-    return coloured(replace(piece, sides=quarters), Patch.of(piece.cutout))
 
 
 def _with_parts(image: Image, name: str, built: Built) -> Detections:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.camera import Shot
+from puzzle_nodes.model.colours import coloured
 from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area, to_xy
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
@@ -14,7 +15,7 @@ from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
 from puzzle_nodes.vision.contours.walls import without_walls
-from puzzle_nodes.vision.observing import coloured, piece_of
+from puzzle_nodes.vision.observing import piece_of
 from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation.background import find_foreground, on_frame
 from puzzle_nodes.vision.segmentation.blob import Blob

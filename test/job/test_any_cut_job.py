@@ -10,6 +10,7 @@ from benchmarks.robot import simulate
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.print_arrays import print_arrays, with_prints
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
@@ -59,6 +60,7 @@ def test_a_print_is_noticed_without_corners(printed):
     seen = scanned(12)[0]
     if printed:
         seen = find_pieces(laid_out(cut_puzzle(4, 6, np.random.default_rng(0)))[0], "").pieces
-    table = TableMap(as_pieces([replace(piece, sides=None, colours=None) for piece in seen]))
+    stored = print_arrays([replace(piece, colours=None) for piece in seen])  # as in release 0.4
+    table = TableMap(as_pieces(with_prints([replace(p, sides=None) for p in seen], stored)))
     table.put(0, Pose())
     assert (table.face(0) is not None) == printed

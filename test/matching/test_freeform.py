@@ -7,10 +7,10 @@ import shapely
 from benchmarks.tilings import outlined_tiling
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
-from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import FREE, probes_of, register
 from puzzle_nodes.matching.graphs import in_short_loops
 from puzzle_nodes.matching.neighbourhood import within_reach
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import to_xy
 
 

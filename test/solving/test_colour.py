@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.scoring import score
 from puzzle_nodes.api import BadInput, Recogniser, solve
+from puzzle_nodes.matching.evidence.colour import ColourEvidence
+from puzzle_nodes.matching.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.descriptors import sides_of
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
-from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.twins import find_twins
 from puzzle_nodes.model.colours import COLOURS_SHAPE, colour_probes, side_colours
 from puzzle_nodes.model.piece import as_pieces

@@ -73,10 +73,7 @@ def _printed(
     if front.cutout is None:
         return back
     patch, pose = Patch.of(front.cutout), pair.front_from_back
-    colours = None
-    if back.sides is not None:
-        probes = colour_probes(back.sides, back.size, inset)
-        colours = side_colours(patch.colours_at(pose.apply(probes * scale)))
+    colours = side_colours(patch.colours_at(pose.apply(colour_probes(back, inset) * scale)))
     step = patch.step / scale
     box = Box.around(back.outline).grown(2 * step)
     first = complex(box.low.real, box.high.imag)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import Floats, Ints, Points, to_xy, unit
 
 _COMPONENTS = 12
@@ -79,6 +79,11 @@ class CurveSearch:
         rigid = moves @ moves.swapaxes(1, 2) * (_FREE + _DRIFT * self._same_window)
         inverse = np.linalg.inv(self._noise + rigid).astype(np.float32)
         return np.asarray(((errors @ inverse) * errors).sum(axis=2))
+
+
+def descriptors_of(curves: Points) -> Floats:
+    """Return vectors whose distances are the RMS ones between the curves, whatever their poses."""
+    return _descriptors(_levelled(curves)[2])
 
 
 def _levelled(curves: Points) -> tuple[Points, Points, Points]:

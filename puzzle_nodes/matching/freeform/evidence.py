@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.freeform.outlines import Outlines
-from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import FACING, probes_of, residuals
 from puzzle_nodes.matching.freeform.rings import STEP
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.statistics import log_t
 from puzzle_nodes.model.geometry import Floats, Ints
 

@@ -7,6 +7,8 @@ import numpy as np
 from puzzle_nodes.matching.freeform.curve_search import CurveSearch, Proposals
 from puzzle_nodes.matching.freeform.keypoints import Keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines
+from puzzle_nodes.matching.freeform.print_along import PrintAlong
+from puzzle_nodes.matching.freeform.print_index import PrintIndex
 from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.model.geometry import Flags, Ints, Points
 
@@ -81,6 +83,12 @@ class IndexCache:
         self.keypoints, self._outlines = keypoints, outlines
         self._listed: Flags = np.zeros(len(outlines.counts), bool)
         self._index = WindowIndex(outlines, keypoints, np.zeros(0, int))
+        self._print: tuple[PrintAlong, PrintIndex] | None = None
+
+    def by_print(self, along: PrintAlong | None) -> PrintIndex | None:
+        if along and not (self._print and self._print[0] is along):
+            self._print = along, PrintIndex(along, self.keypoints)
+        return self._print[1] if self._print else None
 
     def holding(self, pieces: Flags) -> WindowIndex:
         count, unlisted = pieces.sum(), (pieces & ~self._listed).sum()

@@ -8,8 +8,8 @@ from puzzle_nodes.matching.freeform.evidence import Contacts, NoiseModel, measur
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import Keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines
-from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import probes_of, register
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 
 COARSE_TO_FINE = (0.05, 0.03, 0.02)
@@ -45,9 +45,15 @@ def fit_pairs(
 ) -> Pairs:
     """Return about `count` pieces fitted to each of the keypoints in `queries`."""
     found = index.mates(keypoints.windows[queries], count)
-    query = queries[found.query]
-    other = found.laid.piece != keypoints.piece[query]
-    laid, query = found.laid[other], query[other]
+    return fitted(outlines, keypoints, found.laid, queries[found.query], ridge)
+
+
+def fitted(
+    outlines: Outlines, keypoints: Keypoints, laid: Posed, query: Ints, ridge: tuple[float, ...]
+) -> Pairs:
+    """Return pieces that were proposed for keypoints, as they best fit those keypoints' pieces."""
+    other = laid.piece != keypoints.piece[query]
+    laid, query = laid[other], query[other]
     walls, each = Posed.unmoved(keypoints.piece[query]), np.arange(len(query))
     probes = probes_of(outlines, laid, walls.piece, 2)
     laid, gaps = register(outlines, laid, walls, each, probes, COARSE_TO_FINE, ridge)

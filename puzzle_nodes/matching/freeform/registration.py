@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.freeform.outlines import Outlines
-from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
 from puzzle_nodes.model.robust import cauchy_weights
 

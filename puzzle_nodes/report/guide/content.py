@@ -56,10 +56,12 @@ def guide_of(
         for number in group:
             entries[number]["twins"] = [twin for twin in group if twin != number]
     for hole in layout.holes:
-        if hole.piece is not None and (cell := hole.cell):
-            place = {"cell": [cell.row + 1, cell.col + 1], "island": cell.island + 1}
-            entries[hole.piece] |= {"down": True, "at": _xy(canvas, hole.centre), **place}
+        if hole.piece is not None:
             del entries[hole.piece]["shape"]
+            place = _hole(hole, canvas, size) | {"island": (hole.cell or hole).island + 1}
+            if not hole.cell:
+                place["where"] = f"beside piece {layout.nearest_to(hole)}"
+            entries[hole.piece] |= {"down": True, **place}
     placed = Box.around(canvas.pixels(drawing.placed.corners()))
     height, width = canvas.image.shape[:2]
     data = {

@@ -1,10 +1,12 @@
 """Run the search for any cut, and hand on its clusters with the pieces named by id."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.pairs import PairEvidence, pair_of
+from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
 from puzzle_nodes.model.cluster import Cluster
@@ -14,8 +16,8 @@ from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.freeform.hints import take_hints
-from puzzle_nodes.solving.freeform.seams import pair_of
 from puzzle_nodes.solving.freeform.search import Search
 from puzzle_nodes.solving.odds import MOST_DOUBT
 from puzzle_nodes.solving.verification import Priors
@@ -27,30 +29,25 @@ _UNSHARED = 0.5
 """The share of a grid's evidence for a seam, from its corners and print, that outlines lack."""
 
 
-@dataclass(frozen=True, eq=False)
-class FreeformAssembly:
-    """None of it is verified."""
-
-    clusters: list[Cluster]
-    priors: Priors
-    doubts: list[Joint]
-    refused: list[str]
-
-
 def assemble_freeform(
-    pieces: Sequence[Piece], starts: Sequence[Cluster], progress: Progress, hints: Sequence[Hint]
-) -> FreeformAssembly:
+    pieces: Sequence[Piece],
+    starts: Sequence[Cluster],
+    progress: Progress,
+    hints: Sequence[Hint],
+    sources: Sequence[EvidenceSource],
+) -> Assembly:
     """`starts` are clusters that were found some other way."""
     size, ids = typical_size(pieces), [piece.id for piece in pieces]
     place, groups = {id: n for n, id in enumerate(ids)}, np.array([p.is_group for p in pieces])
     progress("Measuring the cut", 0, 1)
     calibration = Calibration([rings_of(piece, size) for piece in pieces], ~groups)
     progress("Measuring the cut", 1, 1)
-    search = Search(calibration, len(pieces), progress)
+    search = Search(calibration, pieces, progress, sources)
     search.sample([])
     matches = (match for start in starts for match in start.matches if match.is_seam)
     known = {pair_of(place[m.piece], place[m.other]): _UNSHARED * max(0, m.llr) for m in matches}
-    search.judge = replace(search.judge, known=known)
+    if known:
+        search.judge = replace(search.judge, sources=[*sources, PairEvidence(known)])
     starts = [
         Cluster({place[n]: pose for n, pose in start.poses.items() if n not in start.mirrored}, [])
         for start in starts
@@ -58,28 +55,33 @@ def assemble_freeform(
     ]
     starts += [Cluster({n: Pose()}, []) for n in np.flatnonzero(groups).tolist()]
     clusters, refused = take_hints(search, search.run(starts), hints, place)
+    search, clusters = search.with_face_down(clusters)
     progress("Joining pieces", len(pieces), len(pieces))
-    unproven = [cluster for cluster in clusters if _unproven(cluster, groups)]
+    ids += [ids[number] for number in search.judge.turned]
+    groups = np.append(groups, np.zeros(len(search.judge.turned), bool))
+    unproven = [cluster for cluster in clusters if _unproven(cluster, groups, len(pieces))]
     likely = [
         Joint(m.piece, m.other, MOST_DOUBT, each.poses[m.other].inverse() @ each.poses[m.piece])
         for each in unproven
         for m in each.matches
+        if max(m.piece, m.other) < len(pieces)
     ]
     named = [
         Cluster(
             {ids[n]: pose for n, pose in cluster.poses.items()},
             [replace(m, piece=ids[m.piece], other=ids[m.other]) for m in cluster.matches],
+            mirrored=frozenset(ids[n] for n in cluster.poses if n >= len(pieces)),
         )
         for cluster in clusters
         if cluster not in unproven
     ]
     likely += search.doubts(clusters)
     doubts = [replace(j, piece=ids[j.piece], other=ids[j.other]) for j in likely]
-    return FreeformAssembly(named, Priors(search.choices, search.unmated, {}), doubts, refused)
+    return Assembly(named, Priors(search.choices, search.unmated, {}), doubts, refused)
 
 
-def _unproven(cluster: Cluster, groups: Flags) -> bool:
+def _unproven(cluster: Cluster, groups: Flags, count: int) -> bool:
     """Return whether it is a stray few that close no loop, as strangers may be by chance."""
-    stray = len(cluster.poses) < len(groups) and not groups[list(cluster.poses)].any()
+    stray = len(cluster.poses) < count and not groups[list(cluster.poses)].any()
     tree = len(cluster.matches) < len(cluster.poses)
     return stray and tree and not any(match.confirmed for match in cluster.matches)

@@ -26,6 +26,9 @@ If the pieces look like a grid's, so many samples are drawn to find a larger one
 _FEW, _ODD = 0.2, 1.03
 """Of a few pieces left over, one is odd if its size is beyond the grid's range by this factor."""
 
+_STRIP = 2.0
+"""The rims of a scattered grid's parts are less than this many times as long one way."""
+
 
 class CutDetector:
     """It answers once, and keeps to that answer."""
@@ -34,11 +37,13 @@ class CutDetector:
         self._pieces = pieces
         self._answer: bool | None = None
 
-    def has_other_cut(self, in_grid: Collection[int] = (), lesser: Sequence[Cluster] = ()) -> bool:
+    def has_other_cut(
+        self, in_grid: Collection[int] = (), clusters: Sequence[Cluster] = ()
+    ) -> bool:
         """Return whether the pieces, but for those `in_grid`, join where no corners meet.
 
-        `lesser` are the grid's other clusters. If many of the pieces close loops in those, they
-        are the scattered parts of a grid.
+        `clusters` are all the grid's. Offset rows that happen to line up form some, as strips.
+        Other clusters that close loops are the scattered parts of a grid.
         """
         if self._answer is None:
             pieces = self._pieces
@@ -47,17 +52,30 @@ class CutDetector:
             sizes = [piece.size for piece in pieces if piece.id in in_grid]
             # A few pieces may have no loop of their own, but a figure leaves odd ones around it.
             figure = len(rest) < _FEW * len(sizes) and _odd_sizes(rest, sizes) > 1
-            scattered = sum(len(c.poses) for c in lesser if _has_loop(c)) > _MANY * len(rest)
+            looped = [c for c in clusters if _has_loop(c) and c.poses.keys().isdisjoint(in_grid)]
+            scattered = sum(len(cluster.poses) for cluster in looped) > _MANY * len(rest)
+            if strips := len(clusters) > 1 and _are_strips(clusters):
+                rest = list(pieces)
             self._answer = (
                 few_corners
                 or figure
-                or (not scattered and _corners_miss(rest, typical_size(pieces)))
+                or ((strips or not scattered) and _corners_miss(rest, typical_size(pieces)))
             )
         return self._answer
 
 
 def _has_loop(cluster: Cluster) -> bool:
     return sum(match.is_seam for match in cluster.matches) >= len(cluster.poses)
+
+
+def _are_strips(clusters: Sequence[Cluster]) -> bool:
+    """Return whether the clusters' rims run mostly one way."""
+    rims = []
+    for cluster in clusters:
+        cells = set(cluster.cells.values())
+        rims.append(sorted(len({cell + step for cell in cells} - cells) for step in (1, 1j)))
+    ends, lengths = np.sum(rims, axis=0)
+    return bool(lengths > _STRIP * ends)
 
 
 def _odd_sizes(pieces: Sequence[Piece], usual: Sequence[float]) -> int:
@@ -71,7 +89,7 @@ def _corners_miss(pieces: Sequence[Piece], size: float) -> bool:
         return False
     shapes = [rings_of(piece, size) for piece in pieces]
     calibration = Calibration(shapes, np.ones(len(pieces), bool), quick=True)
-    search, islands = Search(calibration, len(pieces), no_progress), list[Cluster]()
+    search, islands = Search(calibration, pieces, no_progress), list[Cluster]()
     by_chance = _BY_CHANCE * math.log(len(pieces)) if look_like_a_grid(pieces) else 0
     for _ in range(_SAMPLES):
         islands += search.sample(islands)

@@ -1,6 +1,7 @@
 """Propose pieces for what is open of an island's outlines."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,8 +9,8 @@ from scipy.spatial import KDTree
 from puzzle_nodes.matching.freeform.curve_search import Proposals
 from puzzle_nodes.matching.freeform.index import PAIR_SPAN, IndexCache, WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
-from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.rings import Rings
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import Flags, Ints, Points, to_xy
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import IN_PLACE
@@ -45,7 +46,7 @@ class Frontier:
         That finds the pieces whose own seams are too short or too straight to hold a window.
         """
         island, outlines = self._island, self._island.judge.outlines
-        if len(island.seams) < 2 or not (self._available & ~island.placed).any():
+        if len(island.seams) < 2 or not (self._available & ~island.taken).any():
             return island.poses[:0]
         laid, length = island.poses[island.placed], self._keypoints.length
         shapes = [
@@ -59,7 +60,12 @@ class Frontier:
         """Return up to `count` loose pieces that would meet each of these keypoints."""
         if not len(keypoints):
             return self._island.poses[:0]
-        return self._loose(self._fresh().mates(self._windows(keypoints), count))
+        found = [self._loose(self._fresh().mates(self._windows(keypoints), count))]
+        if by_print := self._indexes.by_print(self._island.judge.colour):
+            more = by_print.mates(keypoints, self._available & ~self._island.taken, count)
+            walls = self._island.poses[self._keypoints.piece[more.query]]
+            found.append(self._loose(replace(more, laid=more.laid.carried_by(walls))))
+        return Posed.joined(found)
 
     def anywhere(self, pieces: Flags) -> Posed:
         """Return the likeliest places for pieces that have just come loose."""
@@ -86,20 +92,19 @@ class Frontier:
             windows[pairs[:, 0]], windows[pairs[:, 1]], _PAIR_MATES
         )
         order = np.argsort(found.distance, kind="stable")
-        order = order[(self._available & ~island.placed)[found.laid.piece[order]]]
+        order = order[(self._available & ~island.taken)[found.laid.piece[order]]]
         ranks = [_ranks(each) for each in pairs[found.query[order]].T]
         laid = found.laid[order[np.maximum(*ranks) < _A_KEYPOINT]]
         return laid[_ranks(laid.piece) < _A_PIECE]
 
-    def suggested(self) -> Posed:
-        """Return the loose pieces that a hint puts beside the island's."""
-        island, loose = self._island, self._available & ~self._island.placed
-        wanted = [
-            each for each in island.judge.suggested if loose[each[0]] and island.placed[each[1]]
-        ]
-        walls = island.poses[np.array([wall for _, wall, _ in wanted], int)].poses()
-        poses = [wall @ pose for wall, (_, _, pose) in zip(walls, wanted, strict=True)]
-        return Posed.of((piece for piece, _, _ in wanted), poses)
+    def suggested(self, walls: Flags) -> Posed:
+        """Return the loose pieces that a source, such as a hint, puts beside these walls."""
+        island, loose = self._island, self._available & ~self._island.taken
+        found = [island.poses[:0]]
+        for each in island.judge.suggestions:
+            wanted = loose[each.laid.piece] & walls[each.beside]
+            found.append(each.laid[wanted].carried_by(island.poses[each.beside[wanted]]))
+        return Posed.joined(found)
 
     def _windows(self, keypoints: Ints) -> Points:
         walls = self._island.poses[self._keypoints.piece[keypoints]]
@@ -110,11 +115,11 @@ class Frontier:
     def _loose(self, found: Proposals) -> Posed:
         """Return the best proposals of loose pieces. When those are few, most would be hopeless."""
         laid = found.laid[np.argsort(found.distance, kind="stable")]
-        loose = (self._available & ~self._island.placed)[laid.piece]
+        loose = (self._available & ~self._island.taken)[laid.piece]
         return laid[loose & (_ranks(laid.piece) < _A_PIECE)]
 
     def _fresh(self) -> WindowIndex:
-        return self._indexes.holding(self._available & ~self._island.placed)
+        return self._indexes.holding(self._available & ~self._island.taken)
 
 
 def _ranks(labels: Ints) -> Ints:

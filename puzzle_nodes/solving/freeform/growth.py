@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from puzzle_nodes.matching.freeform.index import IndexCache
-from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.pose import Pose
@@ -132,7 +132,7 @@ class Growth:
         among_all = self._among_all + SURE
         if not self._stage.last:
             return among_all, math.inf
-        loose = 1 + int((self._available & ~self._island.placed).sum())
+        loose = 1 + int((self._available & ~self._island.taken).sum())
         return min(among_all, self.choices + sure_among(loose)), self.choices + SURE + math.log(
             loose
         )
@@ -147,7 +147,7 @@ class Growth:
             self._island.placed & ~self._since(wait), self._asked < mates
         )
         self._asked[keypoints] = mates
-        self._try(Posed.joined([frontier.suggested(), frontier.against_one(keypoints, mates)]))
+        self._try(frontier.against_one(keypoints, mates))
         if not self._pool:
             return False
         llrs, leads = np.array([each.llr for each in self._pool]), leads_of(self._pool)
@@ -176,11 +176,12 @@ class Growth:
         order, chosen = order[np.argsort(-odds[order], kind="stable")], []
         laid = poses_of([self._pool[n] for n in order])
         radii, free = island.judge.outlines.radii[laid.piece], np.ones(len(order), bool)
+        original = island.judge.original[laid.piece]
         for n in range(len(order)):
             if free[n]:
                 chosen.append(n)
                 free &= np.abs(laid.position - laid.position[n]) > radii + radii[n]
-                free &= laid.piece != laid.piece[n]
+                free &= original != original[n]
         if chosen:
             laid, placements = laid[chosen], [self._pool[order[n]] for n in chosen]
             island.add(laid, [seam for each in placements for seam in each.seams()])
@@ -212,13 +213,15 @@ class Growth:
 
     def _changed(self, pieces: Ints, *more: Posed) -> None:
         """Try the placements near these pieces again, and new ones against their open stretches."""
-        island, pool = self._island, [p for p in self._pool if not self._island.placed[p.piece]]
+        island, taken = self._island, self._island.taken
+        pool = [each for each in self._pool if not taken[each.piece]]
         laid, moved = poses_of(pool), np.zeros(len(island.placed), bool)
         stale, moved[pieces] = np.zeros(len(pool), bool), True
         stale[island.walls_near(laid, pieces)[0]] = True
         self._pool = [each for each, old in zip(pool, stale, strict=True) if not old]
         pockets = self._frontier.against_two(moved & island.placed)
-        self._try(Posed.joined([*more, laid[stale], pockets]))
+        suggested = self._frontier.suggested(moved & island.placed)
+        self._try(Posed.joined([*more, laid[stale], suggested, pockets]))
 
     def _try(self, laid: Posed) -> None:
         if not len(laid):

@@ -5,15 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.pairs import PairEvidence, pair_of
+from puzzle_nodes.matching.evidence.source import Suggestions
 from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.pairs import fit_pairs
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.match import Match
 from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.solving.freeform.seams import pair_of
 from puzzle_nodes.solving.freeform.search import Search
 from puzzle_nodes.solving.odds import BEYOND_DOUBT
 
@@ -50,7 +52,9 @@ def take_hints(
                 joins |= {number: pair} if word > 0 else {}
     if known:
         tried = _fitted(search, [pair for pair in joins.values() if pair not in matches])
-        search.judge = replace(search.judge, known={**search.judge.known, **known}, suggested=tried)
+        search.judge = replace(
+            search.judge, sources=[*search.judge.sources, PairEvidence(known, tried)]
+        )
         loose = {piece for pair in joins.values() for piece in pair}
         loose -= {piece for cluster in clusters for piece in cluster.poses}
         clusters = search.run(
@@ -93,8 +97,8 @@ def _support(pair: tuple[int, int], matches: Mapping[tuple[int, int], Match]) ->
     )
 
 
-def _fitted(search: Search, pairs: Sequence[tuple[int, int]]) -> list[tuple[int, int, Pose]]:
-    """Return the ways in which each pair fits, as (piece, wall, `wall_from_piece`)."""
+def _fitted(search: Search, pairs: Sequence[tuple[int, int]]) -> Suggestions:
+    """Return the ways in which each pair fits."""
     outlines, found = search.judge.outlines, []
     for keypoints in (find_keypoints(outlines, share * WINDOW) for share in (1, 0.5) if pairs):
         for pair in pairs:
@@ -105,4 +109,5 @@ def _fitted(search: Search, pairs: Sequence[tuple[int, int]]) -> list[tuple[int,
             laid = fits.laid[fits.llr(outlines, search.judge.noise) > 0]
             for pose in laid[laid.distinct()].poses():
                 found += [(piece, wall, pose), (wall, piece, pose.inverse())]
-    return found
+    laid = Posed.of((piece for piece, _, _ in found), [pose for _, _, pose in found])
+    return Suggestions(laid, np.array([wall for _, wall, _ in found], int))

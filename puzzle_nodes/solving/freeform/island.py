@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from puzzle_nodes.matching.freeform.posed import Posed
 from puzzle_nodes.matching.freeform.registration import probes_of
 from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.matching.graphs import components, in_short_loops
 from puzzle_nodes.matching.neighbourhood import within_reach
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
@@ -43,6 +43,11 @@ class Island:
         else:
             self.add(laid, [])
             self._measure(laid)
+
+    @property
+    def taken(self) -> Flags:
+        """The outlines that it has, and their mirror images."""
+        return self.judge.either_way(self.placed) if len(self.judge.turned) else self.placed
 
     def _measure(self, laid: Posed) -> None:
         judge, outlines = self.judge, self.judge.outlines

@@ -1,19 +1,22 @@
 """Weigh each seam between pieces that are laid side by side."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.source import EvidenceSource, MatchTable, Suggestions
 from puzzle_nodes.matching.freeform.evidence import Contacts, NoiseModel, measure
 from puzzle_nodes.matching.freeform.outlines import Outlines
-from puzzle_nodes.matching.freeform.posed import Posed
+from puzzle_nodes.matching.freeform.print_along import PrintAlong
 from puzzle_nodes.matching.freeform.registration import HELD, Probes, register
 from puzzle_nodes.matching.freeform.rings import STEP
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.model.colours import COLOUR_POINTS
+from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.model.match import Match
 from puzzle_nodes.model.observation import SIDE_POINTS
-from puzzle_nodes.model.pose import Pose
 
 SHORTEST = 0.15
 """Pieces that touch for less than this, in piece sizes, only meet at a corner."""
@@ -24,6 +27,9 @@ _DRIFT = 0.015
 IN_PLACE, _TABBED = 1.5, 1.0
 """The LLR of a seam this long lying where a piece's other seams put it. Every seam gets it, and
 the prior takes it back for the first."""
+
+_WORTH_ASKING = 0.0
+"""Colour and the other sources are asked only about seams whose shape has a higher LLR."""
 
 _RIDGE = (0.2, 0.2, 0.1, 10.0, HELD)
 
@@ -38,6 +44,12 @@ class Seam(Match):
     """Those of both pieces that it covers."""
     errors: Floats
     """(2, n) distances and angles."""
+
+    @property
+    def strips(self) -> Ints:
+        """Its points on either piece, as `PrintAlong` takes them."""
+        own, facing = self.points.reshape(2, -1)[:, _evenly(np.array(len(self.points) // 2))]
+        return np.stack([own, facing[::-1]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,10 +85,23 @@ class Judge:
 
     outlines: Outlines
     noise: NoiseModel
-    known: Mapping[tuple[int, int], float] = field(default_factory=dict)
-    """An LLR from elsewhere for some pairs of pieces, the lower first. It adds to their shapes'."""
-    suggested: Sequence[tuple[int, int, Pose]] = ()
-    """Placements to try besides those that the index finds: (piece, wall, `wall_from_piece`)."""
+    colour: PrintAlong | None = None
+    sources: Sequence[EvidenceSource] = ()
+    turned: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """The pieces whose mirror images are the last of the outlines."""
+
+    @cached_property
+    def original(self) -> Ints:
+        """The piece that each outline is of."""
+        return np.append(np.arange(len(self.outlines.counts) - len(self.turned)), self.turned)
+
+    def either_way(self, placed: Flags) -> Flags:
+        """Return the outlines whose piece is placed, as it is or turned over."""
+        return np.asarray(np.bincount(self.original, placed)[self.original] > 0)
+
+    @cached_property
+    def suggestions(self) -> list[Suggestions]:
+        return [source.suggestions() for source in self.sources]
 
     def seams(self, laid: Posed, walls: Ints, probes: Probes) -> Seams:
         """Each seam is fitted by itself, and pays for how far that moves it from `laid`."""
@@ -86,17 +111,34 @@ class Judge:
         moves = outlines.points[contacts.point] * (snug.rotation - laid.rotation)[contacts.pair]
         moves += (snug.position - laid.position)[contacts.pair]
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
-        llr = self.noise.llr(contacts) + IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
-        llr -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
-        if self.known:
-            touching = np.flatnonzero((contacts.length >= SHORTEST) & (llr > IN_PLACE))
-            pairs = np.sort([laid.piece[touching], walls[touching]], axis=0).T.tolist()
-            llr[touching] += [self.known.get((one, other), 0.0) for one, other in pairs]
-        return Seams(self, snug, walls, contacts, llr)
+        placing = IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
+        placing -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
+        return Seams(self, snug, walls, contacts, self.weighed(snug, walls, contacts, placing))
+
+    def weighed(
+        self, laid: Posed, walls: Ints, contacts: Contacts, placing: Floats | float = 0
+    ) -> Floats:
+        """Return the sum of all the evidence for contacts, of which `placing` is known already."""
+        llr = self.noise.llr(contacts) + placing
+        if self.colour or self.sources:
+            likely = np.flatnonzero((contacts.length >= SHORTEST) & (llr > _WORTH_ASKING))
+            first, last = np.searchsorted(contacts.pair, [likely, likely + 1])
+            along = first[:, None] + _evenly(last - first)
+            own, facing = contacts.point[along], contacts.wall_point[along]
+            if self.colour:
+                share = np.minimum(contacts.length[likely] / _TABBED, 1)
+                llr[likely] += share * self.colour.llr(own, facing[:, ::-1])
+            points, pairs = self.outlines.points, np.stack([laid.piece[likely], walls[likely]])
+            up = (self.original[pairs] == pairs).all(axis=0)
+            one, other = pairs[:, up]
+            matches = MatchTable(one, other, points[own[up]], points[facing[up]])
+            llr[likely[up]] += sum(source.llr(matches) for source in self.sources)
+        return llr
 
 
-def pair_of(one: int, other: int) -> tuple[int, int]:
-    return min(one, other), max(one, other)
+def _evenly(counts: Ints) -> Ints:
+    """Return `COLOUR_POINTS` places among each of so many."""
+    return (2 * np.arange(COLOUR_POINTS) + 1) * counts[..., None] // (2 * COLOUR_POINTS)
 
 
 def _longest_run(points: Ints, outlines: Outlines) -> tuple[Ints, int]:

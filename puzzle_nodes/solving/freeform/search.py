@@ -2,19 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.freeform.calibration import SNUG, WINDOW, Calibration
 from puzzle_nodes.matching.freeform.index import IndexCache
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
-from puzzle_nodes.matching.freeform.pairs import fit_pairs
+from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
+from puzzle_nodes.matching.freeform.pairs import fitted
+from puzzle_nodes.matching.freeform.print_along import PrintAlong
+from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags
+from puzzle_nodes.model.colours import any_printed
+from puzzle_nodes.model.geometry import Flags, mirrored
 from puzzle_nodes.model.layout import Joint
+from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.freeform.growth import Growth, Stage
@@ -39,17 +46,30 @@ _SAMPLE_ROUNDS, _SAMPLE_SEAMS = 10, 20
 _FEWEST_SEAMS, _CHANGED = 12, 0.1
 """The noise is learnt again from this many seams, if they differ from the model by this share."""
 
+_RETRAIN = 3
+"""Colour is learnt again from this many times as many seams as before."""
+
 
 class Search:
-    def __init__(self, calibration: Calibration, count: int, progress: Progress) -> None:
-        """There are `count` pieces."""
-        self._calibration, self._count, self._progress = calibration, count, progress
-        self.judge = Judge(calibration.outlines, calibration.noise)
+    def __init__(
+        self,
+        calibration: Calibration,
+        pieces: Sequence[Piece],
+        progress: Progress,
+        sources: Sequence[EvidenceSource] = (),
+    ) -> None:
+        self._calibration, self._count, self._progress = calibration, len(pieces), progress
+        self._pieces = pieces
+        self.judge = Judge(calibration.outlines, calibration.noise, None, sources)
         self.choices, self.unmated = 0.0, 0.0
         """The negative log prior of a seam and the open share, as the largest island left them."""
         self._doubts: dict[int, list[Joint]] = {}
         """By the wall's piece."""
         self._long = self._indexes(WINDOW)
+        along = PrintAlong.of(
+            pieces, typical_size(pieces), calibration.outlines, self._long.keypoints
+        )
+        self.judge, self._trained_on = replace(self.judge, colour=along), 0
 
     def sample(self, earlier: list[Cluster]) -> list[Cluster]:
         """Return a few more small islands from a short search. The first teach it the noise."""
@@ -73,10 +93,39 @@ class Search:
                     return clusters
         return clusters
 
+    def with_face_down(self, clusters: list[Cluster]) -> tuple["Search", list[Cluster]]:
+        """Return a search that may also take the loose pieces' mirror images, and its islands.
+
+        Those have numbers of their own, which `judge.original` takes back to the pieces'.
+        If none fits, this search and these islands are returned.
+        """
+        loose = np.flatnonzero(self._loose(clusters)).tolist()
+        # A piece that shows a print lies face up.
+        plain = [number for number in loose if not any_printed([self._pieces[number]])]
+        if not plain or not clusters:
+            return self, clusters
+        size, judge, new = typical_size(self._pieces), self.judge, copy(self)
+        shapes = [rings_of(piece, size) for piece in self._pieces]
+        shapes += [[mirrored(ring) for ring in shapes[number]] for number in plain]
+        outlines = Outlines(shapes, judge.outlines.gap)
+        colour = judge.colour and judge.colour.along(outlines)
+        new.judge = replace(judge, outlines=outlines, colour=colour, turned=np.array(plain))
+        new._long, new._doubts = new._indexes(WINDOW), {}
+        stage, grown, before = Stage(last=True, shunned=set()), clusters, math.inf
+        while (parts := self._parts(grown)) < before:
+            grown, before = new._regrown(grown, new._long, stage), parts
+            if all(max(cluster.poses) < self._count for cluster in grown):
+                return self, clusters
+        return new, grown
+
     def doubts(self, clusters: Sequence[Cluster]) -> list[Joint]:
         """Return the best guess for each loose piece that has one, best first."""
         loose, found = self._loose(clusters), chain(*self._doubts.values())
-        best = {j.piece: j for j in sorted(found, key=lambda j: j.confidence) if loose[j.piece]}
+        best = {
+            j.piece: j
+            for j in sorted(found, key=lambda j: j.confidence)
+            if j.piece < self._count > j.other and loose[j.piece]
+        }
         pairs = {frozenset((j.piece, j.other)): j for j in best.values()}
         return sorted(pairs.values(), key=lambda joint: -joint.confidence)
 
@@ -87,9 +136,10 @@ class Search:
         return self._count - sum(len(cluster.poses) - 1 for cluster in clusters)
 
     def _loose(self, clusters: Sequence[Cluster]) -> Flags:
-        loose = np.arange(len(self.judge.outlines.counts)) < self._count
-        loose[[piece for cluster in clusters for piece in cluster.poses]] = False
-        return loose
+        placed = np.zeros(len(self.judge.original), bool)
+        placed[[piece for cluster in clusters for piece in cluster.poses]] = True
+        real = np.arange(len(placed)) < self._count + len(self.judge.turned)
+        return real & ~self.judge.either_way(placed)
 
     def _regrown(self, clusters: list[Cluster], indexes: IndexCache, stage: Stage) -> list[Cluster]:
         """Let each cluster take loose pieces, and those of smaller clusters."""
@@ -99,14 +149,20 @@ class Search:
             grown, rest = self._grown(waiting.pop(), indexes, stage, done, math.inf), []
             for other in waiting:
                 # Pieces that are sure in two places go where they are held better.
-                taken = other.poses.keys() & grown.poses.keys()
-                if taken and _hold(other, taken) > _hold(grown, taken):
-                    grown, taken = grown.only(grown.poses.keys() - taken), set()
+                taken, own = self._shared(other, grown), self._shared(grown, other)
+                if taken and _hold(other, taken) > _hold(grown, own):
+                    grown, taken = grown.only(grown.poses.keys() - own), set()
                 if len(taken) < len(other.poses):
                     rest.append(other.only(other.poses.keys() - taken) if taken else other)
             waiting = rest
             done.append(grown)
         return [c for c in done if len(c.poses) > 1 or outlines.large[[*c.poses]].any()]
+
+    def _shared(self, cluster: Cluster, other: Cluster) -> set[int]:
+        """Return the pieces of a cluster that another has too, either way up."""
+        original = self.judge.original
+        theirs = set(original[list(other.poses)].tolist())
+        return {piece for piece in cluster.poses if original[piece] in theirs}
 
     def _seeded(self, clusters: list[Cluster], stage: Stage, brief: bool = False) -> list[Cluster]:
         """Return the clusters that grow from the loose pieces that fit another best."""
@@ -134,8 +190,15 @@ class Search:
         """Return those of a sample that fit some loose piece better than chance, the best first."""
         outlines, keypoints = self.judge.outlines, self._long.keypoints
         queries = np.flatnonzero(np.isin(keypoints.piece, sample))
-        pairs = fit_pairs(outlines, keypoints, self._long.holding(loose), queries, _MATES, SNUG)
-        llrs = pairs.llr(outlines, self.judge.noise)
+        found = self._long.holding(loose).mates(keypoints.windows[queries], _MATES)
+        laid, query = found.laid, queries[found.query]
+        if by_print := self._long.by_print(self.judge.colour):
+            more = by_print.mates(queries, loose, _MATES)
+            laid, query = Posed.joined([laid, more.laid]), np.append(query, more.query)
+        pairs = fitted(outlines, keypoints, laid, query, SNUG)
+        llrs = self.judge.weighed(
+            pairs.laid, pairs.walls, pairs.contacts(outlines, self.judge.noise)
+        )
         best = best_of_each(pairs.walls, llrs)
         chance = math.log(keypoints.seams(np.flatnonzero(loose[keypoints.piece])))
         return list(pairs.walls[best[llrs[best] > chance]].tolist())
@@ -170,6 +233,9 @@ class Search:
             noise = self._calibration.noise_for(distances, angles)
             if abs(math.log(noise.distance / self.judge.noise.distance)) > _CHANGED:
                 self.judge = replace(self.judge, noise=noise)
+            if self.judge.colour and _RETRAIN * self._trained_on < len(seams):
+                along = self.judge.colour.trained_on(np.array([seam.strips for seam in seams]))
+                self.judge, self._trained_on = replace(self.judge, colour=along), len(seams)
         return island.cluster()
 
 

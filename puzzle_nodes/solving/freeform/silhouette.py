@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Points, fixed_point, from_xy, smooth_closed
+from puzzle_nodes.model.geometry import (
+    SUBPIXEL_BITS,
+    Points,
+    fixed_point,
+    from_xy,
+    mirrored,
+    smooth_closed,
+)
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box
 
@@ -32,12 +39,12 @@ class Silhouette:
 
     @staticmethod
     def of(island: Cluster, pieces: Mapping[int, Piece], size: float) -> "Silhouette":
-        return Silhouette(
-            [
-                [pose.apply(ring[::3] / size) for ring in (pieces[n].outline, *pieces[n].holes)]
-                for n, pose in island.poses.items()
-            ]
-        )
+        shapes = []
+        for number, pose in island.poses.items():
+            rings = [ring[::3] / size for ring in (pieces[number].outline, *pieces[number].holes)]
+            face_down = number in island.mirrored
+            shapes.append([pose.apply(mirrored(ring) if face_down else ring) for ring in rings])
+        return Silhouette(shapes)
 
     def place(self, pixel: complex) -> complex:
         return pixel * PIXEL + self._box.low

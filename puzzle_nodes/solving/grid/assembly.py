@@ -1,23 +1,22 @@
 """Run a method, and hand its board on as clusters and matches, in which no side has a number."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.index import SideIndex
 from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Ints, Points
+from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.layout import Joint
-from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.match import Match
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.diagonals import diagonals
 from puzzle_nodes.solving.grid.doubts import find_doubts
@@ -31,23 +30,6 @@ from puzzle_nodes.solving.grid.twins.choice import choose_twins, places_of
 from puzzle_nodes.solving.verification import Priors
 
 
-@dataclass(frozen=True, eq=False)
-class Assembly:
-    """What the search found. None of it is verified. Pieces are named by id."""
-
-    clusters: list[Cluster]
-    priors: Priors
-    doubts: list[Joint]
-    twins: list[tuple[int, ...]]
-    refused: list[str]
-    sides: dict[int, Points]
-    """Each piece's, as they were last cut, in piece sizes."""
-    unmated: dict[int, int]
-    """How many of each piece's tabs and blanks have no mate."""
-    grid: tuple[int, int] | None
-    """From a hint."""
-
-
 def assemble(
     pieces: Sequence[Piece],
     progress: Progress,
@@ -56,10 +38,10 @@ def assemble(
     index: SideIndex | None,
     stages: Stage,
     give_up: Callable[[set[int]], bool] | None = None,
-    located: Mapping[int, Location] | None = None,
+    sources: Sequence[EvidenceSource] = (),
 ) -> Assembly:
     """`give_up` is told the pieces that loops join, if they are few. It may end the search."""
-    trainer = Trainer.of(pieces, index, located)
+    trainer = Trainer.of(pieces, index, sources)
     growth = BY_NAME[method](Problem(pieces, trainer, progress, stages, give_up))
     told_apart, refused = choose_twins(growth), take_hints(growth, hints)
     turned = settle_turns(growth)
@@ -76,8 +58,8 @@ def assemble(
         _clusters(board, evidence, ids),
         Priors(log_choices(board, evidence) + absence, unmated_share(board, evidence), shared),
         find_doubts(growth) if growth.stages else [],
-        list(map(tuple, twins.values())),
         refused,
+        list(map(tuple, twins.values())),
         dict(zip(ids.tolist(), evidence.sides.reshape(len(ids), 4, -1), strict=True)),
         dict(zip(ids.tolist(), unmated.reshape(-1, 4).sum(axis=1).tolist(), strict=True)),
         board.grid,

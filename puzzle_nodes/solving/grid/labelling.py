@@ -1,8 +1,7 @@
-"""Give verified clusters their rows and columns, and find their holes and what they lack."""
+"""Give verified clusters their rows and columns, and find their holes ."""
 
 import cmath
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,16 +9,12 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Flags, Points
-from puzzle_nodes.model.layout import Cell, Hole, Layout
+from puzzle_nodes.model.layout import Cell, Hole
 from puzzle_nodes.model.location import Bearings
-from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.solving.arrangement import layout_of, side_by_side
-from puzzle_nodes.solving.grid.assembly import Assembly
+from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.grid.board import CORNER_STEPS, STEPS
-from puzzle_nodes.solving.picture_frame import quarter_turns, with_single_pieces
-from puzzle_nodes.solving.reasons import counted, why_left_out
-from puzzle_nodes.solving.verification import Verified
+from puzzle_nodes.solving.picture_frame import quarter_turns
 
 _RECTANGLE = 2 / 3
 """An island that fills this much of its rectangle lacks the rest. Others are just ragged."""
@@ -28,32 +23,7 @@ _BORDER_SEEN = 0.7
 """Damage and wrong corners hide less than the rest of a border."""
 
 
-def grid_layout(
-    pieces: Sequence[Piece], found: Assembly, verified: Verified, bearings: Bearings
-) -> Layout:
-    size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
-    located = bearings.located
-    verified = with_single_pieces(verified, located)
-    upright = [_upright(each, bearings) if each.cells else each for each in verified.clusters]
-    islands = side_by_side(upright, by_id, size, located)
-    layout = layout_of(islands, size, located)
-    # One island's empty cell may be where the picture has another's piece.
-    places = np.array([pose.position for pose in layout.poses.values()])
-    holes = _holes_of(islands, found, size)
-    layout = replace(
-        layout,
-        holes=[h for h in holes if not located or np.abs(places - h.centre).min() > size / 2],
-        confidence=verified.confidence,
-        joints=verified.joints,
-        doubts=found.doubts,
-        twins=found.twins,
-        refused=found.refused,
-    )
-    layout = replace(layout, left_out=why_left_out(pieces, layout, verified.rejected, grid=True))
-    return replace(layout, shortfall=_shortfall(layout, found))
-
-
-def _upright(cluster: Cluster, bearings: Bearings) -> Cluster:
+def squared(cluster: Cluster, bearings: Bearings) -> Cluster:
     """Return a cluster level, and wider than tall unless its bearings say otherwise."""
     cells = np.array(list(cluster.cells.values()))
     level = _turned(cluster, int(np.ptp(cells.imag) > np.ptp(cells.real)))
@@ -69,60 +39,34 @@ def _turned(cluster: Cluster, quarters: int) -> Cluster:
     return cluster.moved(Pose(angle=-cmath.phase(across - 1j * up)))
 
 
-def _holes_of(islands: Sequence[Cluster], found: Assembly, size: float) -> list[Hole]:
-    """Return the empty cells of upright islands, and those of the pieces that lie face down."""
-    holes = []
-    for number, island in enumerate(islands):
-        if not island.cells:
-            continue
-        at, (across, up, origin) = {c: piece for piece, c in island.cells.items()}, _lattice(island)
-        empty = _empty_cells(np.array(list(at)), found.grid)
-        for cell in [*empty, *(island.cells[piece] for piece in sorted(island.mirrored))]:
-            # The outline is the neighbours' sides, and straight where there is no neighbour.
-            centre, stretches = origin + cell.real * across + cell.imag * up, []
-            for way, step in enumerate(STEPS):
-                if (piece := at.get(cell + step)) is not None:
-                    sides = island.poses[piece].apply(found.sides[piece])
-                    ways = (sides[:, -1] - sides[:, 0]) * 1j * step.conjugate()
-                    stretches.append(sides[ways.real.argmax(), ::-1])
-                elif cell + STEPS[way - 3] not in at:
-                    corner = CORNER_STEPS[way - 3] / 2
-                    stretches.append(np.array([centre + corner.real * across + corner.imag * up]))
-            place, outline = Cell(number, int(-cell.imag), int(cell.real)), np.hstack(stretches)
-            shape = tuple((outline * size).tolist())
-            holes.append(Hole(place, centre * size, shape, at.get(cell), number))
+def holes_in_grid(island: Cluster, number: int, found: Assembly, size: float) -> list[Hole]:
+    """Return an upright island's empty cells, and those of the pieces that lie face down."""
+    at, (across, up, origin) = {c: piece for piece, c in island.cells.items()}, _lattice(island)
+    empty, holes = _empty_cells(np.array(list(at)), found.grid), []
+    for cell in [*empty, *(island.cells[piece] for piece in sorted(island.mirrored))]:
+        # The outline is the neighbours' sides, and straight where there is no neighbour.
+        centre, stretches = origin + cell.real * across + cell.imag * up, []
+        for way, step in enumerate(STEPS):
+            if (piece := at.get(cell + step)) is not None:
+                sides = island.poses[piece].apply(found.sides[piece])
+                ways = (sides[:, -1] - sides[:, 0]) * 1j * step.conjugate()
+                stretches.append(sides[ways.real.argmax(), ::-1])
+            elif cell + STEPS[way - 3] not in at:
+                corner = CORNER_STEPS[way - 3] / 2
+                stretches.append(np.array([centre + corner.real * across + corner.imag * up]))
+        place, outline = Cell(number, int(-cell.imag), int(cell.real)), np.hstack(stretches)
+        shape = tuple((outline * size).tolist())
+        holes.append(Hole(place, centre * size, shape, at.get(cell), number))
     return holes
 
 
-def _shortfall(layout: Layout, found: Assembly) -> str:
-    """Return why a layout is not one whole puzzle, or nothing if it is."""
-    grids, holes, left_out = layout.grids(), len(layout.holes), len(layout.left_out)
+def lacks_border(found: Assembly) -> bool:
+    """Return whether pieces with four sides have too few straight ones to be a whole puzzle."""
+    if not found.sides:
+        return False
     tabbed = is_tabbed(describe(np.array(list(found.sides.values()))))
     # No rectangle of this many pieces has a shorter border than a square.
-    too_few = (~tabbed).sum() < _BORDER_SEEN * 4 * math.sqrt(len(tabbed))
-    alone = len(layout.poses) - len(layout.cells)
-    if not grids and not alone:
-        verdict = (
-            "is incomplete, with too little border" if too_few else "may be incomplete or unclear"
-        )
-        return f"no pieces fit together surely; the set {verdict}"
-    face_down = sum(hole.piece is not None for hole in layout.holes)
-    faults = counted(
-        (len(grids) if len(grids) > 1 else 0, "separate island"),
-        (alone, "single piece"),
-        (holes - face_down, "hole"),
-        (left_out - face_down, "unplaced piece"),
-        (face_down, "face-down piece"),
-    )
-    lacking = found.grid[0] * found.grid[1] - len(tabbed) if found.grid else 0
-    unmated = sum(found.unmated[piece] for piece in layout.poses)
-    if lacking > 0:
-        faults.append(f"the set is incomplete by {lacking:,}")
-    elif too_few or (len(grids) == 1 and (holes > left_out or (unmated > 1 and not left_out))):
-        faults.append("the set is incomplete")
-    elif len(grids) > 1 or unmated > 4 * holes + 1:
-        faults.append("the set may be incomplete, mixed or unclear")
-    return ", ".join(faults)
+    return bool((~tabbed).sum() < _BORDER_SEEN * 4 * math.sqrt(len(tabbed)))
 
 
 def _lattice(cluster: Cluster) -> list[complex]:

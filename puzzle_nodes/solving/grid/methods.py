@@ -6,9 +6,12 @@ from itertools import compress
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.colour import ColourEvidence
+from puzzle_nodes.matching.grid.evidence.sources import SideSources
 from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.twins import Twins, find_twins
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES
+from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.model.methods import METHODS
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
@@ -101,15 +104,26 @@ def _from_loops(problem: Problem, twins: Twins | None) -> Growth:
 def _from_twins(problem: Problem, twins: Twins) -> Growth | None:
     """Return a start in which every copy of the die is laid, if the die can be solved."""
     shapes, colour = twins.averaged(problem.trainer.shapes), problem.trainer.colour
-    averaged = Trainer(shapes, Index(shapes), None, np.zeros(len(shapes)))
+    averaged = Trainer(
+        shapes, Index(shapes), None, np.zeros(len(shapes)), SideSources.of((), shapes)
+    )
     die = _from_loops(replace(problem, trainer=averaged), None)
     die.settle()
-    board = lay_copies(die.board, twins, colour)
+
+    def laid_by(colour: ColourEvidence | None) -> Board:
+        def llr(sides: Ints, mates: Ints) -> Floats:
+            return problem.trainer.sources.llr(sides, mates) + (
+                colour.llr(sides, mates) if colour else 0
+            )
+
+        return lay_copies(die.board, twins, llr if colour else None)
+
+    board = laid_by(colour)
     if not len(board.joints()) or (colour and die.board.in_largest().mean() < _DIE_SOLVED):
         return None
     if colour:
         # Most of those joints are right, and show how the print runs on in this puzzle.
-        board = lay_copies(die.board, twins, colour.trained_on(board.joints()))
+        board = laid_by(colour.trained_on(board.joints()))
     # Each copy must prove itself on its own sides.
     growth = problem.growth(board, problem.trainer.trained_on(board.joints(), twins), twins)
     if twins.usual_copies > 2:

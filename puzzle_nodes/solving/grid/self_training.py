@@ -1,17 +1,18 @@
 """Self-training: find loops, fit the noise model to their joints, and look again."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.colour import ColourEvidence
+from puzzle_nodes.matching.evidence.colour_distance import colours_of
+from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.grid.descriptors import roughness, sides_of
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
-from puzzle_nodes.matching.grid.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
-from puzzle_nodes.matching.grid.evidence.picture import PictureEvidence
 from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
+from puzzle_nodes.matching.grid.evidence.sources import SideSources
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.evidence.tracing import mistraced
 from puzzle_nodes.matching.grid.index import Candidates, Index, SideIndex, ranks_of
@@ -19,7 +20,6 @@ from puzzle_nodes.matching.grid.noise_model import NoiseModel
 from puzzle_nodes.matching.grid.residuals import SeamDistance
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.solving.grid.beliefs import Beliefs, propagate
@@ -66,18 +66,20 @@ class Trainer:
     index: SideIndex
     colour: ColourEvidence | None
     mistraced: Floats
+    sources: SideSources
 
     @staticmethod
     def of(
         pieces: Sequence[Piece],
         index: SideIndex | None = None,
-        located: Mapping[int, Location] | None = None,
+        sources: Sequence[EvidenceSource] = (),
     ) -> "Trainer":
-        """`index` already holds these pieces. `located` are their places on the box's picture."""
+        """`index` already holds these pieces."""
         sides, colours = sides_of(pieces), colours_of(pieces)
-        picture = PictureEvidence(pieces, sides, located) if located else None
-        colour = colours and ColourEvidence(*colours, picture=picture)
-        return Trainer(sides, index or Index(sides), colour, mistraced(pieces))
+        colour = colours and ColourEvidence(*colours)
+        return Trainer(
+            sides, index or Index(sides), colour, mistraced(pieces), SideSources.of(sources, sides)
+        )
 
     @cached_property
     def _noise(self) -> NoiseModel:
@@ -96,7 +98,11 @@ class Trainer:
         if evidence.sides is self.shapes:
             return self
         return Trainer(
-            evidence.sides, Index(evidence.sides), evidence.colour, evidence.shape.mistraced
+            evidence.sides,
+            Index(evidence.sides),
+            evidence.colour,
+            evidence.shape.mistraced,
+            evidence.sources,
         )
 
     def untrained(self) -> Trained:
@@ -160,7 +166,10 @@ class Trainer:
             len(searched),
             self.mistraced,
         )
-        return Trained(Evidence(shapes, shape, corners, colour, np.full(len(shapes), -1)), nearest)
+        return Trained(
+            Evidence(shapes, shape, corners, colour, self.sources, np.full(len(shapes), -1)),
+            nearest,
+        )
 
 
 def _best_loops(total: int, nearest: Candidates, distance: SeamDistance) -> Ints:

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from puzzle_nodes.matching.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.descriptors import overwritten, side_numbers
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
 from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
+from puzzle_nodes.matching.grid.evidence.sources import SideSources
 from puzzle_nodes.matching.grid.index import Candidates, nearest_mates, ranks_of
 from puzzle_nodes.matching.grid.mahalanobis import Embedding
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
@@ -33,6 +34,7 @@ class Evidence:
     corners: CornerEvidence
     colour: ColourEvidence | None
     """None if no piece has a print."""
+    sources: SideSources
     confirmed: Ints
     """For each side, the mate that a person gave it, or -1."""
 
@@ -44,9 +46,15 @@ class Evidence:
         """Return the evidence that each side joins the mate at the same place."""
         total = _CONFIRMED * (self.confirmed[sides] == mates)
         total += self.shape.llr(sides, mates) + self.corners.llr(sides, mates)
-        total += self.colour.llr(sides, mates) if self.colour else 0
+        total += self.beyond_shape(sides, mates)
         # Two straight sides may be any two stretches of the border.
         return np.where(self.straight[sides] & self.straight[mates], 0, total)
+
+    def beyond_shape(self, sides: Ints, mates: Ints) -> Floats:
+        """Return the part of it that can tell twins apart."""
+        return self.sources.llr(sides, mates) + (
+            self.colour.llr(sides, mates) if self.colour else 0
+        )
 
     def embedding(self, sides: Ints) -> Embedding:
         """Return sides as points whose squared distance is, roughly, the same sum negated.
@@ -62,16 +70,16 @@ class Evidence:
         )
 
     def shortlist(self, candidates: Candidates) -> tuple[Ints, Floats]:
-        """Return the likelier (n, 2) joints that shape or colour proposes, and their LLRs."""
+        """Return the likelier (n, 2) joints that any source proposes, and their LLRs."""
         sides, count = candidates.sides, candidates.mates.shape[1]
+        mates = [candidates.mates]
         if self.colour and len(sides):
             nearest = nearest_mates(self.embedding(sides), sides, count)
-            more = [candidates.mates, np.where(nearest < 0, -1, sides[nearest])]
-            if self.colour.picture:
-                named = self.colour.picture.mates[sides, None]
-                more.append(np.where(np.isin(named, sides), named, -1))
-            candidates = replace(candidates, mates=np.hstack(more))
-        joints = candidates.joints()
+            mates.append(np.where(nearest < 0, -1, sides[nearest]))
+        if self.sources.sources:
+            named = self.sources.mates[sides, None]
+            mates.append(np.where(np.isin(named, sides), named, -1))
+        joints = replace(candidates, mates=np.hstack(mates)).joints()
         llrs = self.llr(*joints.T)
         joints, llrs = joints[llrs > 0], llrs[llrs > 0]
         kept = ranks_of(joints, llrs).min(axis=1) < _KEPT
@@ -89,6 +97,7 @@ class Evidence:
             self.shape.recut(sides, shapes, like.ravel()),
             self.corners.recut(sides, shapes),
             self.colour and self.colour.without(sides),
+            self.sources.without(sides),
             overwritten(self.confirmed, sides, -1),
         )
 

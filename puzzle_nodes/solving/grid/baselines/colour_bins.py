@@ -65,7 +65,7 @@ def colour_bins(pieces: Sequence[Piece], sides: Points, progress: Progress) -> B
         raise BadInput("the method colour-bins needs printed pieces, and these are blank")
     rows, bins = np.zeros((len(sides), COLOUR_POINTS, 3), np.int16), np.full(len(pieces), -1)
     for number, piece in enumerate(pieces):
-        if piece.colours is not None:
+        if piece.colours is not None and piece.sides is not None:
             near, far = np.moveaxis(piece.colours.astype(np.int16), 2, 0)
             rows[4 * number : 4 * number + 4] = near + (near - far) // _ONWARD
             bins[number] = bin_of(piece)

@@ -71,7 +71,7 @@ def _colour_llr(evidence: Evidence, walls: Ints, piece: int, sides: Points) -> f
     """Return the evidence of the print, along the sides that are still much as they were read."""
     moved = np.abs(sides[:, None] - evidence.sides[4 * piece : 4 * piece + 4]).mean(axis=2)
     same, own = (moved.min(axis=1) < 2 / COLOUR_POINTS) & (walls >= 0), moved.argmin(axis=1)
-    return evidence.colour.llr(walls[same], 4 * piece + own[same]).sum() if evidence.colour else 0
+    return float(evidence.beyond_shape(walls[same], 4 * piece + own[same]).sum())
 
 
 def _log_p(misfit: float, strangers: Floats, among: int) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
+from puzzle_nodes.matching.grid.evidence.sources import SideLlr
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
@@ -23,7 +23,7 @@ _CAUTION = 0.5
 """A patch needs this much more for each unit of the logarithm of its size, as more is at stake."""
 
 
-def sort_copies(copies: Ints, joints: Ints, colour: ColourEvidence) -> Ints:
+def sort_copies(copies: Ints, joints: Ints, by_print: SideLlr) -> Ints:
     """Return the copies of each shape in such an order that each column shows one picture.
 
     `copies` has a row for each shape, of the sides that are its first, padded with -1. `joints`
@@ -36,7 +36,7 @@ def sort_copies(copies: Ints, joints: Ints, colour: ColourEvidence) -> Ints:
         np.where(copies[s // 4] < 0, -1, next_side(copies[s // 4], s[:, None])) for s in joints.T
     ]
     sides, mates = np.broadcast_arrays(ends[0][:, :, None], ends[1][:, None, :])
-    llrs = colour.llr(sides, mates) * (sides >= 0) * (mates >= 0)
+    llrs = by_print(sides, mates) * (sides >= 0) * (mates >= 0)
     seams: dict[int, dict[int, Floats]] = defaultdict(dict)
     members, copies = {shape: [shape] for shape in range(len(copies))}, copies.copy()
     queue: list[tuple[float, int, int, int, Floats]] = []
@@ -82,8 +82,8 @@ def places_of(board: Board, twins: Twins) -> Ints:
 
 def choose_twins(growth: Growth) -> Flags:
     """Swap twins while that suits their neighbours' print. Return the sure pieces."""
-    board, twins, colour = growth.board, growth.twins, growth.evidence.colour
-    if not colour or not twins.twinned.any():
+    board, twins, by_print = growth.board, growth.twins, growth.evidence.beyond_shape
+    if not growth.evidence.colour or not twins.twinned.any():
         return np.zeros(len(board.cluster), bool)
     groups = defaultdict(list)
     for piece in np.flatnonzero(twins.twinned).tolist():
@@ -93,7 +93,7 @@ def choose_twins(growth: Growth) -> Flags:
     for _ in range(_ROUNDS):
         walls = board.mate[turned]
         now, then = (
-            (colour.llr(own, walls) * (walls >= 0)).sum(axis=(1, 2))
+            (by_print(own, walls) * (walls >= 0)).sum(axis=(1, 2))
             for own in (turned, turned[:, ::-1])
         )
         touched: set[int] = set()
@@ -105,12 +105,12 @@ def choose_twins(growth: Growth) -> Flags:
             break
     prune(board, growth.evidence)
     # A piece with no known twin is in the right copy if its print runs on.
-    llrs = colour.llr(np.arange(len(board.mate)), board.mate) * (board.mate >= 0)
+    llrs = by_print(np.arange(len(board.mate)), board.mate) * (board.mate >= 0)
     sure = twins.twinned | (llrs.reshape(-1, 4).sum(axis=1) > LEAD)
-    return np.asarray(sure & _held_by_print(board, colour, turned))
+    return np.asarray(sure & _held_by_print(board, by_print, turned))
 
 
-def _held_by_print(board: Board, colour: ColourEvidence, twin_sides: Ints) -> Flags:
+def _held_by_print(board: Board, by_print: SideLlr, twin_sides: Ints) -> Flags:
     """Return the pieces that are in no patch that could change places with its twin.
 
     `twin_sides` has the (n, 2, 4) like sides of each pair of twins. Such a change costs only what
@@ -118,7 +118,7 @@ def _held_by_print(board: Board, colour: ColourEvidence, twin_sides: Ints) -> Fl
     """
     walls, losses = board.mate[twin_sides], np.full(len(board.mate), np.inf)
     now, then = (
-        (colour.llr(own, walls) * (walls >= 0)).sum(axis=1)
+        (by_print(own, walls) * (walls >= 0)).sum(axis=1)
         for own in (twin_sides, twin_sides[:, ::-1])
     )
     np.minimum.at(losses, twin_sides, (now - then)[:, None])

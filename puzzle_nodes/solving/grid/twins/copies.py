@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side
-from puzzle_nodes.matching.grid.evidence.colour import ColourEvidence
+from puzzle_nodes.matching.grid.evidence.sources import SideLlr
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
@@ -18,7 +18,7 @@ from puzzle_nodes.solving.odds import LEAD
 _NEVER = -50.0
 
 
-def lay_copies(die: Board, twins: Twins, colour: ColourEvidence | None) -> Board:
+def lay_copies(die: Board, twins: Twins, by_print: SideLlr | None) -> Board:
     """Return a board with each cluster of shapes laid once for each copy of those shapes.
 
     The copies are left to meet at their seams as any other clusters do.
@@ -33,7 +33,7 @@ def lay_copies(die: Board, twins: Twins, colour: ColourEvidence | None) -> Board
     if twins.usual_copies > 2:
         # A shape with fewer copies may be a seam's or the border's, so its place is still open.
         joints = joints[(copies[joints // 4] == twins.usual_copies).all(axis=1)]
-    for copy in (sort_copies(laid, joints, colour) if colour else laid).T:
+    for copy in (sort_copies(laid, joints, by_print) if by_print else laid).T:
         both = joints[(copy[joints // 4] >= 0).all(axis=1)]
         board.join(next_side(copy[both // 4], both))
     return board

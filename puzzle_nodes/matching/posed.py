@@ -53,6 +53,11 @@ class Posed:
         position = (self.position - frames.position) / frames.rotation
         return Posed(self.piece, self.rotation / frames.rotation, position)
 
+    def carried_by(self, frames: "Posed") -> "Posed":
+        """Undo `seen_from`."""
+        position = self.position * frames.rotation + frames.position
+        return Posed(self.piece, self.rotation * frames.rotation, position)
+
     def distinct(self) -> Flags:
         """Return which do not repeat an earlier one."""
         places = np.column_stack([self.piece, to_xy(self.rotation), to_xy(self.position)])

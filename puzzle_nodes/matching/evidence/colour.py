@@ -10,9 +10,7 @@ import math
 
 import numpy as np
 
-from puzzle_nodes.matching.grid.descriptors import overwritten
-from puzzle_nodes.matching.grid.evidence.colour_distance import embed_colours
-from puzzle_nodes.matching.grid.evidence.picture import PictureEvidence
+from puzzle_nodes.matching.evidence.colour_distance import colour_metric, embed_colours
 from puzzle_nodes.matching.nearest import as_keys, as_queries
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES, PRIOR_COUNT
 from puzzle_nodes.model.geometry import Flags, Floats, Ints
@@ -40,35 +38,54 @@ class ColourEvidence:
         colours: Floats,
         known: Flags,
         joints: Ints | None = None,
-        picture: PictureEvidence | None = None,
+        strangers: Ints | None = None,
     ) -> None:
         """`colours` and `known` are as `colours_of` gives them. `joints` are taken to be true.
 
-        What the box's `picture` says of the print is added to what the cut's two sides do.
+        A side is any strip of print. Each is ranked against `strangers`, or else a sample of all.
         """
-        self._colours, self.known, self.picture = colours, known, picture
+        self._colours, self.known = colours, known
         joints = np.zeros((0, 2), int) if joints is None else joints[known[joints].all(axis=1)]
-        trained = len(joints) >= FEWEST_SAMPLES
-        self._own, self._facing = embed_colours(colours, joints if trained else None)
-        self._rank_strangers(np.flatnonzero(known))
+        trained, sides = len(joints) >= FEWEST_SAMPLES, np.flatnonzero(known)
+        self._metric = colour_metric(colours, joints if trained else None)
+        self._own, self._facing = embed_colours(colours, self._metric)
+        if strangers is None:
+            strangers = np.random.default_rng(0).permutation(sides)[:_STRANGERS]
+        ranks = np.geomspace(min(3, len(strangers) - 1), len(strangers), 9)
+        self._ranks, self._keys = np.unique(ranks.astype(int)), as_keys(self._facing[strangers]).T
+        self._shares, self._usual_span = np.log(self._ranks / len(strangers)), 0.0
+        self._rank(sides)
         usual = self._costs(*joints.T) if trained else np.exp(self._logs[known, 0])
         self._usual_cost, self._llrs = float(np.median(usual)), _tabulate(self._log_p(*joints.T))
         self._llrs[self._llrs < 0] *= min(1, known.sum() / _ENOUGH_STRANGERS)
 
     def trained_on(self, joints: Ints) -> "ColourEvidence":
-        return ColourEvidence(self._colours, self.known, joints, self.picture)
+        return ColourEvidence(self._colours, self.known, joints)
 
     def without(self, sides: Ints) -> "ColourEvidence":
         """Return the evidence that knows nothing of these sides, which were cut anew."""
         new = copy.copy(self)
-        new.known = overwritten(self.known, sides, False)
-        new.picture = self.picture and self.picture.without(sides)
+        new.known = np.zeros(max(len(self.known), sides.max(initial=0) + 1), bool)
+        new.known[: len(self.known)] = self.known
+        new.known[sides] = False
         return new
 
     def llr(self, sides: Ints, mates: Ints) -> Floats:
         known, llr = self.known[sides] & self.known[mates], np.zeros(sides.shape)
         llr[known] = np.interp(self._log_p(sides[known], mates[known]), _LOG_P, self._llrs)
-        return llr + self.picture.llr(sides, mates) if self.picture else llr
+        return llr
+
+    def llr_of(self, colours: Floats, mates: Floats) -> Floats:
+        """Return the evidence for pairs of other strips than those that it was made from."""
+        new, count = copy.copy(self), colours.shape[1]
+        new._own, new._facing = embed_colours(np.hstack([colours, mates]), self._metric)
+        new._rank(np.arange(2 * count))
+        log_p = new._log_p(np.arange(count), count + np.arange(count))
+        return np.asarray(np.interp(log_p, _LOG_P, self._llrs))
+
+    def embedded(self, colours: Floats) -> list[Floats]:
+        """Return other strips as points, and as their mates see them, which lie about one apart."""
+        return [each / self._usual_cost**0.5 for each in embed_colours(colours, self._metric)]
 
     def embedding(self, sides: Ints, usual_cost: float) -> tuple[Floats, Floats]:
         """Return sides as points, and as their mates see them, for mates to have this cost."""
@@ -85,18 +102,17 @@ class ColourEvidence:
         logs = np.log(self._costs(sides, mates))
         return (self._share(sides, logs) + self._share(mates, logs)) / 2
 
-    def _rank_strangers(self, sides: Ints) -> None:
+    def _rank(self, sides: Ints) -> None:
         """Keep each side's log cost at a few ranks. The very first may be its mate's."""
-        strangers = np.random.default_rng(0).permutation(sides)[:_STRANGERS]
-        ranks = np.unique(np.geomspace(min(3, len(strangers) - 1), len(strangers), 9).astype(int))
-        self._shares, keys = np.log(ranks / len(strangers)), as_keys(self._facing[strangers]).T
+        ranks = self._ranks
         self._logs = np.zeros((len(self._own), len(ranks)), np.float32)
         for some in np.array_split(sides, 1 + len(sides) // 512):
-            costs = np.sort(as_queries(self._own[some]) @ keys, axis=1)[:, ranks - 1]
+            costs = np.sort(as_queries(self._own[some]) @ self._keys, axis=1)[:, ranks - 1]
             self._logs[some] = np.log(costs.clip(1e-6)) + 1e-3 * np.arange(len(ranks))
         reach = min(2, len(ranks) - 1)
         spans = self._logs[:, reach] - self._logs[:, 0]
-        spans = (spans + np.median(spans[sides])) / 2
+        self._usual_span = self._usual_span or float(np.median(spans[sides]))
+        spans = (spans + self._usual_span) / 2
         self._thinning = np.minimum((self._shares[reach] - self._shares[0]) / spans, _STEEPEST)
 
     def _share(self, sides: Ints, logs: Floats) -> Floats:

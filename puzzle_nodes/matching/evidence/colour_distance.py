@@ -1,4 +1,4 @@
-"""The Mahalanobis distance between the colours along two sides.
+"""The Mahalanobis distance between the colours along two strips, such as two sides.
 
 Colour runs on across a cut, but for the light, the crushed edge and the gap between the two
 readings. Each DCT term along the side is whitened by what true mates show, which also finds the
@@ -6,6 +6,7 @@ best way to carry the two depths forward to the cut.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from puzzle_nodes.model.piece import Outlined
 
 _DCT_TERMS = 20
 _VALUES = COLOURS_SHAPE[2] * COLOURS_SHAPE[3]
+_REVERSED = (-1) ** np.arange(_DCT_TERMS, dtype=np.float32)[:, None, None]
 
 _USUAL_NOISE = np.multiply.outer(
     1 + 6 / (1 + np.arange(_DCT_TERMS)), np.kron([[1.0, 0.8], [0.8, 1.5]], np.diag([4.0, 1, 1]))
@@ -27,21 +29,28 @@ def colours_of(pieces: Sequence[Outlined]) -> tuple[Floats, Flags] | None:
     """Return the (terms, 4n, values) colours of all sides and which are known, or None if blank."""
     if not are_printed(pieces):
         return None
-    known = np.repeat([piece.colours is not None for piece in pieces], 4)
-    seen = np.array([piece.colours for piece in pieces if piece.colours is not None])
-    values = (seen @ OPPONENTS.T.astype(np.float32)).reshape(-1, COLOUR_POINTS, _VALUES)
-    basis = dct_basis(COLOUR_POINTS, _DCT_TERMS).T.astype(np.float32)
+    cornered = [piece.colours is not None and piece.sides is not None for piece in pieces]
+    if not any(cornered):
+        return None
+    seen = np.array([piece.colours for piece in compress(pieces, cornered)], np.float32)
+    seen, known = seen.reshape(-1, *COLOURS_SHAPE[1:]), np.repeat(cornered, 4)
     colours = np.zeros((_DCT_TERMS, len(known), _VALUES), np.float32)
-    colours[:, known] = (basis @ (values - values.mean(axis=(0, 1)))).swapaxes(0, 1)
+    colours[:, known] = terms_of(seen - seen.mean(axis=(0, 1)))
     return colours, known
 
 
-def embed_colours(colours: Floats, joints: Ints | None) -> tuple[Floats, Floats]:
-    """Return each side as a point, and as its mate sees it. The metric is fitted to any joints."""
-    facing = colours * (-1) ** np.arange(_DCT_TERMS, dtype=np.float32)[:, None, None]
+def terms_of(strips: Floats) -> Floats:
+    """Return the (terms, n, values) DCT of the (n, points, depths, 3) colours of n strips."""
+    values = (strips @ OPPONENTS.T.astype(np.float32)).reshape(-1, COLOUR_POINTS, _VALUES)
+    basis = dct_basis(COLOUR_POINTS, _DCT_TERMS).T.astype(np.float32)
+    return np.asarray((basis @ values).swapaxes(0, 1))
+
+
+def colour_metric(colours: Floats, joints: Ints | None) -> Floats:
+    """Return the weights of each term, which are fitted to any joints."""
     weights = whitening(_USUAL_NOISE)
     if joints is not None:
-        differences = colours[:, joints[:, 0]] - facing[:, joints[:, 1]]
+        differences = colours[:, joints[:, 0]] - _REVERSED * colours[:, joints[:, 1]]
         white = whitening(robust_moments(differences, _USUAL_NOISE)[1] / 2)
         # An axis along which all sides are alike, to within the noise, would add only noise.
         spread = colours @ white.astype(np.float32)
@@ -49,5 +58,10 @@ def embed_colours(colours: Floats, joints: Ints | None) -> tuple[Floats, Floats]
         variety, axes = np.linalg.eigh(spread.swapaxes(1, 2) @ spread / spread.shape[1])
         useful = np.maximum(variety / variety.min(axis=1).mean() - 1, 0.02)
         weights = white @ axes * np.sqrt(useful / (useful + 1))[:, None]
-    own, facing = (np.hstack([*each @ weights.astype(np.float32)]) for each in (colours, facing))
+    return weights.astype(np.float32)
+
+
+def embed_colours(colours: Floats, metric: Floats) -> tuple[Floats, Floats]:
+    """Return each strip as a point, and as its mate sees it."""
+    own, facing = (np.hstack([*each @ metric]) for each in (colours, _REVERSED * colours))
     return own, facing

@@ -1,0 +1,1 @@
+"""The evidence that serves every cut, whichever index proposed the match."""

@@ -1,0 +1,13 @@
+"""The sources of evidence from beyond the two edges of a seam. A new one is listed here."""
+
+from collections.abc import Mapping, Sequence
+
+from puzzle_nodes.matching.evidence.picture import PictureEvidence
+from puzzle_nodes.matching.evidence.source import EvidenceSource
+from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.piece import Piece
+
+
+def sources_for(pieces: Sequence[Piece], located: Mapping[int, Location]) -> list[EvidenceSource]:
+    """Return those that know anything of these pieces. Every search adds up their LLRs."""
+    return [PictureEvidence(pieces, located)] if located else []
