@@ -6,7 +6,7 @@ from pathlib import Path
 
 from puzzle_nodes.matching.association.by_appearance import by_appearance
 from puzzle_nodes.matching.association.by_position import by_camera_position
-from puzzle_nodes.matching.freeform.group_scale import with_groups_to_scale
+from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
 from puzzle_nodes.matching.grid.scales import to_one_scale
 from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.piece import Track
@@ -38,7 +38,7 @@ def associate(
         problems = [line for line in reading.problems if not line.endswith(CUT_BY_FRAME)]
     else:
         tracks, problems = by_appearance(reading.pieces), reading.problems
-    tracks = with_groups_to_scale(list(map(fused, tracks)))
+    tracks = with_outlines_to_scale(list(map(fused, tracks)))
     if not fronts:
         return tracks, problems
 

@@ -11,7 +11,7 @@ from benchmarks.built import score_built
 from benchmarks.pose_scoring import score_poses
 from benchmarks.tilings import Tiling, TruePose, outlined_tiling
 from puzzle_nodes.api import Hint, solve
-from puzzle_nodes.matching.freeform.group_scale import with_groups_to_scale
+from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
 from puzzle_nodes.model.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS
 from puzzle_nodes.model.piece import as_pieces, typical_size
@@ -188,7 +188,7 @@ def test_loose_pieces_go_into_a_built_part_of_another_scale(cut):
     tiling = outlined_tiling(100, 0, cut, "--built", 0.85, "--strangers", 3)
     *loose, built = tiling.pieces
     far = replace(built.resized(0.4), pitch=built.pitch * 0.4 * 1.2)
-    pieces = [track[0] for track in with_groups_to_scale([(seen,) for seen in (*loose, far)])]
+    pieces = [track[0] for track in with_outlines_to_scale([(seen,) for seen in (*loose, far)])]
     assert pieces[-1].scale == pytest.approx(1, abs=0.005)
     score = score_built(solve(pieces), tiling.truth)
     assert (score.wrong, score.left_out, score.strangers_placed) == (0, 0, 0)

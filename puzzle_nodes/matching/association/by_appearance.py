@@ -9,13 +9,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from puzzle_nodes.matching.association.by_outline import outlines_alike
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
 from puzzle_nodes.matching.grid.look_alikes import look_alikes
 from puzzle_nodes.matching.grid.scales import to_one_scale
 from puzzle_nodes.model.colours import are_printed
-from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
 from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Track
+from puzzle_nodes.model.piece import Track, look_like_a_grid
 
 _DRIFT, _SAME_TURN = 0.06, 0.1
 """Where two pictures overlap, a piece is where another puts it to within this share of their
@@ -24,6 +25,8 @@ distance, and is turned alike to within this many radians."""
 _MOSTLY = 0.6
 """The share of the pieces in an overlap that must be found in both pictures."""
 
+_FEWEST_REPEATS = 5
+
 
 def by_appearance(observations: Sequence[Observation]) -> list[Track]:
     """Return the tracks in several pictures, at one scale. Each begins with its first sighting."""
@@ -31,18 +34,44 @@ def by_appearance(observations: Sequence[Observation]) -> list[Track]:
     scaled = to_one_scale(observations)
     if len(names) < 2 or (len(names) == len(observations) and not are_printed(observations)):
         return [(seen,) for seen in scaled]
-    pairs, turns, same_shape, same_print = look_alikes(scaled, picture)
+    pairs, turns, same_shape, same_print = _alike(scaled, picture)
     centres = np.array([seen.seen_at for seen in observations])
     sizes, links = np.array([seen.size for seen in observations]), [pairs[same_print]]
-    cornered, between = np.array([seen.sides is not None for seen in scaled]), defaultdict(list)
+    loose, between = np.array([not seen.is_group for seen in scaled]), defaultdict(list)
     for pair in np.flatnonzero(same_shape).tolist():
         between[tuple(picture[pairs[pair]])].append(pair)
     for pictures, some in between.items():
         if len(some) > 1:
-            members = [np.flatnonzero((picture == each) & cornered) for each in pictures]
+            members = [np.flatnonzero((picture == each) & loose) for each in pictures]
             moves = turns[some] * sizes[pairs[some, 1]] / sizes[pairs[some, 0]]
+            links.append(_repeated(pairs[some], same_print[some], pairs[same_print]))
             links.append(_overlap(pairs[some], moves, members, centres, sizes))
     return tracks_of(scaled, np.concatenate(links))
+
+
+def _alike(pieces: Sequence[Observation], picture: Ints) -> tuple[Ints, Points, Flags, Flags]:
+    """Sides find a grid's repeats quickly. Outlines find the rest, whose corners are in doubt."""
+    by_sides = look_alikes(pieces, picture)
+    if all(seen.is_group for seen in pieces) or (
+        look_like_a_grid(pieces) and not by_sides[3].any()
+    ):
+        return by_sides
+    both = zip(by_sides, outlines_alike(pieces, picture), strict=True)
+    pairs, turns, same_shape, same_print = (np.concatenate(each) for each in both)
+    order = np.lexsort((same_shape, same_print))[::-1]
+    once = order[np.unique(pairs[order], axis=0, return_index=True)[1]]
+    return pairs[once], turns[once], same_shape[once], same_print[once]
+
+
+def _repeated(pairs: Ints, same_print: Flags, known: Ints) -> Ints:
+    """Return the plain pairs among two pictures' look-alikes, if most of them have one print.
+
+    Twins have other prints, so these two pictures show the same pieces. `known` are linked already.
+    """
+    if same_print.sum() < max(_FEWEST_REPEATS, _MOSTLY * len(pairs)):
+        return pairs[:0]
+    rest = pairs[~np.isin(pairs, known).any(axis=1)]
+    return np.asarray(rest[(np.bincount(rest.ravel())[rest] == 1).all(axis=1)])
 
 
 def _overlap(

@@ -10,7 +10,7 @@ from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
 from puzzle_nodes.matching.hashing import HASH_ABOVE, hashed_nearest
 from puzzle_nodes.matching.nearest import nearest
 from puzzle_nodes.model.colours import COLOURS_SHAPE, are_printed
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, fit_rigid, unit
+from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints, Points, fit_rigid, unit
 from puzzle_nodes.model.piece import Outlined
 
 SAME_SHAPE = 0.025
@@ -19,7 +19,7 @@ SAME_SHAPE = 0.025
 _NEAR_SHAPE = 0.04
 """Print hides parts of an outline, so where it names a piece, the shape need only be this near."""
 
-_SAME_PRINT = 0.35
+SAME_PRINT = 0.35
 """Two pictures of one piece differ by less than this share of its pattern."""
 
 _LEVEL_WEIGHT = 0.2
@@ -60,6 +60,24 @@ def _signatures(sides: Points) -> Floats:
     return np.hstack([points.real, points.imag]).astype(np.float32)
 
 
+def _patterns(rims: Floats) -> tuple[Floats, Floats]:
+    """Return (n, points, 3) colours, scaled so that distance is RMS, and each rim's strength."""
+    levels = rims.mean(axis=1, keepdims=True)
+    strength = np.sqrt(((rims - levels) ** 2).mean(axis=(1, 2)))
+    return (rims - (1 - _LEVEL_WEIGHT) * levels) / np.sqrt(rims[0].size), strength
+
+
+def _relative(gaps: Floats, strength: Floats) -> Floats:
+    return np.asarray(np.hypot(gaps, _GRAIN) / (strength + 1e-6))
+
+
+def print_difference(rim: Image, other: Image) -> float:
+    """As `Prints.differences`, for the colours of two pieces at the same (points, 3) places."""
+    pairs = np.array([rim, other], np.float32).reshape(2, -1, 2, 3).mean(axis=2)
+    points, strength = _patterns(pairs)
+    return float(_relative(np.asarray(np.linalg.norm(points[0] - points[1])), strength.min()))
+
+
 class Prints:
     """The print around the edges of some pieces, in a form that hardly depends on the light."""
 
@@ -67,10 +85,8 @@ class Prints:
         self._pieces, blank = pieces, np.zeros(COLOURS_SHAPE, np.uint8)
         colours = np.array([blank if piece.colours is None else piece.colours for piece in pieces])
         rims = colours[:, :, :, -1].reshape(len(pieces), 4, -1, 2, 3).mean(axis=3, dtype=np.float32)
-        levels = rims.mean(axis=(1, 2), keepdims=True)
-        self._strength = np.sqrt(((rims - levels) ** 2).mean(axis=(1, 2, 3)))
-        points = (rims - (1 - _LEVEL_WEIGHT) * levels) / np.sqrt(rims[0].size)
-        turned = [np.roll(points, -turn, axis=1) for turn in range(4)]
+        points, self._strength = _patterns(rims.reshape(len(pieces), -1, 3))
+        turned = [np.roll(points.reshape(rims.shape), -turn, axis=1) for turn in range(4)]
         self._points = np.stack(turned, axis=1).reshape(4 * len(pieces), -1)
 
     def most_alike(self, queries: "Prints") -> Ints:
@@ -84,7 +100,7 @@ class Prints:
         """
         gaps = np.linalg.norm(self._points[sides] - queries._points[4 * pieces], axis=-1)
         strength = np.minimum(self._strength[sides // 4], queries._strength[pieces])
-        return np.asarray(np.hypot(gaps, _GRAIN) / (strength + 1e-6))
+        return _relative(gaps, strength)
 
     def identify(self, seen: Sequence[Outlined], ratio: float) -> dict[int, tuple[int, float]]:
         """Return the known piece, and the turn onto it, for those that pass this ratio test."""
@@ -125,5 +141,5 @@ def look_alikes(pieces: Sequence[Outlined], picture: Ints) -> tuple[Ints, Points
     turns, shifts = fit_rigid(own, other)
     misfits = np.sqrt((np.abs(own * turns[:, None] + shifts[:, None] - other) ** 2).mean(axis=1))
     same_print = misfits < _NEAR_SHAPE
-    same_print &= prints.differences(earlier, prints, later) < _SAME_PRINT if prints else False
+    same_print &= prints.differences(earlier, prints, later) < SAME_PRINT if prints else False
     return sound[np.stack([later, earlier // 4], axis=1)], turns, misfits < SAME_SHAPE, same_print

@@ -26,6 +26,9 @@ _WORSE = 1.1
 
 _MOST_GROWTH = 4
 
+_FOLLOWED = 0.6
+"""A curve follows a line along this share of it. The tips of a row of tabs touch one for less."""
+
 
 @dataclass(frozen=True, eq=False)
 class Rectification:
@@ -125,7 +128,9 @@ def corners_of_quadrilateral(curve: Points, on_frame: Points | None = None) -> P
             return None
         fit = cv2.fitLine(to_xy(curve[near]).astype(np.float32), cv2.DIST_HUBER, 1, 0.001, 0.001)
         way, point = from_xy(fit.reshape(2, 2))
-        if np.median(np.abs(((curve[near] - point) * way.conjugate()).imag)) > 0.003 * length:
+        on_line = np.abs(((curve[near] - point) * way.conjugate()).imag) < 0.003 * length
+        followed = np.histogram(local.real[near][on_line], 20, (0.08, 0.92))[0] > 0
+        if on_line.mean() < 0.5 or followed.mean() < _FOLLOWED:
             return None
         lines.append((point, way))
     points, ways = np.array(lines).T
