@@ -74,9 +74,12 @@ class CornerEvidence:
         return self._of_turn(self.excess[sides].sum(axis=-1), 4)
 
     def recut(self, sides: Ints, shapes: Points) -> "CornerEvidence":
-        straight = overwritten(self.straight, sides, is_straight(describe(shapes)))
+        descriptors = describe(shapes)
+        straight = overwritten(self.straight, sides, is_straight(descriptors))
         excess = overwritten(self.excess, sides, corner_excess(shapes))
-        maybe = overwritten(self.maybe_straight, sides, 0)
+        # A corner that no wall shows is a guess, and that of a rounded piece is not on its outline.
+        plain = ~is_tabbed(descriptors) & ~straight[sides]
+        maybe = overwritten(self.maybe_straight, sides, _ROUNDED * plain)
         return replace(self, straight=straight, excess=excess, maybe_straight=maybe)
 
     def _of_turn(self, error: Floats, corners: int) -> Floats:

@@ -38,8 +38,9 @@ def recut(
     cuts = []
     for hole, shortlist in enumerate(loose[np.argsort(misfit)[:, :_SHORTLIST]].tolist()):
         for piece in shortlist:
-            corners = _corners(evidence, walls[hole], piece, windows[piece])
-            if (sides := cut_sides(pieces[piece].outline / size, corners)) is not None:
+            outline = pieces[piece].outline / size
+            corners = _corners(evidence, walls[hole], piece, outline, windows[piece])
+            if (sides := cut_sides(outline, corners)) is not None:
                 cuts.append((hole, piece, sides))
     if not cuts:
         return []
@@ -50,7 +51,9 @@ def recut(
     return [Placement(h, n, llr, sides=s) for (h, n, s), llr in zip(cuts, llrs, strict=True)]
 
 
-def _corners(evidence: Evidence, walls: Ints, piece: int, windows: Points) -> Points:
+def _corners(
+    evidence: Evidence, walls: Ints, piece: int, outline: Points, windows: Points
+) -> Points:
     """Return a piece's corners, in the order of the walls."""
     shaped = np.flatnonzero((walls >= 0) & ~evidence.straight[walls])
     sides, old = evidence.sides[walls[shaped]], evidence.sides[4 * piece : 4 * piece + 4, 0]
@@ -60,7 +63,10 @@ def _corners(evidence: Evidence, walls: Ints, piece: int, windows: Points) -> Po
     np.add.at(total, ends, sides[:, [-1, 0]] * rotation[:, None] + shift[:, None])
     votes = np.bincount(ends.ravel(), minlength=4)
     corners = total / np.maximum(votes, 1)
-    corners = np.where(votes, corners, -np.roll(corners, 2))  # across the centroid
+    # One that no wall reaches completes a parallelogram, or else lies across the centroid.
+    beside = np.roll(corners, 1) + np.roll(corners, -1) if np.count_nonzero(votes) == 3 else 0
+    guesses = beside - np.roll(corners, 2)
+    corners = np.where(votes, corners, outline[np.abs(outline - guesses[:, None]).argmin(axis=1)])
     # A corner that vision found is the more exact, unless the walls speak against it.
     nearest = old[np.abs(old - corners[:, None]).argmin(axis=1)]
     agreed = (np.abs(nearest - corners) < _SAME_CORNER) | (votes == 0)
