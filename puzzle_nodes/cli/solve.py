@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -49,10 +50,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--topic", default="", help="of a ROS 2 bag that has several cameras")
     add_method(parser)
+    parser.add_argument(
+        "--debug", type=Path, metavar="DIR", help="write each stage's picture, counts and time here"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder
+    from puzzle_nodes.model.stages import finished
     from puzzle_nodes.project.project_file import PROJECT
     from puzzle_nodes.report.solution import GUIDE, PICTURE, SOLUTION
 
@@ -61,7 +66,7 @@ def run(options: argparse.Namespace) -> int:
     read, hints = _reader(options), read_hints(options.hints) if options.hints else []
     make_folder(options.out)
     atexit.register(gc.freeze)  # Python's last collections would take a tenth of a second
-    with showing_progress() as progress:
+    with showing_progress() as progress, _debugging(options.debug):
         project = read(partial(_loading_solver, progress))
         project.hints = hints
         for problem in (told := project.checked(progress)):
@@ -71,6 +76,7 @@ def run(options: argparse.Namespace) -> int:
             warn(problem)
         progress("Drawing", 0, 1)
         project.save(options.out)
+        finished("Layout and results", islands=len(layout.members()), holes=len(layout.holes))
     say(layout.summary())
     if repeats := sum(len(piece.observations) - 1 for piece in project.pieces.values()):
         say(f"Repeats:  {repeats:,} seen in more than one picture, and counted once")
@@ -84,6 +90,15 @@ def run(options: argparse.Namespace) -> int:
     if layout.refused:
         return BAD_INPUT
     return PARTIAL if layout.shortfall else SOLVED
+
+
+def _debugging(folder: Path | None) -> AbstractContextManager[None]:
+    if not folder:
+        return nullcontext()
+    from puzzle_nodes.model.stages import listening
+    from puzzle_nodes.project.debug import DebugFolder
+
+    return listening(DebugFolder(folder))
 
 
 def _loading_solver(progress: Progress, stage: str, done: int, total: int) -> None:

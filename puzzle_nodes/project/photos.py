@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from puzzle_nodes.report.annotation import CHECKED, IDENTIFIED, LOCATED
+from puzzle_nodes.report.annotation import CHECKED, IDENTIFIED, LOCATED, STAGE
 from puzzle_nodes.report.solution import PICTURE, SOLUTION
 from puzzle_nodes.vision.io.listing import exists, list_images, skipped_folders, unpacked
 
@@ -28,4 +28,6 @@ def skipped_in(sources: Iterable[str | Path], read: Iterable[str | Path]) -> lis
 
 def is_result(path: Path) -> bool:
     beside_solution = path.name == PICTURE and exists(path.parent / SOLUTION)
-    return beside_solution or path.name == LOCATED or path.name.endswith((CHECKED, IDENTIFIED))
+    return (
+        beside_solution or path.name == LOCATED or path.name.endswith((CHECKED, IDENTIFIED, STAGE))
+    )

@@ -19,6 +19,7 @@ from puzzle_nodes.model.piece import Piece, Track
 from puzzle_nodes.model.positions import read_positions
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.model.saving import jpeg_of
+from puzzle_nodes.model.stages import finished
 from puzzle_nodes.project.ids import image_rank, numbered, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in, skipped_in
 from puzzle_nodes.report.guide.content import Guide
@@ -213,6 +214,7 @@ class Project:
         located = {piece.id: place for piece, place in places if place}
         ignored = f"{path}: these pieces were not found in this picture, so it is ignored"
         self._unheeded = [] if located else [ignored]
+        finished("The box's picture", located=len(located))
         return located
 
     def _associate(self, progress: Progress) -> tuple[list[Track], list[str]]:
@@ -221,6 +223,8 @@ class Project:
         if self._associated is None:
             photos, fronts = list(self._photos.values()), list(self._fronts.values())
             self._associated = associate(photos, fronts, self._positions, progress)
+            seen = sum(map(len, self._associated[0]))
+            finished("Association", observations=seen, pieces=len(self._associated[0]))
         return self._associated
 
     def _earlier(self) -> list[Track]:

@@ -13,6 +13,7 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import look_like_a_grid, typical_size
 
 CHECKED, IDENTIFIED = ".checked.png", ".identified.png"
+STAGE = ".stage.jpg"
 LOCATED = "located.png"
 
 FOUND: Colour = (60, 200, 40)

@@ -50,7 +50,8 @@ def solve(
     by_sides = verify(pieces, grid.clusters, grid.priors)
     clusters = sorted(by_sides.clusters, key=lambda cluster: -len(cluster.poses))
     largest = set(clusters[0].poses if clusters else ())
-    if any_cut and detector.has_other_cut(largest, clusters):
+    unfinished = [each for each in clusters if any(grid.unmated[n] for n in each.poses)]
+    if any_cut and detector.has_other_cut(largest, unfinished):
         free = assemble_freeform(pieces, by_sides.clusters, progress, hints, sources)
         by_outline = verify(pieces, free.clusters, free.priors).no_worse_than(by_sides)
         # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.

@@ -15,6 +15,7 @@ from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.geometry import Floats, Ints
 from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.stages import Joined, finished
 from puzzle_nodes.solving.contact import Contact, measure_contact
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.odds import KEPT
@@ -80,6 +81,13 @@ class Verified:
 
 def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors) -> Verified:
     """Return what holds of the clusters, at their final poses."""
+    verified = _verified(pieces, clusters, priors)
+    counts = {"joints": len(verified.joints), "rejected": len(verified.rejected)}
+    finished("Verification", lambda: Joined(pieces, verified.clusters), **counts)
+    return verified
+
+
+def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors) -> Verified:
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
     built = {piece.id for piece in pieces if piece.is_group}
     rejected: dict[int, str] = {}

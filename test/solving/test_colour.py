@@ -32,7 +32,7 @@ def printed(rows, cols, **die):
         angle, own = rng.uniform(-3, 3), cut[number]
         outline = own.outline_mm * np.exp(1j * angle) + rng.normal(0, 0.01, 384)
         piece = piece_of(outline, find_corners(outline), "", 0j)
-        probes = colour_probes(piece.sides, piece.size) * np.exp(-1j * angle)
+        probes = colour_probes(piece) * np.exp(-1j * angle)
         read = made_up_picture(rows, cols).face_of(own).colours_at(probes)
         pieces.append(replace(piece, colours=side_colours(read)))
         places.append([(complex(own.col, -own.row), -angle)])

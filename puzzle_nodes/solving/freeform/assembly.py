@@ -16,6 +16,7 @@ from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.stages import finished
 from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.freeform.hints import take_hints
 from puzzle_nodes.solving.freeform.search import Search
@@ -44,6 +45,7 @@ def assemble_freeform(
     progress("Measuring the cut", 1, 1)
     search = Search(calibration, pieces, progress, sources)
     search.sample([])
+    finished("By outlines: calibration")
     matches = (match for start in starts for match in start.matches if match.is_seam)
     known = {pair_of(place[m.piece], place[m.other]): _UNSHARED * max(0, m.llr) for m in matches}
     if known:

@@ -42,8 +42,8 @@ class CutDetector:
     ) -> bool:
         """Return whether the pieces, but for those `in_grid`, join where no corners meet.
 
-        `clusters` are all the grid's. Offset rows that happen to line up form some, as strips.
-        Other clusters that close loops are the scattered parts of a grid.
+        `clusters` are those of the grid's that have open tabs, the largest first. Offset rows that
+        happen to line up form some, as strips. Others with loops are a grid's scattered parts.
         """
         if self._answer is None:
             pieces = self._pieces
@@ -55,7 +55,7 @@ class CutDetector:
             looped = [c for c in clusters if _has_loop(c) and c.poses.keys().isdisjoint(in_grid)]
             scattered = sum(len(cluster.poses) for cluster in looped) > _MANY * len(rest)
             if strips := len(clusters) > 1 and _are_strips(clusters):
-                rest = list(pieces)
+                rest += [p for p in pieces if p.id in in_grid and p.id in clusters[0].poses]
             self._answer = (
                 few_corners
                 or figure

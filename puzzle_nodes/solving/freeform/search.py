@@ -24,6 +24,7 @@ from puzzle_nodes.model.layout import Joint
 from puzzle_nodes.model.piece import Piece, typical_size
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.stages import Joined, finished
 from puzzle_nodes.solving.freeform.growth import Growth, Stage
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import Judge
@@ -89,6 +90,9 @@ class Search:
                 # Seeds can wait for as long as the islands take most of what is left.
                 if 2 * self._parts(clusters) > before:
                     clusters += self._seeded(clusters, stage)
+                self._show(
+                    f"{'lenient' if stage.last else 'strict'} pass, windows of {length}", clusters
+                )
                 if self._parts(clusters) == 1:
                     return clusters
         return clusters
@@ -114,6 +118,7 @@ class Search:
         stage, grown, before = Stage(last=True, shunned=set()), clusters, math.inf
         while (parts := self._parts(grown)) < before:
             grown, before = new._regrown(grown, new._long, stage), parts
+            new._show("mirror images", grown)
             if all(max(cluster.poses) < self._count for cluster in grown):
                 return self, clusters
         return new, grown
@@ -128,6 +133,16 @@ class Search:
         }
         pairs = {frozenset((j.piece, j.other)): j for j in best.values()}
         return sorted(pairs.values(), key=lambda joint: -joint.confidence)
+
+    def _show(self, stage: str, clusters: Sequence[Cluster]) -> None:
+        def result() -> Joined:
+            ids = [piece.id for piece in self._pieces]
+            faces = (
+                {ids[n]: p for n, p in each.poses.items() if n < len(ids)} for each in clusters
+            )
+            return Joined(self._pieces, [Cluster(poses, []) for poses in faces if poses])
+
+        finished(f"By outlines: {stage}", result, seams=sum(len(c.matches) for c in clusters))
 
     def _indexes(self, length: float) -> IndexCache:
         return IndexCache(self.judge.outlines, find_keypoints(self.judge.outlines, length))

@@ -45,6 +45,7 @@ def assemble(
     growth = BY_NAME[method](Problem(pieces, trainer, progress, stages, give_up))
     told_apart, refused = choose_twins(growth), take_hints(growth, hints)
     turned = settle_turns(growth)
+    growth.show("rectangle, twins, hints and turns")
     progress("Joining pieces", len(pieces), len(pieces))
     board, evidence, ids = growth.board, growth.evidence, np.array([piece.id for piece in pieces])
     places = np.where(told_apart, 1, places_of(board, growth.twins))

@@ -4,10 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 
+import numpy as np
+
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.twins import Twins
+from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.stages import Joined, finished
 from puzzle_nodes.solving.grid.beliefs import Beliefs
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.holes.filling import fill_holes, fill_plainly
@@ -62,6 +67,16 @@ class Growth:
             self.settle([0.0])
             if len(self.board.clusters) >= before:
                 return
+
+    def show(self, stage: str) -> None:
+        def result() -> Joined:
+            rotation, position = self.board.poses(self.evidence.sides, steps=1)
+            poses = list(map(Pose, position.tolist(), np.angle(rotation).tolist()))
+            groups = (cells.values() for cells in self.board.clusters.values() if len(cells) > 1)
+            laid = ({self.pieces[n].id: poses[n] for n in members} for members in groups)
+            return Joined(self.pieces, [Cluster(each, []) for each in laid])
+
+        finished(f"By sides: {stage}", result)
 
     def fill(self) -> bool:
         """Fill holes, of which each makes the next one surer. Return whether any was."""

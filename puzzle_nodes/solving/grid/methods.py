@@ -60,11 +60,13 @@ def by_loops(problem: Problem) -> Growth:
         if problem.trainer.colour and not growth:
             twins = None  # the tabs are alike, and no die was repeated
     growth = growth or _from_loops(problem, twins)
+    growth.show("training and loops")
     if problem.give_up and (~growth.board.free()).mean() < _PLAINLY_GRID:
         joined = {piece.id for piece in compress(problem.pieces, ~growth.board.free())}
         if problem.give_up(joined):
             return replace(growth, stages=Stage(0))
     growth.run()
+    growth.show("growth, pruning and holes")
     return whole_rectangle(growth) if Stage.RECTANGLE in problem.stages else growth
 
 
