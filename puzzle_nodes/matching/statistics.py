@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.fft import dct
 
 from puzzle_nodes.model.geometry import Floats
 
@@ -58,5 +59,4 @@ def robust_moments(
 
 def dct_basis(points: int, terms: int) -> Floats:
     """Return the first orthonormal vectors of the discrete cosine transform, as columns."""
-    cosines = np.cos(np.pi * np.outer(np.arange(points) + 0.5, np.arange(terms)) / points)
-    return np.asarray(cosines / np.linalg.norm(cosines, axis=0))
+    return np.asarray(dct(np.eye(points), norm="ortho")[:, :terms])

@@ -358,3 +358,15 @@ def test_a_face_down_piece_has_a_step_and_twins_are_named(browser, tmp_path):
     choose(user, twins[0])
     user.wait("#words", f"its twin, piece {twins[1]}")
     user.page.close()
+
+
+def test_a_face_down_piece_has_a_step_where_there_is_no_grid_too(browser, tmp_path):
+    puzzle("generate", "--pieces", 24, "--cut", "round", "--face-down", 0.05, "--out", tmp_path)
+    assert puzzle("solve", tmp_path / "pieces", "--out", tmp_path) == 3
+    (hole,) = json.loads((tmp_path / "solution.json").read_text())["holes"]
+    user = Chromium(browser, (tmp_path / "guide.html").as_uri())
+    user.tap_map(data_of(user.page)["pieces"][hole["piece"]]["at"])
+    user.press("Step by step")
+    user.wait("#words", rf"Step .* Piece {hole['piece']} goes here; turn it over.* beside piece")
+    user.page.close()
+    assert user.troubles == []

@@ -61,5 +61,6 @@ def joint_llrs(board: Board, evidence: Evidence, joints: Ints) -> Floats:
     """Return all that speaks for each of (n, 2) joints that are made, less their rivals."""
     choices = log_choices(board, evidence) + log_absence(board, evidence)
     choices = max(choices, evidence.shape.log_choices - _THINNED)
-    lost = board.rivals.against(board.mate, choices)[joints].sum(axis=1)
+    share = unmated_share(board, evidence)
+    lost = board.rivals.against(board.mate, choices, share / (1 - share))[joints].sum(axis=1)
     return np.asarray(evidence.llr(*joints.T) + board.context[joints[:, 0]] - lost)
