@@ -1,14 +1,14 @@
 """Ask the sources that serve every cut about pairs of sides."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from puzzle_nodes.matching.evidence.source import EvidenceSource, MatchTable
 from puzzle_nodes.matching.grid.descriptors import overwritten
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.geometry import Floats, Ints, Points
 
 SideLlr = Callable[[Ints, Ints], Floats]
 """The evidence that each side joins the mate at the same place."""
@@ -24,8 +24,8 @@ _MEET = 0.5
 class SideSources:
     sources: Sequence[EvidenceSource]
     stretches: Points
-    known: Flags
-    """The sides that are still as they were first cut."""
+    piece: Ints
+    """Whose each side is, or -1 if it is a mirror image's, or of a piece with no corners."""
     mates: Ints
     """For each side, the one that is suggested for it, or -1."""
 
@@ -40,22 +40,26 @@ class SideSources:
             numbers = 4 * laid.piece[row] + side
             best = best_of_each(numbers, -gaps[row, side, mate])
             mates[numbers[best]] = (4 * each.beside[row] + mate)[best]
-        return SideSources(sources, sides[:, ::_EVERY], np.abs(sides[:, 0]) > 0, mates)
+        piece = np.where(sides[:, 0] == 0, -1, np.arange(len(sides)) // 4)
+        return SideSources(sources, sides[:, ::_EVERY], piece, mates)
 
     def llr(self, sides: Ints, mates: Ints) -> Floats:
         llrs = np.zeros(sides.shape)
         if self.sources:
-            known = self.known[sides] & self.known[mates]
+            known = (self.piece[sides] >= 0) & (self.piece[mates] >= 0)
             own, other = sides[known], mates[known]
             matches = MatchTable(
-                own // 4, other // 4, self.stretches[own], self.stretches[other, ::-1]
+                self.piece[own], self.piece[other], self.stretches[own], self.stretches[other, ::-1]
             )
             llrs[known] = sum(source.llr(matches) for source in self.sources)
         return llrs
 
-    def without(self, sides: Ints) -> "SideSources":
-        """Return those that know nothing of these sides, which were cut anew."""
+    def recut(self, sides: Ints, shapes: Points, originals: Ints) -> "SideSources":
         if not self.sources:
             return self
-        known, mates = overwritten(self.known, sides, False), overwritten(self.mates, sides, -1)
-        return replace(self, known=known, mates=mates)
+        return SideSources(
+            self.sources,
+            overwritten(self.stretches, sides, shapes[:, ::_EVERY]),
+            overwritten(self.piece, sides, originals.repeat(4)),
+            overwritten(self.mates, sides, -1),
+        )

@@ -85,11 +85,12 @@ class Evidence:
         kept = ranks_of(joints, llrs).min(axis=1) < _KEPT
         return joints[kept], llrs[kept]
 
-    def recut(self, pieces: Ints, shapes: Points, like: Ints) -> "Evidence":
+    def recut(self, pieces: Ints, shapes: Points, like: Ints, originals: Ints) -> "Evidence":
         """Return the evidence if these pieces had these (n, 4, 64) sides.
 
         Numbers beyond the last piece add new ones, on which cuts can be tried. `like` names,
-        for each new side, an old one that is about as unusual in shape.
+        for each new side, an old one that is about as unusual in shape. `originals` are the
+        pieces that were cut, or -1 for a mirror image.
         """
         sides, shapes = side_numbers(pieces), shapes.reshape(-1, self.sides.shape[1])
         return Evidence(
@@ -97,7 +98,7 @@ class Evidence:
             self.shape.recut(sides, shapes, like.ravel()),
             self.corners.recut(sides, shapes),
             self.colour and self.colour.without(sides),
-            self.sources.without(sides),
+            self.sources.recut(sides, shapes, originals),
             overwritten(self.confirmed, sides, -1),
         )
 

@@ -89,7 +89,7 @@ def turned_over(board: Board, evidence: Evidence, walls: Ints, pieces: Ints) -> 
 def with_mirror_images(evidence: Evidence, pieces: Ints, numbers: Ints) -> Evidence:
     """Return the evidence with these pieces turned over, as the pieces with these numbers."""
     sides = side_numbers(pieces).reshape(-1, 4)[:, ::-1]
-    return evidence.recut(numbers, mirrored(evidence.sides[sides]), sides)
+    return evidence.recut(numbers, mirrored(evidence.sides[sides]), sides, np.full(len(pieces), -1))
 
 
 def place(board: Board, walls: Ints, piece: int, first: int) -> bool:
@@ -119,7 +119,10 @@ def adopt(
         pieces = np.array([each.piece for each in recut])
         board.mirrored[pieces] ^= [each.turned_over for each in recut]
         like = mates_or_own(board.mate.reshape(-1, 4)[pieces], pieces)
-        evidence = evidence.recut(pieces, np.array([each.sides for each in recut]), like)
+        shapes = np.array([each.sides for each in recut])
+        evidence = evidence.recut(
+            pieces, shapes, like, np.where(board.mirrored[pieces], -1, pieces)
+        )
     walls, first = walls[[e.hole for e in made]], np.array([4 * e.piece + e.first for e in made])
     more = np.array([each.llr for each in made]) - hole_llr(board, evidence, walls, first)
     shares = np.repeat(more.clip(0) / (walls >= 0).sum(axis=1), 4)[walls.ravel() >= 0]

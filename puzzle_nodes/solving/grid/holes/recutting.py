@@ -46,7 +46,7 @@ def recut(
         return []
     holes, numbers, shapes = map(np.array, zip(*cuts, strict=True))
     extra = len(pieces) + np.arange(len(cuts))
-    trial = evidence.recut(extra, shapes, mates_or_own(walls[holes], numbers))
+    trial = evidence.recut(extra, shapes, mates_or_own(walls[holes], numbers), numbers)
     llrs = hole_llr(board, trial, walls[holes], 4 * extra).tolist()
     return [Placement(h, n, llr, sides=s) for (h, n, s), llr in zip(cuts, llrs, strict=True)]
 
