@@ -7,6 +7,7 @@ from typing import Any
 
 from puzzle_nodes.bags.files import FORMAT_VERSION, VERSION_KEY, need_rosbags, open_bag, reading
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.saving import when_free
 
 
 def check_unused(folder: Path) -> None:
@@ -25,7 +26,7 @@ class BagWriter:
         self._topics: dict[str, Any] = {}
         with self._writing():
             with suppress(FileNotFoundError):
-                folder.rmdir()
+                when_free(folder.rmdir)
             self._writer: Any = Writer(folder, version=9, storage_plugin=StoragePlugin.MCAP)
             self._writer.set_custom_data(VERSION_KEY, str(FORMAT_VERSION))
             self._writer.open()

@@ -75,7 +75,7 @@ def troubles_of(options: argparse.Namespace) -> "Troubles":
 
 
 def run(options: argparse.Namespace) -> int:
-    from puzzle_nodes.model.saving import make_folder, save_image
+    from puzzle_nodes.model.saving import make_folder, remove, save_image
     from puzzle_nodes.sim.puzzles import scans
     from puzzle_nodes.sim.puzzles.artwork import load_artwork
     from puzzle_nodes.sim.puzzles.cuts import extent_of
@@ -99,7 +99,7 @@ def run(options: argparse.Namespace) -> int:
             raise BadInput(f"{folder}: holds other files; empty it or choose another --out")
         # An earlier run's answer would pass for this one's.
         for answer in (truth, poses):
-            answer.unlink(missing_ok=True)
+            remove(answer)
         loose = [piece for piece in pieces if not piece.cut.built]
         if grid:
             scans.write_truth(loose, truth)

@@ -1,8 +1,9 @@
 """Write result files whole or not at all."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,9 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
 
 _BUFFER_BYTES = 2**20
+
+_WAITS_S = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 1, 1)
+"""On Windows, a virus scanner or an indexer holds a new file for a moment, and up to seconds."""
 
 
 def make_folder(folder: Path) -> None:
@@ -38,19 +42,30 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     try:
         with draft.open("wb", _BUFFER_BYTES) as file:
             yield file
-        draft.replace(path)
+        when_free(lambda: draft.replace(path))
     except OSError as error:
         raise BadInput(f"{path}: cannot write this file: {error.strerror}") from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(BadInput):  # it would hide why the file was not written
+            remove(draft)
 
 
 def remove(path: Path) -> None:
     """Take away the result of an earlier run, which would be taken for this one's."""
     try:
-        path.unlink(missing_ok=True)
+        when_free(lambda: path.unlink(missing_ok=True))
     except OSError as error:
         raise BadInput(f"{path}: cannot remove this file: {error.strerror}") from error
+
+
+def when_free(change: Callable[[], object]) -> None:
+    """Rename or remove a file, and try again for as long as another program may be holding it."""
+    for wait_s in _WAITS_S:
+        with suppress(PermissionError):
+            change()
+            return
+        time.sleep(wait_s)
+    change()
 
 
 def save_image(path: Path, image: Image) -> None:
