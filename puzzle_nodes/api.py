@@ -20,8 +20,7 @@ from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.project.project import Project
-from puzzle_nodes.report import solution
-from puzzle_nodes.report.piece_file import read_saved_pieces
+from puzzle_nodes.report import piece_file, solution
 from puzzle_nodes.solving import solver
 from puzzle_nodes.vision.io.batch import read_pieces
 from puzzle_nodes.vision.io.listing import list_images
@@ -75,7 +74,12 @@ def solve(
 
 
 def write_solution(
-    pieces: Sequence[Observation], layout: Layout, folder: Path, problems: Sequence[str] = ()
+    pieces: Sequence[Observation], layout: Layout, folder: str | Path, problems: Sequence[str] = ()
 ) -> None:
     """Write the solution, its picture, guide and pieces. `problems` are those of the input."""
-    solution.write_solution(as_pieces(pieces), layout, folder, problems)
+    solution.write_solution(as_pieces(pieces), layout, Path(folder), problems)
+
+
+def read_saved_pieces(folder: str | Path) -> list[Observation]:
+    """Return the pieces of the solution in this folder, each at the place of its id."""
+    return piece_file.read_saved_pieces(Path(folder))

@@ -1,7 +1,7 @@
 """Read a cube from files, or have a machine show it to a camera."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from puzzle_nodes.model.pose import wrap_angle
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.settings import Settings, setting
 from puzzle_nodes.vision.io.files import decode_image, read_file
+from puzzle_nodes.vision.io.listing import Sources, paths_of
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,12 @@ class CubeSettings(Settings):
         checked_scheme(self.scheme)
 
 
-def read_cube(paths: Sequence[Path], scheme: str = STANDARD) -> CubeReading:
+def read_cube(paths: Sources, scheme: str = STANDARD) -> CubeReading:
     """Read upright photos of the faces L F R B, or of L F R B U D."""
+    paths = paths_of(paths)
     if len(paths) not in (4, 6):
         raise BadInput(f"a cube takes 4 photos (L F R B) or 6 (L F R B U D), not {len(paths)}")
-    faces = [face_colours(decode_image(read_file(path), path), str(path)) for path in paths]
+    faces = [face_colours(decode_image(read_file(Path(p)), p), str(p)) for p in paths]
     return read_colours(np.array(faces), scheme)
 
 

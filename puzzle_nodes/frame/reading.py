@@ -11,13 +11,13 @@ from puzzle_nodes.vision.io.files import decode_image, is_image, read_file
 
 
 def read_frame_puzzle(
-    path: Path, size: str = "", *, flip: bool | None = None, tolerance: float | None = None
+    path: str | Path, size: str = "", *, flip: bool | None = None, tolerance: float | None = None
 ) -> FramePuzzle:
     """Return the puzzle in a JSON file, or in a photo of its pieces.
 
     A photo needs the frame's `size`, such as "120x80", or a JSON file that has the frame.
     """
-    return read_with_photo(path, size, flip, tolerance)[0]
+    return read_with_photo(Path(path), size, flip, tolerance)[0]
 
 
 def read_with_photo(

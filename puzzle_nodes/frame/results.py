@@ -30,9 +30,11 @@ def packing_json(packing: Packing) -> str:
     return json.dumps(document)
 
 
-def write_packing(puzzle: FramePuzzle, packing: Packing, folder: Path, tree: bool = False) -> None:
+def write_packing(
+    puzzle: FramePuzzle, packing: Packing, folder: str | Path, tree: bool = False
+) -> None:
     """Write the solutions, their picture if there are any, and on request the search tree."""
-    make_folder(folder)
+    make_folder(folder := Path(folder))
     save(folder / SOLUTIONS, f"{packing_json(packing)}\n".encode())
     if packing.solutions:
         save_image(folder / PICTURE, draw_solutions(puzzle.frame, packing))

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import Path
 from typing import Literal
 
@@ -26,14 +27,22 @@ class Hint:
     source: str = "hint"
     """Where it was written, for messages."""
 
+    def __post_init__(self) -> None:
+        """Raises `BadInput` if no line of a file of hints could say it."""
+        if self.kind not in ("join", "apart", "grid"):
+            raise BadInput(f'{self}: the kind must be "join", "apart" or "grid"')
+        for number in (self.first, self.second):
+            if not isinstance(number, Integral) or isinstance(number, bool) or number < 0:
+                raise BadInput(f"{self}: expected a whole number from 0 up, not {number!r}")
+
     def __str__(self) -> str:
         return f'{self.source}: "{self.kind} {self.first} {self.second}"'
 
 
-def read_hints(path: Path) -> list[Hint]:
+def read_hints(path: str | Path) -> list[Hint]:
     """Return a file's hints. Raises `BadInput` at the first line that is not one."""
     hints = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(read_text(Path(path)).split("\n"), 1):
         text, source = line.partition("#")[0].strip(" \t\x1a\ufeff").lower(), f"{path}:{number}"
         if version := re.fullmatch(rf"version[\s:]+{_NUMBER}", text):
             if int(version[1]) != FORMAT_VERSION:

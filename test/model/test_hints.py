@@ -1,7 +1,8 @@
+import numpy as np
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.hints import read_hints
+from puzzle_nodes.model.hints import Hint, read_hints
 
 TEXT = "version 1\n# caf\u00e9\nJoin 3 and 14  # sure\n\napart\t5, 6\ngrid 20x30"
 
@@ -25,3 +26,18 @@ def test_a_bad_line_is_named(tmp_path, line):
     (tmp_path / "hints.txt").write_text(f"join 1 2\n{line}\n")
     with pytest.raises(BadInput, match=r"hints\.txt:2: "):
         read_hints(tmp_path / "hints.txt")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [("joins", 1, 2), (None, 1, 2), ("join", "1", 2), ("apart", 1, 2.5), ("grid", -3, 4),
+     ("join", True, 2), ("join", 1, None)],
+    ids=str,
+)  # fmt: skip
+def test_a_malformed_hint_is_refused_where_it_is_made(words):
+    with pytest.raises(BadInput, match=r'hint: ".*": (the kind must|expected a whole number)'):
+        Hint(*words)
+
+
+def test_an_id_may_come_from_an_array():
+    assert Hint("join", *np.arange(2)) == Hint("join", 0, 1)

@@ -25,7 +25,7 @@ from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
-from puzzle_nodes.vision.io.listing import short_names, unpacked
+from puzzle_nodes.vision.io.listing import Sources, paths_of, short_names, unpacked
 from puzzle_nodes.vision.io.thumbnails import with_spots
 from puzzle_nodes.vision.pieces import Detections, find_pieces
 
@@ -65,7 +65,7 @@ class Reading:
 
 
 def read_pieces(
-    paths: Sequence[Path],
+    paths: Sources,
     progress: Progress = no_progress,
     workers: int | None = None,
     known: Sequence[Observation] = (),
@@ -76,7 +76,7 @@ def read_pieces(
     `if __name__ == "__main__"` guard. A file that gave some of the `known` pieces, and has not
     changed since, is not traced again.
     """
-    images = [image for path in paths for image in unpacked(path)]
+    images = [image for path in paths_of(paths) for image in unpacked(Path(path))]
     return gather(trace_files(images, progress, workers, known)).checked()
 
 

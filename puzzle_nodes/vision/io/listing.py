@@ -12,15 +12,23 @@ from puzzle_nodes.vision.io.files import KNOWN, is_image, natural_key, pictures_
 
 MOST_FILES = 200_000
 
+Sources = str | Path | Iterable[str | Path]
+"""One path, or any number of them."""
 
-def list_images(sources: Iterable[str | Path]) -> list[Path]:
+
+def paths_of(sources: Sources) -> list[str | Path]:
+    """Return the paths in a list. A string is one path, and not one for each of its letters."""
+    return [sources] if isinstance(sources, str | os.PathLike) else list(sources)
+
+
+def list_images(sources: Sources) -> list[Path]:
     """Return the files that these files, folders and wildcards name, each once.
 
     A folder gives the images that lie directly in it, in natural order, but no hidden ones.
     A ZIP, or a folder in one, gives its images at any depth, as in `photos.zip/01.jpg`.
     """
     found: dict[str, Path] = {}
-    for source in sources:
+    for source in paths_of(sources):
         for match in _matches(source):
             for path in _images_at(match):
                 found.setdefault(os.path.realpath(path), path)
