@@ -24,7 +24,7 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <!-- python3-charset-normalizer is needed too, but rosdep has no key for it. -->
-  <!-- PDFs need pypdfium2, from pip. -->
+  <!-- PDFs need pypdfium2 and pypdf, from pip. -->
   <exec_depend>python3-flask</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>

@@ -4,6 +4,7 @@ import io
 import json
 import sys
 import zipfile
+import zlib
 from contextlib import closing
 
 import numpy as np
@@ -80,6 +81,45 @@ def test_a_pdf_s_pages_are_its_scans_pixel_for_pixel(jpegs, dpi, margin, rotatio
     for page, jpeg in zip(pages, jpegs, strict=True):
         scan = np.rot90(decode_image(jpeg, "a.jpg"), -rotation // 90)
         assert np.array_equal(page, scan)
+
+
+def layered_pdf(mask, key):
+    """Return a page of light ink through a mask, on a dark ground. Both have a third its pixels."""
+    height, width = mask.shape
+
+    def stream(entries, data):
+        data = zlib.compress(data)
+        return b"<<%s/Filter/FlateDecode/Length %d>>stream\n%s\nendstream" % (
+            entries,
+            len(data),
+            data,
+        )
+
+    def image(shape, entries, data):
+        return stream(b"/Subtype/Image/Height %d/Width %d" % shape + entries, data)
+
+    coarse, grey = (height // 3, width // 3), b"/ColorSpace/DeviceGray/BitsPerComponent "
+    stencil = b"/ImageMask true" if key == b"Mask" else grey + b"1"
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        b"<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 %d %d]/Contents 4 0 R" % coarse[::-1]
+        + b"/Resources<</XObject<</Ground 5 0 R/Ink 6 0 R>>>>>>",
+        stream(b"", b"%d 0 0 %d 0 0 cm /Ground Do /Ink Do" % coarse[::-1]),
+        image(coarse, grey + b"8", np.full(coarse, 30, np.uint8)),
+        image(coarse, grey + b"8/%s 7 0 R" % key, np.full(coarse, 220, np.uint8)),
+        image(mask.shape, stencil, np.packbits(mask ^ (key == b"Mask"), axis=1)),
+    ]
+    body = b"".join(b"%d 0 obj\n%s\nendobj\n" % each for each in enumerate(objects, 1))
+    return b"%PDF-1.4\n" + body + b"trailer<</Root 1 0 R>>\n%%EOF"
+
+
+@pytest.mark.parametrize("key", [b"Mask", b"SMask"])
+def test_a_pdf_in_layers_is_read_at_the_resolution_of_its_mask(jpegs, key):
+    pytest.importorskip("pypdf")
+    mask = decode_image(jpegs[0], "a.jpg")[:399, :1653] > 128
+    page = decode_image(layered_pdf(mask, key), "a.pdf")
+    assert np.array_equal(page, np.where(mask, 220, 30))
 
 
 def test_a_zip_gives_what_its_files_give_whatever_else_it_holds(jpegs, tmp_path):
@@ -159,7 +199,7 @@ REFUSED = {
     ),
     "locked.pdf: the PDF is encrypted": encrypted_pdf,
     "long.pdf: more than the limit of 3 pages": lambda jpegs: pdf_of(jpegs * 2),
-    "vast.pdf: more than the limit of 160,000,000 pixels": lambda jpegs: pdf_of(jpegs).replace(
+    "vast.pdf: more than the limit of 210,000,000 pixels": lambda jpegs: pdf_of(jpegs).replace(
         b"/Height 401", b"/Height 999999"
     ),
 }

@@ -1,3 +1,4 @@
+import io
 import struct
 import sys
 import zlib
@@ -5,6 +6,7 @@ import zlib
 import cv2
 import numpy as np
 import PIL.Image
+import PIL.ImageOps
 import PIL.TiffImagePlugin
 import pytest
 
@@ -12,11 +14,12 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
+from puzzle_nodes.vision.io import files
 from puzzle_nodes.vision.io.batch import read_pieces
 from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import list_images, short_names
 
-from support import laid_out
+from support import DATA, laid_out, needs_data, puzzle
 
 
 def read_image(path):
@@ -32,6 +35,20 @@ def turned(picture, path):
     exif = PIL.Image.Exif()
     exif[0x0112] = 6
     picture.rotate(90, expand=True).save(path, exif=exif)
+
+
+def mistyped(picture, path):
+    """Its GPS version is marked as text, and holds bytes."""
+    orientation = struct.pack(">HHIHH", 0x0112, 3, 1, 6, 0)
+    first = struct.pack(">H", 2) + orientation + struct.pack(">HHII", 0x8825, 4, 1, 38) + bytes(4)
+    gps = struct.pack(">HHHI", 1, 0, 2, 4) + b"2200" + bytes(4)
+    exif = b"Exif\0\0MM\0*\0\0\0\x08" + first + gps
+    picture.rotate(90, expand=True).save(path, exif=exif)
+
+
+def jpeg_of(picture, **options):
+    picture.save(stream := io.BytesIO(), "JPEG", **options)
+    return stream.getvalue()
 
 
 def cut_from_background(picture, path):
@@ -72,6 +89,8 @@ SAVED_AS = {
     "misnamed.jpg": lambda picture, path: picture.save(path, "PNG"),
     "turned.jpg": turned,
     "turned.tif": turned,
+    "mistyped.jpg": mistyped,
+    "unreadable-exif.png": lambda picture, path: picture.save(path, exif=b"Exif\0\0no TIFF header"),
     "transparent.png": cut_from_background,
     "deep.tif": lambda picture, path: PIL.Image.fromarray(np.asarray(picture, np.uint16) * 16).save(
         path
@@ -92,6 +111,58 @@ def test_a_scan_gives_the_same_pieces_however_it_was_saved(scan, tmp_path, name)
     assert np.allclose(
         sorted(p.centre_px for p in other), sorted(p.centre_px for p in clean), atol=0.3
     )
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("orientation", range(10))
+def test_each_orientation_is_shown_as_a_viewer_shows_it(orientation, mode, monkeypatch):
+    monkeypatch.setattr(files, "_STRIP_PIXELS", 100)
+    exif = PIL.Image.Exif()
+    exif[0x0112] = orientation
+    noise = np.random.default_rng(0).integers(0, 256, (23, 31, 3), np.uint8)
+    data = jpeg_of(PIL.Image.fromarray(noise).convert(mode), exif=exif)
+    shown = np.atleast_3d(PIL.ImageOps.exif_transpose(PIL.Image.open(io.BytesIO(data))))
+    assert np.array_equal(np.atleast_3d(decode_image(data, "a")), shown[..., ::-1])
+
+
+@needs_data
+def test_a_photo_with_a_mistyped_tag_is_solved(tmp_path):
+    assert puzzle("solve", DATA / "faults/mistyped-exif.jpg", "--out", tmp_path) == 0
+
+
+JPEGS = {
+    "baseline": [],
+    "optimised": [cv2.IMWRITE_JPEG_OPTIMIZE, 1],
+    "progressive": [cv2.IMWRITE_JPEG_PROGRESSIVE, 1],
+    "restarts": [cv2.IMWRITE_JPEG_RST_INTERVAL, 4],
+}
+
+
+def encoded(scan, kind):
+    return cv2.imencode(".jpg", np.asarray(scan.reduce(4).convert("RGB")), JPEGS[kind])[1].tobytes()
+
+
+@pytest.mark.parametrize("ending", [b"", b"\xff", bytes(500)], ids=["none", "half", "zeros"])
+@pytest.mark.parametrize("kind", JPEGS)
+def test_a_jpeg_with_no_end_marker_is_read(scan, kind, ending):
+    whole = encoded(scan, kind)
+    assert np.array_equal(decode_image(whole[:-2] + ending, "a"), decode_image(whole, "a"))
+
+
+@pytest.mark.parametrize("kind", JPEGS)
+def test_a_jpeg_that_lacks_part_of_its_picture_is_refused_however_it_ends(scan, kind):
+    whole = encoded(scan, kind)
+    # A progressive JPEG that was cut and then closed is a coarser picture, with no grey in it.
+    endings = [b"", bytes(len(whole))] + [b"\xff\xd9"] * (kind != "progressive")
+    restart = [whole.rindex(b"\xff\xd3")] if kind == "restarts" else []
+    for kept in [len(whole) // 2, len(whole) - 60, *restart]:
+        for ending in endings:
+            with pytest.raises(BadInput, match=r"a\.jpg: the image is damaged or cut short"):
+                decode_image(whole[:kept] + ending, "a.jpg")
+
+
+def test_a_jpeg_that_is_truly_grey_is_read():
+    assert (decode_image(jpeg_of(PIL.Image.new("RGB", (64, 48), (128,) * 3)), "a") == 128).all()
 
 
 def test_each_page_of_a_tiff_is_read_but_no_preview(scan, tmp_path):
@@ -159,14 +230,14 @@ def test_a_corrupt_header_never_crashes(scan, tmp_path, suffix):
             assert str(path) in str(error)
 
 
-@pytest.mark.parametrize("side", [13_000, 60_000])
+@pytest.mark.parametrize("side", [15_000, 60_000])
 def test_too_many_pixels_are_refused_from_the_header(scan, tmp_path, side):
     path = tmp_path / "huge.png"
     scan.save(path)
     data = path.read_bytes()
     header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
     path.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
-    with pytest.raises(BadInput, match="limit of 160,000,000 pixels"):
+    with pytest.raises(BadInput, match="limit of 210,000,000 pixels"):
         read_image(path)
 
 

@@ -4,21 +4,22 @@ import io
 import re
 import struct
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
-import PIL.ImageOps
 from numpy.typing import NDArray
 
 from puzzle_nodes.model.colours import contrasting
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.vision.io.archives import archive_around, holds_archive, is_archive, open_archive
+from puzzle_nodes.vision.io.jpeg import check_filling, with_end_marker
 from puzzle_nodes.vision.io.limits import MOST_PIXELS, check_pages, too_many_pixels
 
 KNOWN = "JPEG, PNG, TIFF, BMP, WebP, HEIC, AVIF, PDF"
@@ -45,6 +46,24 @@ _SUFFIXES = {
     ".zip",
 }
 _MOST_BYTES = 8 * MOST_PIXELS
+
+_STRIP_PIXELS = 2**22
+"""A picture is copied out of Pillow in strips, so that it is never held more than twice."""
+
+_AS_STORED: dict[object, Callable[[Image], Image]] = {
+    2: np.fliplr,
+    3: lambda upright: np.rot90(upright, 2),
+    4: np.flipud,
+    5: lambda upright: upright.swapaxes(0, 1),
+    6: np.rot90,
+    7: lambda upright: np.rot90(upright, 2).swapaxes(0, 1),
+    8: lambda upright: np.rot90(upright, -1),
+}
+"""By EXIF orientation: the view of an upright picture that has its pixels in the file's order."""
+
+# Pillow refuses twice this number, which by default is less than the limit here.
+if PIL.Image.MAX_IMAGE_PIXELS:
+    PIL.Image.MAX_IMAGE_PIXELS = max(PIL.Image.MAX_IMAGE_PIXELS, MOST_PIXELS // 2)
 
 _DECODING_ERRORS = (
     OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, ArithmeticError,
@@ -117,11 +136,18 @@ def decode_pages(data: bytes, path: Path | str) -> Iterator[Image]:
     with _explained(data, path):
         picture = PIL.Image.open(io.BytesIO(data), formats=_formats_for(data, path))
         pages = _pages(picture, path)
+        if jpeg := picture.format in ("JPEG", "MPO"):
+            data = with_end_marker(data)
+            picture = PIL.Image.open(io.BytesIO(data), formats=("JPEG",))
     for page in pages:
         with _explained(data, path):
             picture.seek(page)
-            PIL.ImageOps.exif_transpose(picture, in_place=True)
-            pixels = _pixels(picture)
+            picture.load()
+            if jpeg:
+                check_filling(picture, data)
+            pixels = _upright(_shown(picture), _orientation(picture))
+            if page == pages[-1]:
+                picture.close()  # its copy of the pixels would stay while they are traced
         yield pixels
 
 
@@ -133,9 +159,12 @@ def page_name(name: str, page: int) -> str:
 def _pdf_pages(data: bytes, path: Path | str) -> Iterator[Image]:
     try:
         from puzzle_nodes.vision.io.pdf import pdf_pages
+
+        yield from pdf_pages(data, path)
     except ImportError as error:
-        raise BadInput(f"{path}: PDF needs `pip install pypdfium2`, or save it as JPEG") from error
-    return pdf_pages(data, path)
+        raise BadInput(
+            f"{path}: PDF needs `pip install pypdfium2 pypdf`, or save it as JPEG"
+        ) from error
 
 
 def _formats_for(data: bytes, path: Path | str) -> tuple[str, ...]:
@@ -197,9 +226,17 @@ def eight_bits(deep: NDArray[Any]) -> Image:
     return np.asarray(cv2.convertScaleAbs(deep, alpha=255 / max(deep.max(), 1e-9)), np.uint8)
 
 
-def _pixels(picture: PIL.Image.Image) -> Image:
+def _orientation(picture: PIL.Image.Image) -> object:
+    """Only this tag is read, so a fault in another does no harm. Viewers ignore unreadable EXIF."""
+    with suppress(*_DECODING_ERRORS):
+        return picture.getexif().get(PIL.ExifTags.Base.Orientation)
+    return None
+
+
+def _shown(picture: PIL.Image.Image) -> PIL.Image.Image:
+    """Return a picture in 8 bits, with a ground behind what is transparent."""
     if picture.mode[0] in "IF":
-        return eight_bits(np.asarray(picture))
+        return PIL.Image.fromarray(eight_bits(np.asarray(picture)))
     if picture.mode in ("RGBA", "LA", "PA") or "transparency" in picture.info:
         picture = picture.convert("RGBA")
         opacity = np.asarray(picture.getchannel("A"))
@@ -208,7 +245,17 @@ def _pixels(picture: PIL.Image.Image) -> Image:
             faces = np.asarray(picture)[opacity >= 128, :3]
             ground = PIL.Image.new("RGBA", picture.size, contrasting(faces, _KEYS))
             picture = PIL.Image.alpha_composite(ground, picture)
-    if picture.mode in ("1", "L"):
-        return np.frombuffer(picture.tobytes("raw", "L"), np.uint8).reshape(picture.height, -1)
-    colour = (picture if picture.mode == "RGB" else picture.convert("RGB")).tobytes("raw", "BGR")
-    return np.frombuffer(colour, np.uint8).reshape(picture.height, -1, 3)
+    return picture
+
+
+def _upright(picture: PIL.Image.Image, orientation: object) -> Image:
+    mode, order, depth = ("L", "L", ()) if picture.mode in ("1", "L") else ("RGB", "BGR", (3,))
+    width, height = picture.size
+    shape = (width, height) if orientation in (5, 6, 7, 8) else (height, width)
+    upright = np.empty(shape + depth, np.uint8)
+    stored, rows = _AS_STORED.get(orientation, np.asarray)(upright), 1 + _STRIP_PIXELS // width
+    for top in range(0, height, rows):
+        strip = picture.crop((0, top, width, min(top + rows, height)))
+        pixels = (strip if strip.mode == mode else strip.convert(mode)).tobytes("raw", order)
+        stored[top : top + rows] = np.frombuffer(pixels, np.uint8).reshape(-1, width, *depth)
+    return upright

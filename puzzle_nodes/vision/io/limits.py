@@ -4,8 +4,8 @@ from pathlib import Path
 
 from puzzle_nodes.model.errors import BadInput
 
-MOST_PIXELS = 160_000_000
-"""An A4 sheet at 1,200 dpi has 139 million."""
+MOST_PIXELS = 210_000_000
+"""An A4 sheet at 1,200 dpi has 139 million, and a phone's largest photo 201 million."""
 
 MOST_PAGES = 2_000
 

@@ -1,9 +1,10 @@
 """Draw the pages of a scanner's PDF, each at the resolution of its scan and with no margin."""
 
+import io
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +24,20 @@ _SLACK_PX = 0.02
 _PDFIUM = threading.Lock()
 """It allows one thread at a time, even on different documents."""
 
+_Size = tuple[int, int]
+
 
 def pdf_pages(data: bytes, path: Path | str) -> Iterator[Image]:
     """All sizes are checked before any page is drawn."""
     with _opened(data, path) as document:
         check_pages(count := len(document), path)
+        masks = _mask_sizes(document) if b"Mask" in data else {}
         for number in range(count):
             with closing(document[number]) as page:
-                _crop_to_scan(page, path)
+                _crop_to_scan(page, masks, path)
     for number in range(count):
         with _opened(data, path) as document, closing(document[number]) as page:
-            scale = _crop_to_scan(page, path)
+            scale = _crop_to_scan(page, masks, path)
             if not all(map(_is_sound, _images(page))):
                 raise BadInput(f"{path}: the PDF is damaged on page {number + 1}")
             with closing(page.render(scale, draw_annots=False)) as bitmap:
@@ -64,10 +68,29 @@ def _is_sound(image: PdfImage) -> bool:
     return bool(bitmap)
 
 
-def _crop_to_scan(page: PdfPage, path: Path | str) -> float:
+def _mask_sizes(document: PdfDocument) -> dict[_Size, _Size]:
+    """Return the pixels of each mask that is finer than its image, by the pixels of that image.
+
+    A scanner that compresses in layers (MRC) keeps the edges in such a mask. PDFium draws it, but
+    does not tell its size. The copy that PDFium writes is repaired and decrypted.
+    """
+    import pypdf  # it takes a while to load, and few files need it
+
+    document.save(copy := io.BytesIO(), flags=pypdfium2.raw.FPDF_REMOVE_SECURITY)
+    reader, sizes = pypdf.PdfReader(copy), dict[_Size, _Size]()
+    for image in map(reader.get_object, list(reader.xref[0])):
+        for key in ("/Mask", "/SMask") if isinstance(image, dict) else ():
+            # Neither a list of transparent colours nor the mask of a drawing has a size.
+            with suppress(LookupError, TypeError, ValueError):
+                own, mask = ((int(s["/Width"]), int(s["/Height"])) for s in (image, image[key]))
+                sizes[own] = max(sizes.get(own, own), mask, key=math.prod)
+    return sizes
+
+
+def _crop_to_scan(page: PdfPage, masks: dict[_Size, _Size], path: Path | str) -> float:
     """Return the pixels a point at which to draw the page."""
     scale = _DRAWN_DPI / _POINTS_AN_INCH
-    if images := [_placed(image, path) for image in _images(page)]:
+    if images := [_placed(image, masks, path) for image in _images(page)]:
         boxes, scales = map(np.array, zip(*images, strict=True))
         # A scan may be stored in strips or layers. A logo or a stamp is far smaller than those.
         lengths = (boxes[:, 2:] - boxes[:, :2]).max(axis=1)
@@ -85,9 +108,11 @@ def _crop_to_scan(page: PdfPage, path: Path | str) -> float:
     return scale
 
 
-def _placed(image: PdfImage, path: Path | str) -> tuple[tuple[float, ...], float]:
+def _placed(
+    image: PdfImage, masks: dict[_Size, _Size], path: Path | str
+) -> tuple[tuple[float, ...], float]:
     """Return an image's left, bottom, right and top on the page, and its pixels a point."""
-    width, height = image.get_px_size()
+    width, height = masks.get(own := image.get_px_size(), own)
     if width * height > MOST_PIXELS:
         raise too_many_pixels(path)
     matrix, form = image.get_matrix(), image.container
