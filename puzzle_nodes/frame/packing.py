@@ -90,14 +90,16 @@ def pack(
             run = whole[-1]
             break
     if every and run.found:
-        # A tolerance that barely lets one solution through would hide some others.
-        first, run = run, whole[min(rungs.index(run.puzzle) + 1, len(whole) - 1)]
+        # A tighter search misses some solutions, and counts others again with like pieces swapped.
+        first, run = run, whole[-1]
         while not run.ended and len(run.found) < MOST_SOLUTIONS and time.monotonic() < deadline:
             run.advance(deadline, progress, MOST_SOLUTIONS)
         run = run if run.found else first
     shortfall = ""
     if len(run.found) >= MOST_SOLUTIONS:
         shortfall = f"there may be more, for the limit is {MOST_SOLUTIONS:,}"
+    elif every and run.found and whole[-1].ended and run is not whole[-1]:
+        shortfall = "there may be more, which a tighter tolerance would find"
     elif not run.ended and (every or not run.found):
         shortfall = f"the search is unfinished at the time limit of {time_limit_s:g} s"
     elif not run.found:

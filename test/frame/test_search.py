@@ -109,6 +109,26 @@ def test_the_known_puzzles_have_their_known_solutions(name, count):
     assert max(errors(puzzle, packing)) < 1e-6
 
 
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("flaw", ["rounded", "measured"])
+def test_inexact_pieces_have_as_many_solutions_as_exact_ones(flaw, seed):
+    rng, free = np.random.default_rng(seed), block(4, 3)
+    cells = [list(map(complex, c)) for c in ([0, 1, 1j], [0, 1], [0, 1, 2, 1j], [0, 1, 2])]
+    frame = 20 * outline(free)
+    corners = (shapely.Polygon(to_xy(outline(each))).simplify(0).exterior for each in cells)
+    pieces = [
+        20 * from_xy(np.array(c.coords)[1:]) * np.exp(2j * np.pi * rng.random()) for c in corners
+    ]
+    if flaw == "rounded":
+        pieces = [piece.round(1 + seed % 2) for piece in pieces]
+        tolerance = rounding_error(frame, pieces)
+    else:
+        pieces = [piece + rng.normal(0, 0.07, 2 * len(piece)).view(complex) for piece in pieces]
+        tolerance = 0.8
+    packing = pack(FramePuzzle(frame, pieces, True, tolerance), every=True)
+    assert (len(packing.solutions), packing.shortfall) == (len(tilings(free, cells, True)), "")
+
+
 def test_the_tangram_has_half_as_many_if_nothing_is_turned_over():
     puzzle = read_frame_puzzle(EXAMPLES / "tangram.json", flip=False)
     packing = pack(puzzle, every=True)
