@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder, save_image
     from puzzle_nodes.project.photos import photos_in, skipped_in
     from puzzle_nodes.report.annotation import CHECKED, annotated_name, draw_found
-    from puzzle_nodes.vision.advice import crowding, faults_of
+    from puzzle_nodes.vision.advice import crowding, faults_of, faulty_outlines
     from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
     from puzzle_nodes.vision.io.listing import short_names
     from puzzle_nodes.vision.pieces import find_pieces
@@ -45,7 +45,10 @@ def run(options: argparse.Namespace) -> int:
                 seen = find_pieces(image, name)
                 picture = options.out / annotated_name(name, CHECKED)
                 others = seen.scraps_px + seen.holes_px
-                save_image(picture, draw_found(image, seen.pieces, seen.outlines_px, others, total))
+                faulty = faulty_outlines(seen)
+                save_image(
+                    picture, draw_found(image, seen.pieces, seen.outlines_px, others, total, faulty)
+                )
                 count, faults = len(seen.pieces), faults_of(image, seen) + crowding(seen)
                 slant = ", slant undone" * seen.rectified
                 say(f"{name}: {_contents(seen.pieces)}{slant}. See {picture}")

@@ -11,6 +11,7 @@ from puzzle_nodes.model.geometry import Image, Points
 from puzzle_nodes.model.location import Location
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import look_like_a_grid, typical_size
+from puzzle_nodes.model.pose import Box
 
 CHECKED, IDENTIFIED = ".checked.png", ".identified.png"
 LOCATED = "located.png"
@@ -33,27 +34,33 @@ def draw_found(
     outlines_px: Sequence[Points],
     scraps_px: Sequence[Points],
     first: int,
+    faulty_px: Sequence[Points],
 ) -> Image:
     """Return the picture with its pieces outlined and numbered. Odd ones and scraps are red.
 
-    Only among the pieces of a grid is one without corners odd.
+    Only among the pieces of a grid is one without corners odd. What is faulty is crossed out too.
     """
     canvas, size = _canvas(image, pieces)
     loose = [piece for piece in pieces if not piece.is_group]
     grid = bool(loose) and look_like_a_grid(loose)
     canvas.stroke(scraps_px, ODD, 0.015 * size)
-    for number, (piece, outline) in enumerate(zip(pieces, outlines_px, strict=True), first):
+    for piece, outline in zip(pieces, outlines_px, strict=True):
         odd = grid and piece.sides is None and not piece.is_group
         canvas.stroke([outline], ODD if odd else FOUND, 0.02 * size)
+    _cross_out(canvas, faulty_px, 0.03 * size)
+    for number, piece in enumerate(pieces, first):
         canvas.label(str(number), piece.seen_at, 0.2 * size)
     return canvas.image
 
 
-def draw_outlined(image: Image, outlines_px: Sequence[Points], longest_px: int) -> Image:
-    """Return a small copy of a picture, with these outlines."""
+def draw_outlined(
+    image: Image, outlines_px: Sequence[Points], longest_px: int, faulty_px: Sequence[Points]
+) -> Image:
+    """Return a small copy of a picture, with these outlines. What is faulty is crossed out."""
     canvas = Canvas.showing(image, min(1.0, longest_px / max(image.shape)))
     for colour, share in (((0, 0, 0), 0.007), (FOUND, 0.004)):
         canvas.stroke(outlines_px, colour, share * max(image.shape))
+    _cross_out(canvas, faulty_px, 0.004 * max(image.shape))
     return canvas.image
 
 
@@ -89,6 +96,17 @@ def draw_located(picture: Image, places: Sequence[Location | None]) -> Image:
             canvas.stroke([centre + circle * size / 2], FOUND, 0.06 * size)
             canvas.label(str(number), centre, 0.22 * size)
     return canvas.image
+
+
+def _cross_out(canvas: Canvas, outlines_px: Sequence[Points], width: float) -> None:
+    """Red alone is lost on a red print, and on those who cannot tell it from green."""
+    lines = list(outlines_px)
+    for outline in outlines_px:
+        box = Box.around(outline)
+        corners = (box.corners() + box.centre) / 2
+        lines += [corners[::2], corners[1::2]]
+    for colour, times in (((255, 255, 255), 2), (ODD, 1)):
+        canvas.stroke(lines, colour, times * width)
 
 
 def _canvas(image: Image, pieces: Sequence[Observation]) -> tuple[Canvas, float]:

@@ -1,12 +1,18 @@
 """Say in plain words what is wrong with a picture of pieces, and what to change."""
 
+from dataclasses import dataclass
+from itertools import chain
+
 import numpy as np
 
 from puzzle_nodes.model.geometry import Floats, Image, Points, outward_normals
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import look_like_a_grid, typical_size
+from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.pose import Box
+from puzzle_nodes.vision.heaps import contacts, find_heaps, may_be_a_heap
 from puzzle_nodes.vision.pieces import Detections
+from puzzle_nodes.vision.rectification.distortion import distortion_of
 from puzzle_nodes.vision.segmentation.background import COLOURED
 
 CUT_BY_FRAME = "cut by the edge of the image"
@@ -23,16 +29,69 @@ levels, or this share of what it does around the rest of the piece."""
 _GUESSED, _MANY = 0.06, 0.3
 """A piece is spoilt by this share of guessed edge, and a picture by that share of such pieces."""
 
-_HEAP = 1.4
 _CLOSE = 0.03
 """In piece sizes."""
+
+_TOO_SLANTED = 0.25
+"""A slant of 10 degrees makes equal lengths differ by this share, and pieces begin to fail."""
+
+_FEW = 4
+"""So few pieces cannot show whether large and jagged ones belong to their cut."""
+
+_MOST_PLACES = 6
+
+
+@dataclass(frozen=True)
+class _Sorted:
+    """The loose things in a picture, by what is wrong with them."""
+
+    pieces: list[Observation]
+    """Those that lie in no heap."""
+    outlines: list[Points]
+    heaps: list[list[Points]]
+    suspects: list[Points]
+    """The outlines of those `pieces` that may be heaps."""
+    unused: list[Points]
+    """Those that lie in no heap."""
+
+    @staticmethod
+    def of(seen: Detections) -> "_Sorted":
+        parts = sum(piece.is_group for piece in seen.pieces)
+        pieces, every = seen.pieces[parts:], seen.outlines_px[parts:] + seen.unused_px
+        heaps = find_heaps(pieces, every)
+        apart = sorted(set(range(len(every))).difference(*heaps))
+        single = [number for number in apart if number < len(pieces)]
+        # One even colour shows no piece's edge on another, so a jagged shape is then a figure.
+        unsure = len(pieces) <= _FEW and not seen.plain
+        return _Sorted(
+            [pieces[number] for number in single],
+            [every[number] for number in single],
+            [[every[number] for number in heap] for heap in heaps],
+            [every[n] for n in single if unsure and may_be_a_heap(pieces[n])],
+            [every[number] for number in apart[len(single) :]],
+        )
 
 
 def faults_of(image: Image, seen: Detections) -> list[str]:
     """Return a line for each thing that will cost pieces."""
-    lines = []
-    if seen.cut_by_frame:
-        lines.append(f"left out {_pieces(seen.cut_by_frame)} {CUT_BY_FRAME}")
+    loose, lines = _Sorted.of(seen), []
+    if seen.cut_px:
+        lines.append(f"left out {_pieces(len(seen.cut_px))} {CUT_BY_FRAME}, {_at(seen.cut_px)}")
+    if loose.heaps:
+        places = _at(list(map(np.concatenate, loose.heaps)))
+        lines.append(
+            f"pieces overlap or are joined {places}; lay each one flat, with a gap round it"
+        )
+    if loose.suspects:
+        lines.append(
+            f"what was taken for one piece {_at(loose.suspects)} has an unusually jagged outline; "
+            "if it is several that overlap or are joined, lay them apart"
+        )
+    if loose.unused:
+        lines.append(
+            f"left out what looks like puzzle {_at(loose.unused)}; "
+            "if it is, lay its pieces apart, or try a sheet of another colour"
+        )
     if not seen.pieces:
         return lines or [NO_PIECES]
     size = typical_size(seen.pieces)
@@ -41,35 +100,38 @@ def faults_of(image: Image, seen: Detections) -> list[str]:
             f"the resolution is too low: pieces are {size:.0f} pixels across; "
             f"move closer, or scan finer, to get {_GOOD_PX} or more"
         )
-    # Only in a grid is a large piece, or one without corners, a sign of trouble.
-    loose = _loose(seen)[0]
-    if look_like_a_grid(loose) and (heaps := sum(piece.size > _HEAP * size for piece in loose)):
-        lines.append(
-            f"pieces touch or overlap in {heaps} place{'s' * (heaps > 1)}; spread them out"
-        )
-    return lines if seen.plain else lines + _contrast(image, seen, size)
+    if not seen.rectified:
+        lines += _slant(loose.pieces)
+    # In a heap an edge is hidden by another piece, whatever the colour of the ground.
+    clear = [] if seen.plain or loose.suspects else loose.outlines
+    return lines + _contrast(image, clear, size) if clear else lines
+
+
+def faulty_outlines(seen: Detections) -> list[Points]:
+    """Return the outlines at the places that `faults_of` names."""
+    loose = _Sorted.of(seen)
+    return [*seen.cut_px, *chain(*loose.heaps), *loose.suspects, *loose.unused]
 
 
 def crowding(seen: Detections) -> list[str]:
     """Return a line if pieces touch. They were parted, but their edges are unsure there."""
-    pieces, outlines = _loose(seen)
-    outlines = [outline[::2] for outline in outlines]
-    centres = np.array([outline.mean() for outline in outlines])
-    radii = np.array([np.abs(outline - outline.mean()).max() for outline in outlines])
-    near = np.argwhere(np.triu(np.abs(centres[:, None] - centres) < radii[:, None] + radii, 1))
-    close = {
-        number
-        for one, other in near.tolist()
-        if np.abs(outlines[one][:, None] - outlines[other]).min() < _CLOSE * pieces[one].size
-        for number in (one, other)
-    }
+    loose = _Sorted.of(seen)
+    reach = _CLOSE * typical_size(loose.pieces) if loose.pieces else 0
+    close = {one for one, _, _ in contacts(loose.outlines, reach)}
     return [f"{_pieces(len(close))} touch or nearly do; leave a gap between them"] * bool(close)
 
 
-def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
-    pieces, outlines = _loose(seen)
-    if not pieces:
+def _slant(pieces: list[Observation]) -> list[str]:
+    corners = [piece.seen_at + piece.sides[:, 0] for piece in pieces if piece.sides is not None]
+    if (distortion := distortion_of(np.array(corners, complex))) < _TOO_SLANTED:
         return []
+    return [
+        f"the photo is too slanted: equal lengths differ by up to {distortion:.0%} in it; "
+        "hold the camera level, or keep the sheet's four edges in view"
+    ]
+
+
+def _contrast(image: Image, outlines: list[Points], size: float) -> list[str]:
     profiles = np.array([_profiles(image, outline, size) for outline in outlines])
     changes = np.ptp(profiles, axis=1).max(axis=2)
     guessed = changes < np.maximum(_VANISHES, _FADED * np.median(changes, axis=1, keepdims=True))
@@ -87,10 +149,12 @@ def _contrast(image: Image, seen: Detections, size: float) -> list[str]:
     ]
 
 
-def _loose(seen: Detections) -> tuple[list[Observation], list[Points]]:
-    """Return the pieces and their outlines, less the built parts, which come first."""
-    parts = sum(piece.is_group for piece in seen.pieces)
-    return seen.pieces[parts:], seen.outlines_px[parts:]
+def _at(outlines: list[Points]) -> str:
+    """Return where they lie, in the picture's pixels from its top left corner."""
+    middles = (Box.around(outline).centre for outline in outlines[:_MOST_PLACES])
+    places = [f"({middle.real:.0f}, {abs(middle.imag):.0f})" for middle in middles]
+    places += [f"{len(outlines) - len(places):,} more"] * (len(outlines) > len(places))
+    return "at " + " and ".join(filter(None, [", ".join(places[:-1]), places[-1]]))
 
 
 def _profiles(image: Image, outline: Points, size: float) -> Floats:

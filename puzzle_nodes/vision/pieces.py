@@ -15,6 +15,7 @@ from puzzle_nodes.model.geometry import (
 )
 from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, of_a_grid
 from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.piece import typical_size
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.built.finding import Built, find_built
 from puzzle_nodes.vision.built.part import Part
@@ -29,11 +30,13 @@ from puzzle_nodes.vision.rectification.perspective import (
     find_rectification,
 )
 from puzzle_nodes.vision.rectification.sheet import find_sheet
+from puzzle_nodes.vision.scaling import enlarged, shrunk_quickly
 from puzzle_nodes.vision.segmentation.background import Foreground, find_foreground
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.colour_model import with_colour
-from puzzle_nodes.vision.segmentation.instances import find_instances
+from puzzle_nodes.vision.segmentation.instances import WORKING_PX, find_instances, segmented
 from puzzle_nodes.vision.segmentation.keying import keyed_pieces
+from puzzle_nodes.vision.segmentation.leftovers import like_puzzle, unclaimed
 from puzzle_nodes.vision.segmentation.lighting import light_gains
 from puzzle_nodes.vision.segmentation.sifting import sift
 
@@ -43,13 +46,21 @@ _PROOF = 4
 _CORNERED = 0.9
 """Pieces of very different sizes are of one grid only if this share of them has corners."""
 
+_MOST_PIXELS = 100_000_000
+"""A larger picture is traced at half its size, which bounds the memory. Neither a phone's lens nor
+a scan at 1,200 dpi shows more of a piece's edge than that copy does."""
+
+_RIM_STEP = OUTLINE_POINTS // 24
+"""Two dozen points of a piece's outline tell whether it lies on a sheet."""
+
 
 @dataclass(frozen=True)
 class Detections:
     """What one image shows."""
 
     pieces: list[Observation]
-    cut_by_frame: int
+    cut_px: list[Points]
+    """The outlines of the pieces that the frame cuts."""
     outlines_px: list[Points] = field(default_factory=list)
     """Each piece's outline as it lies in the image: column - i * row."""
     scraps_px: list[Points] = field(default_factory=list)
@@ -60,6 +71,12 @@ class Detections:
     """Whether they are of one colour, on a ground of another."""
     holes_px: list[Points] = field(default_factory=list)
     """The outlines of the holes in its built parts."""
+    unused_px: list[Points] = field(default_factory=list)
+    """Those of things that look like puzzle, but were not taken for pieces."""
+
+    @property
+    def cut_by_frame(self) -> int:
+        return len(self.cut_px)
 
 
 def find_pieces(image: Image, name: str) -> Detections:
@@ -67,6 +84,8 @@ def find_pieces(image: Image, name: str) -> Detections:
 
     A built part counts as one, and comes first.
     """
+    if image.shape[0] * image.shape[1] > _MOST_PIXELS:
+        return _doubled(find_pieces(shrunk_quickly(image, 0.5)[0], name))
     foreground = find_foreground(image)
     if built := find_built(image, foreground):
         return _with_parts(image, name, built)
@@ -74,11 +93,44 @@ def find_pieces(image: Image, name: str) -> Detections:
     plain, sound = _by_threshold(image, name, foreground)
     grey = _is_grey(image)
     if plain and 2 * sound > len(plain.pieces) and (grey or _proven(plain, sound, foreground)):
-        return plain
+        return _with_other_colours(image, plain) if foreground and foreground.mixed else plain
     seen = (None if plain else _by_key(image, name)) or _by_network(image, name)
     if plain and (len(plain.pieces) == len(seen.pieces) or (grey and not seen.pieces)):
         return plain
     return seen
+
+
+def _doubled(half: Detections) -> Detections:
+    """Return what was found in a copy of half the size, in the picture's own pixels."""
+
+    def whole(outlines: list[Points]) -> list[Points]:
+        return [enlarged(outline, 0.5 + 0.5j) for outline in outlines]
+
+    centres = enlarged(np.array([piece.seen_at for piece in half.pieces], complex), 0.5 + 0.5j)
+    return replace(
+        half,
+        pieces=[
+            replace(piece.resized(2), scale=1.0, centre_px=(centre.real, -centre.imag))
+            for piece, centre in zip(half.pieces, centres.tolist(), strict=True)
+        ],
+        cut_px=whole(half.cut_px),
+        outlines_px=whole(half.outlines_px),
+        scraps_px=whole(half.scraps_px),
+        holes_px=whole(half.holes_px),
+        unused_px=whole(half.unused_px),
+    )
+
+
+def _with_other_colours(image: Image, plain: Detections) -> Detections:
+    """A threshold misses a piece of another colour, such as one that lies the other way up."""
+    size = typical_size(plain.pieces)
+    faces = segmented(image, WORKING_PX / size)[1]
+    unused = _unused(faces, plain.outlines_px + plain.cut_px + plain.unused_px, size)
+    return replace(plain, unused_px=plain.unused_px + unused)
+
+
+def _unused(faces: Patch | None, outlines: list[Points], size: float) -> list[Points]:
+    return like_puzzle(unclaimed(faces, outlines, size), size) if faces else []
 
 
 def _proven(plain: Detections, sound: int, foreground: Foreground | None) -> bool:
@@ -98,7 +150,7 @@ def _by_threshold(
     """Return the things of one colour on a ground of another, and how many look like pieces."""
     if not foreground or not foreground.plain:
         return None, 0
-    outlines, cut_by_frame = trace_outlines(foreground, loose=True)
+    outlines, cut = trace_outlines(foreground, loose=True)
     sifted = sift(outlines, True)
     markers: Points = np.zeros((0, 4), complex)
     if sifted.sound and sifted.convex > 2:
@@ -110,7 +162,9 @@ def _by_threshold(
     if image.ndim == 3 and any_printed(list(map(_with_rim, pieces))):
         return None, 0
     outlines = [outline for outline, _ in sifted.pieces]
-    return Detections(pieces, cut_by_frame, outlines, sifted.scraps, rectified, True), sifted.sound
+    unused = like_puzzle(sifted.scraps, typical_size(pieces)) if sifted.scraps else []
+    found = Detections(pieces, cut, outlines, sifted.scraps, rectified, True, unused_px=unused)
+    return found, sifted.sound
 
 
 def _by_key(image: Image, name: str) -> Detections | None:
@@ -119,14 +173,17 @@ def _by_key(image: Image, name: str) -> Detections | None:
     outlines = [outline for outline, _ in found]
     pieces, rectified = _observed(image, name, found, True, np.zeros((0, 4), complex), plain=True)
     pieces = list(map(lit, pieces, light_gains(image, outlines)))
-    return Detections(pieces, 0, outlines, [], rectified)
+    return Detections(pieces, [], outlines, [], rectified)
 
 
 def _by_network(image: Image, name: str) -> Detections:
-    instances = find_instances(image)
+    instances, faces = find_instances(image)
     whole = [i for i in instances if not is_cut(i.outline, i.size, image.shape, i.logits.step)]
+    cut = [each.outline for each in instances if each not in whole]
     if not whole:
-        return Detections([], len(instances))
+        return Detections(
+            [], cut, unused_px=_unused(faces, cut, WORKING_PX * faces.step) if faces else []
+        )
     size = typical([each.size for each in whole])
     fine = with_colour(image, whole, size)
     outlines = [onto_edge(zero_crossing(each), image, each.logits.step) for each in fine]
@@ -137,7 +194,8 @@ def _by_network(image: Image, name: str) -> Detections:
     pieces, rectified = _observed(image, name, found, grid, markers, plain=False)
     pieces = [replace(piece, sigmas=own) for piece, own in zip(pieces, sigmas, strict=True)]
     pieces = list(map(lit, pieces, light_gains(image, outlines)))
-    return Detections(pieces, len(instances) - len(whole), outlines, [], rectified)
+    unused = _unused(faces, outlines + cut, size)
+    return Detections(pieces, cut, outlines, [], rectified, unused_px=unused)
 
 
 def _with_rim(piece: Observation) -> Observation:
@@ -166,8 +224,9 @@ def _with_parts(image: Image, name: str, built: Built) -> Detections:
         pieces += [pictured(image, name, *each, printed) for each in sifted.pieces]
     outlines = [part.outline for part in parts] + loose
     holes = [hole for part in parts for hole in part.holes]
+    cut, unused = built.cut_by_frame, like_puzzle(sifted.scraps, parts[0].pitch)
     return Detections(
-        pieces, built.cut_by_frame, outlines, sifted.scraps, bool(homography), built.plain, holes
+        pieces, cut, outlines, sifted.scraps, bool(homography), built.plain, holes, unused
     )
 
 
@@ -188,7 +247,8 @@ def _observed(
         corners = np.array([Box.around(outline).corners() for outline in outlines])
     sheet = None
     if not plain and len(corners) and len(markers) < 3:
-        sheet = find_sheet(image, corners.mean(axis=1))
+        # By its middle alone, one plain piece would pass for the sheet on which it lies.
+        sheet = find_sheet(image, np.concatenate([outline[::_RIM_STEP] for outline in outlines]))
     if homography := find_rectification(image.shape, markers, sheet, corners, alike):
         return _rectified(image, name, outlines, homography), True
     return [pictured(image, name, *each, image.ndim == 3 or not plain) for each in found], False

@@ -87,8 +87,9 @@ def test_print_that_vanishes_into_the_ground_is_named_as_the_cause():
     image, _ = laid_out(CUT, ground=(250, 250, 250))
     fading = np.clip(np.sin(np.arange(image.shape[1]) * 2 * np.pi / 136) * 1.3, 0, 1)[:, None]
     image = (image * (1 - fading) + 250 * fading).astype(np.uint8)
-    (fault,) = faults_of(image, find_pieces(image, "a"))
-    assert "white print vanishes" in fault
+    *lost, cause = faults_of(image, find_pieces(image, "a"))
+    assert "white print vanishes" in cause
+    assert all(line.startswith("left out what looks like puzzle") for line in lost)
 
 
 def test_too_few_pixels_are_named_as_the_cause():

@@ -67,7 +67,7 @@ class Built:
 
     parts: list[Part]
     loose: list[Points]
-    cut_by_frame: int
+    cut_by_frame: list[Points]
     plain: bool
 
 
@@ -107,7 +107,8 @@ def find_built(image: Image, foreground: Foreground | None) -> Built | None:
         Part.of_walls([enlarged(wall, zoom) for wall in part.walls], part.pitch / zoom.real)
         for part in parts
     ]
-    return Built(parts, [enlarged(each, zoom) for each in loose], cut_by_frame, foreground.plain)
+    loose, cut_by_frame = ([enlarged(each, zoom) for each in own] for own in (loose, cut_by_frame))
+    return Built(parts, loose, cut_by_frame, foreground.plain)
 
 
 def _parts(image: Image, foreground: Foreground, closed: Image, pitch: float) -> Iterator[Part]:
@@ -212,7 +213,7 @@ def _snapped(image: Image, walls: list[Points], pitch: float) -> list[Points]:
     return snapped
 
 
-def _loose(image: Image, rest: Foreground, pitch: float) -> tuple[list[Points], int]:
+def _loose(image: Image, rest: Foreground, pitch: float) -> tuple[list[Points], list[Points]]:
     outlines, cut_by_frame = trace_outlines(
         rest, loose=True, least=max(SMALLEST_PIECE_PX, SMALLEST_HOLE * pitch)
     )

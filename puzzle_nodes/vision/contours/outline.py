@@ -55,8 +55,8 @@ def trace_outlines(
     loose: bool,
     largest: float = math.inf,
     least: float = SMALLEST_PIECE_PX,
-) -> tuple[list[Points], int]:
-    """Return the outlines of the whole pieces, and the number of pieces cut by the frame.
+) -> tuple[list[Points], list[Points]]:
+    """Return the outlines of the whole pieces, and of those that the frame cuts.
 
     Outlines are in pixels with y up: the centre of the pixel in row r and column c is c - ir.
     If the pieces are known to be `loose`, those that touch are parted, and one that has lost no
@@ -71,11 +71,11 @@ def trace_outlines(
             continue
         touches = x == 0 or y == 0 or x + w == width or y + h == height
         if touches and (not loose or is_cut(from_xy(contour[:, 0]).conj(), size, (height, width))):
-            cut.append(size)
+            cut.append((size, from_xy(contour[:, 0]).conj()))
         else:
             whole.append((size, y, x, contour))
     if not whole:
-        return [], len(cut)
+        return [], [outline for _, outline in cut]
     usual = typical([size for size, *_ in whole])
     whole.sort(key=lambda blob: blob[1:3])
     outlines = [
@@ -84,7 +84,7 @@ def trace_outlines(
         if size >= DUST * usual
         or (size >= SMALLEST_SHARE * usual and (loose or count_tabs(from_xy(contour[:, 0]), usual)))
     ]
-    return outlines, sum(size >= DUST * usual for size in cut)
+    return outlines, [outline for size, outline in cut if size >= DUST * usual]
 
 
 def is_cut(outline: Points, size: float, shape: tuple[int, ...], slack: float = 0) -> bool:

@@ -47,8 +47,8 @@ _SUFFIXES = {
 }
 _MOST_BYTES = 8 * MOST_PIXELS
 
-_STRIP_PIXELS = 2**22
-"""A picture is copied out of Pillow in strips, so that it is never held more than twice."""
+_STRIP_PIXELS = 2**16
+"""A picture is copied out of Pillow in strips that fit the cache, so it is held only twice."""
 
 _AS_STORED: dict[object, Callable[[Image], Image]] = {
     2: np.fliplr,

@@ -21,7 +21,7 @@ _NOISE = b"".join(bytes(range(1, 255)) + bytes((0xFF, 0xD0 + restart)) for resta
 
 def with_end_marker(data: bytes) -> bytes:
     """Return a JPEG that has one. Raises `EOFError` if more than that is missing."""
-    if data.rfind(_END) > data.rfind(_SCAN):
+    if data.endswith(_END) or data.rfind(_END) > data.rfind(_SCAN):
         return data
     body = data[: len(data.rstrip(b"\0\xff")) + _OWN_ZEROS].rstrip(b"\xff")
     _check_whole(body)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, to_xy
+from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, signed_area, to_xy
 from puzzle_nodes.model.pose import Box
 
 USUAL_FOCAL = 0.8
@@ -17,6 +18,7 @@ USUAL_FOCAL = 0.8
 # shape of a marker, in pixels; the sheet's corners, in radians; and the shapes of pieces.
 _FOCAL_SPREAD, _AXIS_SPREAD, _TILT_SPREAD = 0.3, 0.03, 0.5
 _MARKER_PX, _SHEET_ANGLE, _PIECE_SPREAD = 0.6, 0.003, 0.08
+_SPREADS = np.repeat([_TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD], [2, 1, 2])
 
 _NEGLIGIBLE = 0.004
 """A correction that changes no length by this share would only blur the picture."""
@@ -71,17 +73,11 @@ def find_rectification(
         return None
     from scipy.optimize import least_squares  # it takes a while to load, and scans never need it
 
-    middle, long = complex(corners.mean()), max(shape[:2])
-    axis = complex(shape[1] - 1, 1 - shape[0]) / 2
-
-    def homography_of(values: Floats) -> Rectification:
-        tilt, focal = complex(*values[:2]), USUAL_FOCAL * long * math.exp(values[2])
-        return seen_from_above(tilt, focal, axis + long * complex(*values[3:]), middle)
+    homography_of = partial(_homography, shape, complex(corners.mean()))
 
     def residuals(values: Floats) -> Floats:
         homography = homography_of(values)
-        spreads = np.repeat([_TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD], [2, 1, 2])
-        found: list[Floats] = [values / spreads]
+        found: list[Floats] = [values / _SPREADS]
         if alike:
             found.append(_irregularity(homography.apply(corners)) / _PIECE_SPREAD)
         if len(markers) > 2:
@@ -99,7 +95,16 @@ def find_rectification(
     before, after = (np.abs(_irregularity(each)).mean() for each in (corners, laid))
     regular = not alike or len(corners) == 1 or after < _WORSE * before
     sound = _NEGLIGIBLE < change < math.log(_MOST_GROWTH) and regular
-    return homography if sound else None
+    # A view from under the table squares a false sheet as well as any, and mirrors the pieces.
+    above = all(signed_area(a) * signed_area(b) > 0 for a, b in zip(corners, laid, strict=True))
+    return homography if sound and above else None
+
+
+def _homography(shape: Sequence[int], middle: complex, values: Floats) -> Rectification:
+    """The values are the tilt, the focal length's logarithm, and the principal point."""
+    axis, long = complex(shape[1] - 1, 1 - shape[0]) / 2, max(shape[:2])
+    tilt, focal = complex(*values[:2]), USUAL_FOCAL * long * math.exp(values[2])
+    return seen_from_above(tilt, focal, axis + long * complex(*values[3:]), middle)
 
 
 def corners_of_quadrilateral(curve: Points, on_frame: Points | None = None) -> Points | None:

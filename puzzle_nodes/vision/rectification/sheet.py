@@ -11,14 +11,14 @@ from puzzle_nodes.vision.segmentation.edges import sharp_edges
 _WORKING_PX = 800
 _LEVELS = (1.5, 2.2, 3.3, 5.0, 7.5)
 _HOLDS = 0.9
-"""The share of the pieces that lie on it."""
+"""The share of the points that lie on it. A piece may overhang."""
 
 
-def find_sheet(image: Image, centres: Points) -> Points | None:
-    """Return the corners of the smallest smooth quadrilateral round the pieces at these points."""
+def find_sheet(image: Image, points: Points) -> Points | None:
+    """Return the corners of the smallest smooth quadrilateral round these points."""
     small, zoom = shrunk_quickly(image, _WORKING_PX / max(image.shape[:2]))
     edges, (height, width) = sharp_edges(small), small.shape[:2]
-    places, found = to_xy(centres).tolist(), []
+    places, found = to_xy(points).tolist(), []
     for level in _LEVELS:
         smooth = cv2.morphologyEx((edges < level).view(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3)))
         for contour in cv2.findContours(smooth, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:

@@ -47,6 +47,8 @@ class Foreground:
     """Non-zero on the pieces."""
     plain: bool = False
     """Whether the image shows just two colours, so that the mask can be trusted."""
+    mixed: bool = False
+    """Whether something of a third colour lies within it all the same, and outside the mask."""
 
     @cached_property
     def blobs(self) -> list[SizedContour]:
@@ -72,14 +74,15 @@ def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None
     The background is the colour that fills most of the image's rim. It may shade smoothly.
     With `any_colour`, the pieces are never taken to be of one colour.
     """
-    samples = _sampled(image, (np.arange(_SAMPLES) + 0.5) / _SAMPLES)
+    shares = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
+    samples = _sampled(image, shares)
     background, grain = _fit_background(samples, rim_colour(image))
     offset = samples - background
     distance = np.sqrt((offset**2).sum(axis=1))
     clear = distance > max(_CLEAR * grain, _LEAST_CONTRAST)
     if not clear.any():
         return None
-    clear &= distance > _otsu(distance)
+    differing, clear = clear, clear & (distance > _otsu(distance))
     direction = offset[clear].mean(axis=0)
     along = offset[clear] @ direction
     alike = (along > 0.5 * distance[clear] * np.linalg.norm(direction)).mean() >= _ONE_COLOUR
@@ -87,7 +90,8 @@ def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None
         found = _along_colour(image, background, direction, offset[clear])
         nearer = np.minimum(distance, np.sqrt(((offset - direction) ** 2).sum(axis=1)))
         off = (nearer > _OFF_COLOUR * np.linalg.norm(direction)).sum()
-        return replace(found, plain=bool(off < _MOST_OFF * clear.sum()))
+        mixed = _has_patch(differing, _sampled(found.mask, shares))
+        return replace(found, plain=bool(off < _MOST_OFF * clear.sum()), mixed=mixed)
     return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
 
 
@@ -98,6 +102,14 @@ def unlike_the_rim(image: Image) -> Foreground:
     rim[1:-1, 1:-1] = False
     background, grain = _fit_background(samples, rim_colour(image), rim.ravel())
     return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
+
+
+def _has_patch(differing: Flags, masked: Floats) -> bool:
+    """Return whether four samples in a square differ, clear of the pieces' shadows and the rim."""
+    grid = (masked > 0).view(np.uint8).reshape(_SAMPLES, _SAMPLES)
+    beside = cv2.dilate(grid, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3)))
+    inner = (differing.reshape(grid.shape) & (beside == 0))[2:-2, 2:-2]
+    return bool((inner[:-1, :-1] & inner[:-1, 1:] & inner[1:, :-1] & inner[1:, 1:]).any())
 
 
 def _sampled(image: Image, shares: Floats) -> Floats:

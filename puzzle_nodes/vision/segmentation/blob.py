@@ -33,8 +33,9 @@ _HOLLOW = 0.45
 _REACH = 1.45
 """No tab reaches this far from the centroid, in piece sizes."""
 
-_NOTCH = 0.9
-"""A die bends inward by less than this, in radians, within a twentieth of a piece."""
+_NOTCH, _DEEP_NOTCH = 0.9, 1.2
+"""A die bends inward by less than the first, in radians, within a twentieth of a piece. Where the
+edges of two pieces cross, the bend is mostly more than the second."""
 
 # What a notch of one radian, and a ripple of a hundredth of the size, cost beside bad corners.
 _NOTCH_COST, _RIPPLE_COST = 4.0, 100.0
@@ -116,6 +117,12 @@ class Blob:
     def sharpest_notch(self) -> float:
         """In radians."""
         return float(-self._bends.min())
+
+    @property
+    def notches(self) -> int:
+        """How many it has that are far sharper than a die's."""
+        deep = -self._bends > _DEEP_NOTCH
+        return int((deep & ~shifted(deep, 1)).sum())
 
     @cached_property
     def _bends(self) -> Floats:

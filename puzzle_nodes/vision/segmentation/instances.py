@@ -36,6 +36,9 @@ _MANY = 6
 _LIKELY, _SURE = 0.75, 0.88
 """A region needs the first mean probability among many sure pieces, and the second alone."""
 
+_POWER = 1.5
+"""A sure region counts by this power of its size. By its area, a heap would outvote its pieces."""
+
 _NEAR = 1.3
 """The network is run again if the pieces that it finds are off its size by this factor."""
 
@@ -85,18 +88,21 @@ class Instance:
         return np.asarray(max(contours, key=cv2.contourArea), np.int32)
 
 
-def find_instances(image: Image) -> list[Instance]:
-    """Return the pieces from top to bottom, with those that the frame cuts."""
+def find_instances(image: Image) -> tuple[list[Instance], Patch | None]:
+    """Return the pieces from top to bottom, with those that the frame cuts.
+
+    With them come the logits of a face for the whole picture, if anything in it may be a piece.
+    """
     size = _piece_size(image)
     if size is None:
-        return []
-    found = instances_at(image, WORKING_PX / size)
+        return [], None
+    found, faces = segmented(image, WORKING_PX / size)
     sure = [each.size for each in found if each.score > _SURE]
     # A coarse level of the pyramid shows only the largest pieces of a random cut.
     if len(sure) >= _MANY and size > _NEAR * typical(sure):
-        found = instances_at(image, WORKING_PX / typical(sure))
+        found, faces = segmented(image, WORKING_PX / typical(sure))
     least = np.interp(len(sure), (_MANY / 2, _MANY * 2), (_SURE, _LIKELY))
-    return [each for each in found if each.score > least]
+    return [each for each in found if each.score > least], faces
 
 
 def _piece_size(image: Image) -> float | None:
@@ -109,7 +115,7 @@ def _piece_size(image: Image) -> float | None:
         top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
         found = instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)
         sure = [each for each in found if each.size * scale < _MOST_PX and each.score > _SURE]
-        if (evidence := sum(each.size**2 * (each.score - _SURE) for each in sure)) > most:
+        if (evidence := sum(each.size**_POWER * (each.score - _SURE) for each in sure)) > most:
             most, size = evidence, typical([each.size for each in sure])
             # Near the least size, the smaller pieces are missed.
             if len(sure) >= _MANY and size * scale > 1.1 * _LEAST_PX:
@@ -118,9 +124,16 @@ def _piece_size(image: Image) -> float | None:
 
 
 def instances_at(image: Image, scale: float) -> list[Instance]:
-    """A piece is a connected component of the face, less the contacts between pieces."""
+    return segmented(image, scale)[0]
+
+
+def segmented(image: Image, scale: float) -> tuple[list[Instance], Patch | None]:
+    """Return the pieces at one scale, and the logits of a face unless the picture is too small.
+
+    A piece is a connected component of the face, less the contacts between pieces.
+    """
     if min(image.shape[:2]) * scale < _LEAST_PX:
-        return []
+        return [], None
     # Halving is far quicker than any other shrinking.
     halved = Patch.around(image, np.array([0, complex(image.shape[1], -len(image))]), 0, 1 / scale)
     rest = scale * halved.step
@@ -134,6 +147,7 @@ def instances_at(image: Image, scale: float) -> list[Instance]:
     areas, found = stats[:, cv2.CC_STAT_AREA], []
     chances = np.bincount(labels[cores], 0.5 + np.tanh(face[cores] / 2) / 2, len(areas))
     likely = (areas > _LEAST_PX**2) & (chances > _LIKELY * areas)
+    origin = (0.5 / scale - 0.5) * (1 - 1j)
     for label in np.flatnonzero(likely):
         x, y, width, height, _ = stats[label]
         left, top = max(0, x - _REACH_PX), max(0, y - _REACH_PX)
@@ -144,6 +158,6 @@ def instances_at(image: Image, scale: float) -> list[Instance]:
             for region in (own, likely.take(labels[box]) & ~own)
         )
         claims = _STEEPNESS * (np.minimum(far, _REACH_PX) - near)
-        first_pixel = (complex(left + 0.5, top + 0.5) / scale - 0.5 - 0.5j).conjugate()
+        first_pixel = origin + complex(left, -top) / scale
         found.append(Instance(Patch(face[box], first_pixel, 1 / scale), claims))
-    return found
+    return found, Patch(face, origin, 1 / scale)
