@@ -24,6 +24,7 @@ from puzzle_nodes.project.project_file import (
 from puzzle_nodes.report.annotation import draw_outlined
 from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
 from puzzle_nodes.report.solution import GUIDE, SOLUTION, read_entries
+from puzzle_nodes.vision.advice import faulty_outlines
 from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
 from puzzle_nodes.vision.io.files import decode_image, files_in, is_image, read_file
 from puzzle_nodes.vision.io.listing import images_in, skipped_folders
@@ -148,7 +149,8 @@ class Album:
     def _trace(self, photo: StoredPhoto) -> None:
         def look(image: Image, found: Detections) -> None:
             if photo.number not in self._shown:
-                outlined = draw_outlined(image, found.outlines_px + found.holes_px, _SHOWN_PX)
+                outlines = found.outlines_px + found.holes_px
+                outlined = draw_outlined(image, outlines, _SHOWN_PX, faulty_outlines(found))
                 self._shown[photo.number] = jpeg_of(outlined)
 
         self._shown.pop(photo.number, None)

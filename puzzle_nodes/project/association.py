@@ -35,7 +35,7 @@ def associate(
         with naming(table):
             tracks = by_camera_position(reading.pieces, cameras)
         # What one frame cuts is whole in the next.
-        problems = [line for line in reading.problems if not line.endswith(CUT_BY_FRAME)]
+        problems = [line for line in reading.problems if CUT_BY_FRAME not in line]
     else:
         tracks, problems = by_appearance(reading.pieces), reading.problems
     tracks = with_groups_to_scale(list(map(fused, tracks)))
