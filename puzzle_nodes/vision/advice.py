@@ -80,7 +80,7 @@ def faults_of(image: Image, seen: Detections) -> list[str]:
     if loose.heaps:
         places = _at(list(map(np.concatenate, loose.heaps)))
         lines.append(
-            f"pieces overlap or are joined {places}; lay each one flat, with a gap round it"
+            f"pieces overlap, are joined or touch too closely {places}; lay them flat and apart"
         )
     if loose.suspects:
         lines.append(

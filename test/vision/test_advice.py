@@ -136,7 +136,7 @@ def test_two_joined_pieces_are_named_among_loose_ones():
         for p in CUT[13:15]
     ]
     (line,) = faults(scan(spread()[:12] + pair))
-    assert "pieces overlap or are joined" in line
+    assert "pieces overlap, are joined" in line
     assert abs(places_in(line)[0] - np.mean(pair)) < PITCH_PX / 2
 
 
