@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>puzzle_robot</name>
-  <version>0.4.0</version>
+  <version>0.5.0</version>
   <description>Solves jigsaw puzzles from pictures of their pieces, and has a robot assemble them</description>
   <maintainer email="maintainers@example.org">The puzzle_robot contributors</maintainer>
   <license>MIT</license>

@@ -9,6 +9,7 @@ from puzzle_nodes.job.job_file import JOB_FILE, InUse, JobFile
 from puzzle_nodes.job.settings import Storage
 from puzzle_nodes.machine.calibration_file import CALIBRATION
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.saving import when_free
 
 _REHEARSALS = "rehearsal"
 _SIMULATED_TABLE = "table.json"
@@ -75,7 +76,7 @@ def open_job(
         names = (folder / f"job-{number}.sqlite" for number in itertools.count(1))
         kept = next(name for name in names if not name.exists())
         try:
-            path.rename(kept)
+            when_free(lambda: path.rename(kept))
         except OSError as error:
             raise BadInput(f"{path}: {error.strerror}") from error
         if unfinished:

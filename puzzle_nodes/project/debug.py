@@ -47,7 +47,7 @@ class DebugFolder:
 def _shown(result: Traces | Joined) -> tuple[Image, dict[str, int]]:
     if isinstance(result, Traces):
         counts = {"outlines": len(result.outlines_px)} if result.outlines_px else {}
-        return draw_outlined(result.image, result.outlines_px, _LONGEST_PX), counts
+        return draw_outlined(result.image, result.outlines_px, _LONGEST_PX, ()), counts
     pieces, size = result.pieces, typical_size(result.pieces)
     islands = side_by_side(result.clusters, {piece.id: piece for piece in pieces}, size, {})
     layout = layout_of(islands, size, {})

@@ -14,6 +14,7 @@ from puzzle_nodes.model.geometry import (
     signed_area,
 )
 from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, of_a_grid
+from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import typical_size
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision.built.finding import Built, find_built
