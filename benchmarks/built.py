@@ -16,8 +16,9 @@ import numpy as np
 from benchmarks.pose_scoring import score_poses
 from benchmarks.puzzles import data, real
 from benchmarks.scoring import score
+from benchmarks.solving import solve
 from benchmarks.tilings import TruePose
-from puzzle_nodes.api import Layout, solve
+from puzzle_nodes.api import Layout
 from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
 from puzzle_nodes.model.piece import typical_size
 from puzzle_nodes.model.pose import Box, Pose

@@ -4,7 +4,8 @@ import numpy as np
 
 from benchmarks.puzzles import generated, with_fronts
 from benchmarks.scoring import score
-from puzzle_nodes.api import Layout, Observation, solve
+from benchmarks.solving import solve
+from puzzle_nodes.api import Layout, Observation
 from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
 from puzzle_nodes.matching.grid.twins import find_twins
 from puzzle_nodes.model.geometry import Ints

@@ -10,8 +10,9 @@ from benchmarks.built import built_files, score_built
 from benchmarks.command import Cost, solved_files
 from benchmarks.pose_scoring import PoseScore, read_solution, score_poses
 from benchmarks.puzzles import data, generated_files, real
+from benchmarks.solving import solve
 from benchmarks.tilings import generated_tiling
-from puzzle_nodes.api import Layout, Observation, list_images, read_pieces, solve
+from puzzle_nodes.api import Layout, Observation, list_images
 from puzzle_nodes.matching.freeform.calibration import WINDOW
 from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
@@ -19,6 +20,7 @@ from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.vision.io.batch import read_observations
 
 _CUTS = ("offset", "random", "round")
 _SEEDS = 5
@@ -78,7 +80,7 @@ def built_parts() -> None:
 
 def ranks() -> None:
     for images in sorted(data("any-cut").iterdir()):
-        print(f"{images.name}: {_first_rank(read_pieces(list_images([images])).pieces)}")
+        print(f"{images.name}: {_first_rank(read_observations(list_images([images])).pieces)}")
     for name in ("white-1000/pieces", "outlines-1026/pieces", "scans-1008/backs"):
         print(f"{name}: {_first_rank(real(name).pieces)}", flush=True)
     for cut in _CUTS:

@@ -4,7 +4,8 @@ from collections import Counter
 
 from benchmarks.puzzles import Puzzle, generated
 from benchmarks.scoring import score
-from puzzle_nodes.api import Hint, Layout, solve
+from benchmarks.solving import solve
+from puzzle_nodes.api import Hint, Layout
 
 _SEEDS = 10
 

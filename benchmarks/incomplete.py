@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.puzzles import Puzzle, real, with_fronts
 from benchmarks.real import SETS
 from benchmarks.scoring import score
+from benchmarks.solving import solve
 from benchmarks.tally import Tally, tally
-from puzzle_nodes.api import solve
 from puzzle_nodes.model.piece import typical_size
 
 _SEEDS = 5

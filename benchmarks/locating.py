@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from benchmarks.puzzles import Puzzle, data, generated
-from puzzle_nodes.api import Observation, read_pieces
+from puzzle_nodes.api import Observation
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.picture.warps import mapped
 from puzzle_nodes.model.geometry import Flags, Floats, Image, Points
@@ -19,6 +19,7 @@ from puzzle_nodes.sim.photos.lid import photograph_lid
 from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
 from puzzle_nodes.sim.puzzles.cuts import extent_of
+from puzzle_nodes.vision.io.batch import read_observations
 from puzzle_nodes.vision.io.files import decode_image, read_file
 
 _PATTERNED = 5.0
@@ -77,7 +78,7 @@ def real_close_ups() -> list[tuple[str, float, float]]:
     with data("box-picture/truth.csv").open(newline="") as file:
         for line in csv.DictReader(file):
             start, picture = time.perf_counter(), decode_image(read_file(path), path)
-            pieces = read_pieces([data("box-picture/pieces") / line["image"]]).pieces
+            pieces = read_observations([data("box-picture/pieces") / line["image"]]).pieces
             (found,) = Locator(picture).locate(pieces)
             truth, pitch = (float(line["x"]), float(line["y"])), picture.shape[1] / 36
             miss = math.dist(found.picture_px, truth) / pitch if found else math.nan

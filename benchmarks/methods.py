@@ -5,7 +5,7 @@ import time
 from benchmarks.puzzles import real
 from benchmarks.real import SETS
 from benchmarks.scoring import score
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 
 
 def run() -> None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from benchmarks.locating import patterned_pieces
 from benchmarks.puzzles import NoData, Puzzle, generated
+from benchmarks.solving import solve
 from benchmarks.tally import Tally, tally_of
-from puzzle_nodes.api import Layout, solve
+from puzzle_nodes.api import Layout
 
 _PIECES, _SEEDS = 500, 10
 

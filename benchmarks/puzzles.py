@@ -14,8 +14,10 @@ from pathlib import Path
 
 import numpy as np
 
-from puzzle_nodes.api import Observation, list_images, read_pieces, read_saved_pieces
+from puzzle_nodes.api import Observation, list_images
 from puzzle_nodes.cli.main import main
+from puzzle_nodes.report.piece_file import saved_observations
+from puzzle_nodes.vision.io.batch import read_observations
 
 DATA = Path(os.environ.get("PUZZLE_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -68,7 +70,7 @@ def with_fronts(name: str) -> Puzzle:
     """Return a real set's backs with the print of their fronts, as seen from the front."""
     with tempfile.TemporaryDirectory() as out:
         _command("solve", data(f"{name}/backs"), "--fronts", data(f"{name}/fronts"), "--out", out)
-        pieces = read_saved_pieces(Path(out))
+        pieces = saved_observations(Path(out))
     places, flaws = read_truth(data(f"{name}/truth.csv"), [(p.image, p.centre_px) for p in pieces])
     mirrored = [[(-cell.conjugate(), turn and -turn) for cell, turn in each] for each in places]
     return Puzzle(pieces, mirrored, flaws)
@@ -94,7 +96,7 @@ def _command(*words: object) -> None:
 
 
 def read_puzzle(images: Path) -> Puzzle:
-    pieces = read_pieces(list_images([images])).pieces
+    pieces = read_observations(list_images([images])).pieces
     seen = [(piece.image, piece.centre_px) for piece in pieces]
     return Puzzle(pieces, *read_truth(images.parent / "truth.csv", seen))
 

@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.puzzles import data, real
-from puzzle_nodes.api import Recogniser, list_images, read_pieces
+from puzzle_nodes.api import Recogniser, list_images
+from puzzle_nodes.vision.io.batch import read_observations
 
 _HELD_OUT = 100
 
 
 def run() -> None:
     known = real("white-1000/pieces").pieces
-    seen = read_pieces(list_images([data("white-1000/again")])).pieces
+    seen = read_observations(list_images([data("white-1000/again")])).pieces
     with data("white-1000/again.csv").open(newline="") as file:
         lines = {line["image"]: line for line in csv.DictReader(file)}
     same = [Path(lines[piece.image]["same_as"]).name for piece in seen]

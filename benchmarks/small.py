@@ -4,8 +4,8 @@ from collections import Counter
 from functools import cache
 
 from benchmarks.puzzles import generated
+from benchmarks.solving import solve
 from benchmarks.tally import Tally, tally, tally_of
-from puzzle_nodes.api import solve
 
 _SEEDS = range(1, 21)
 _CASES = ((48, "--missing", 0.27), (24, "--noise", 2), (6, "--identical-tabs"))

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from benchmarks.puzzles import Puzzle
 from benchmarks.scoring import Score, judged, score
-from puzzle_nodes.api import Layout, solve
+from benchmarks.solving import solve
+from puzzle_nodes.api import Layout
 
 CONFIDENT = 0.99
 

@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from benchmarks.puzzles import generated_files
-from puzzle_nodes.api import Observation, list_images, read_pieces
+from puzzle_nodes.api import Observation, list_images
 from puzzle_nodes.cli import generate
 from puzzle_nodes.model.geometry import Points, centroid, from_xy, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS
@@ -29,6 +29,7 @@ from puzzle_nodes.sim.puzzles.scans import (
     write_poses,
 )
 from puzzle_nodes.vision.contours.corners import find_corners
+from puzzle_nodes.vision.io.batch import read_observations
 from puzzle_nodes.vision.observing import piece_of
 
 _SEAM_MM = 0.3
@@ -114,7 +115,7 @@ def _outlined_group(
 
 
 def read_tiling(images: Path) -> Tiling:
-    pieces = read_pieces(list_images([images])).pieces
+    pieces = read_observations(list_images([images])).pieces
     with (answer := images.parent / "poses.csv").open(newline="") as file:
         names = [line["image"] for line in csv.DictReader(file)]
     built = [name for name in names if Path(name).stem == Path(BUILT_IMAGE).stem]

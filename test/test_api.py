@@ -1,5 +1,6 @@
-"""Every name of the API takes a string wherever it takes a path."""
+"""The API takes strings for paths, and its steps give what `Project` does."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,25 @@ def test_a_jigsaw_is_solved_step_by_step_from_strings(tmp_path, monkeypatch):
     layout = api.solve(pieces, hints=api.read_hints("hints.txt"))
     api.write_solution(pieces, layout, "out/solved")
     assert len(api.read_saved_pieces("out/solved")) == len(layout.poses) == 6
+
+
+def test_the_steps_count_a_repeated_photo_once_and_an_id_has_one_meaning(tmp_path):
+    puzzle("generate", "--pieces", 40, "--picture", "--out", tmp_path)
+    shutil.copy(tmp_path / "pieces/01.jpg", tmp_path / "pieces/03.jpg")
+    project, pieces = api.Project(), api.read_pieces(api.list_images(tmp_path / "pieces")).pieces
+    project.add(tmp_path / "pieces")
+    places = {number: (p.image, p.centre_px) for number, p in project.pieces.items()}
+    assert dict(enumerate((p.image, p.centre_px) for p in pieces)) == places
+    assert len(places) == 40
+    assert api.solve(pieces).cells == project.solve().cells
+
+    some = pieces[5:]
+    layout = api.solve(some)
+    assert {*layout.poses, *layout.left_out} == set(range(5, 40))
+    assert [each.id for each in api.Recogniser(some).identify(pieces[7:9])] == [7, 8]
+    api.write_solution(some, layout, tmp_path / "some")
+    assert api.read_saved_pieces(tmp_path / "some")[7].centre_px == pieces[7].centre_px
+    assert puzzle("identify", tmp_path / "some", tmp_path / "pieces/02.jpg") == 0
 
 
 def test_a_frame_is_packed_from_strings(tmp_path):

@@ -34,16 +34,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.matching.recognition import Recogniser
     from puzzle_nodes.project.photos import photos_in, skipped_in
-    from puzzle_nodes.report.piece_file import read_saved_pieces
+    from puzzle_nodes.report.piece_file import saved_observations
     from puzzle_nodes.report.solution import PICTURE, read_entries, sighting
-    from puzzle_nodes.vision.io.batch import read_pieces
+    from puzzle_nodes.vision.io.batch import read_observations
 
-    paths, known = photos_in(options.images), read_saved_pieces(options.solved)
+    paths, known = photos_in(options.images), saved_observations(options.solved)
     entries = read_entries(options.solved, known)
     built = {entry["id"] for entry in entries if entry.get("group")}
     entries = [entry for entry in entries if entry["id"] not in built]
     with showing_progress() as progress:
-        reading = read_pieces(paths, progress)
+        reading = read_observations(paths, progress)
         for problem in skipped_in(options.images, paths) + reading.problems:
             warn(problem)
         for image in dict.fromkeys(piece.image for piece in reading.pieces if piece.is_group):

@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.saving import make_folder, save_image
     from puzzle_nodes.project.photos import photos_in, skipped_in
     from puzzle_nodes.report.annotation import LOCATED, draw_located
-    from puzzle_nodes.vision.io.batch import read_pieces
+    from puzzle_nodes.vision.io.batch import read_observations
     from puzzle_nodes.vision.io.files import decode_image, read_file
 
     picture = decode_image(read_file(options.picture), options.picture)
@@ -39,7 +39,7 @@ def run(options: argparse.Namespace) -> int:
     if options.out:
         make_folder(options.out)
     with showing_progress() as progress:
-        reading = read_pieces(paths, progress)
+        reading = read_observations(paths, progress)
         for problem in skipped_in(options.images, [*paths, options.picture]) + reading.problems:
             warn(problem)
         pieces = reading.pieces

@@ -12,7 +12,7 @@ from puzzle_nodes.matching.icp import Registration, icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
 from puzzle_nodes.model.colours import are_printed
 from puzzle_nodes.model.geometry import Ints, Points
-from puzzle_nodes.model.piece import Outlined, typical_size
+from puzzle_nodes.model.piece import Outlined, Piece, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
 
 _RIVALS = 4
@@ -42,7 +42,7 @@ _ENOUGH, _SAMPLE = 30, 9
 @dataclass(frozen=True)
 class Recognition:
     id: int | None
-    """Its place in the list of known pieces, or None for a stranger."""
+    """The known piece's, or None for a stranger. A bare observation's is its place in the list."""
     angle: float = 0.0
     """The counter-clockwise turn, in radians, that makes it lie as it did when first seen."""
     alike: tuple[int, ...] = ()
@@ -52,6 +52,7 @@ class Recognition:
 class Recogniser:
     def __init__(self, pieces: Sequence[Outlined]) -> None:
         self._pieces, self._silhouettes = pieces, _silhouettes(pieces)
+        self._ids = [p.id if isinstance(p, Piece) else n for n, p in enumerate(pieces)]
         self._prints = Prints(pieces) if are_printed(pieces) else None
         self._size = typical_size(pieces) if pieces else 1.0
 
@@ -72,7 +73,13 @@ class Recogniser:
         ):
             if results[number].id is None or results[number].alike:
                 results[number] = Recognition(*named)
-        return results
+        ids = self._ids
+        return [
+            Recognition(
+                None if r.id is None else ids[r.id], r.angle, tuple(ids[n] for n in r.alike)
+            )
+            for r in results
+        ]
 
     @cached_property
     def _leeway(self) -> float:

@@ -40,7 +40,7 @@ class Joint:
 
 @dataclass(frozen=True)
 class Layout:
-    """Poses by piece id, which is the piece's place in the list that was solved.
+    """Poses by piece id.
 
     An island is a group of joined pieces, numbered from the largest. Islands lie side by side
     in the layout's one frame, which has the pieces' unit.

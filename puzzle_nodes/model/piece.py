@@ -30,6 +30,14 @@ class Piece:
         return self.observations[0]
 
     @property
+    def image(self) -> str:
+        return self.seen.image
+
+    @property
+    def centre_px(self) -> tuple[float, float]:
+        return self.seen.centre_px
+
+    @property
     def outline(self) -> Points:
         return self.seen.outline
 

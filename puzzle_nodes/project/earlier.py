@@ -5,7 +5,7 @@ from pathlib import Path
 
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.saving import make_folder, remove, save
-from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
+from puzzle_nodes.report.piece_file import saved_observations, write_pieces
 from puzzle_nodes.report.solution import GUIDE, SOLUTION, read_entries
 from puzzle_nodes.vision.io.files import read_file
 
@@ -16,7 +16,7 @@ class EarlierResult:
 
     def set_aside(self) -> None:
         """Copy the project's result here, before the project writes over it."""
-        saved = read_saved_pieces(self._project)
+        saved = saved_observations(self._project)
         pieces = [saved[entry["id"]] for entry in read_entries(self._project, saved)]
         make_folder(self.folder)
         for name in (SOLUTION, GUIDE):
@@ -26,12 +26,12 @@ class EarlierResult:
 
     def by_image(self) -> dict[str, list[Observation]]:
         pieces = defaultdict(list)
-        for seen in read_saved_pieces(self.folder):
+        for seen in saved_observations(self.folder):
             pieces[seen.image].append(seen)
         return pieces
 
     def erase(self, image: str) -> None:
         """Delete the pieces of one image, and the guide, which has a copy of it."""
         remove(self.folder / f"old-{GUIDE}")
-        rest = [seen for seen in read_saved_pieces(self.folder) if seen.image != image]
+        rest = [seen for seen in saved_observations(self.folder) if seen.image != image]
         write_pieces(rest, self.folder)

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.colours import are_printed
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import Piece, Track
+from puzzle_nodes.vision.io.listing import short_names
 
 _SAMPLE = 30
 
@@ -73,6 +75,11 @@ def same_puzzle(tracks: Sequence[Track], earlier: Sequence[Track]) -> bool:
     few, many = sorted(loose, key=len)
     found = Recogniser(many).identify(few[:: 1 + len(few) // _SAMPLE]) if few else []
     return 2 * sum(each.id is not None for each in found) > len(found)
+
+
+def order_of(files: Sequence[Path]) -> dict[str, int]:
+    """Return the place of each photo's name among these."""
+    return {name: number for number, name in enumerate(short_names(list(files)))}
 
 
 def image_rank(seen: Observation, order: Mapping[str, int]) -> int:

@@ -8,7 +8,6 @@ from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.project.album import TRACING
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
@@ -35,13 +34,11 @@ def look_up(live: LiveProject, result: Result | None, data: bytes, name: str) ->
         seen = _loose_pieces(data, name)
     lookups = list(map(Lookup, seen))
     if result:
-        loose, recogniser = _recogniser(result)
-        for place, each in enumerate(recogniser.identify(seen)):
+        for place, each in enumerate(_recogniser(result).identify(seen)):
             if each.id is not None:
-                pose = result.layout.poses.get(number := loose[each.id].id)
+                pose = result.layout.poses.get(each.id)
                 angle = math.remainder(pose.angle + each.angle, math.tau) if pose else None
-                alike = tuple(loose[other].id for other in each.alike)
-                lookups[place] = Lookup(seen[place], number, angle, alike=alike)
+                lookups[place] = Lookup(seen[place], each.id, angle, alike=each.alike)
     rest = [place for place, each in enumerate(lookups) if each.angle is None]
     if rest and (photo := live.picture()):
         picture = decode_image(read_file(live.album.path_of(photo)), photo.name)
@@ -71,6 +68,5 @@ def _loose_pieces(data: bytes, name: str) -> list[Observation]:
 
 
 @lru_cache(maxsize=1)
-def _recogniser(result: Result) -> tuple[list[Piece], Recogniser]:
-    loose = [piece for piece in result.pieces if not piece.is_group]
-    return loose, Recogniser(loose)
+def _recogniser(result: Result) -> Recogniser:
+    return Recogniser([piece for piece in result.pieces if not piece.is_group])

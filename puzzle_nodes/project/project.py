@@ -20,11 +20,11 @@ from puzzle_nodes.model.positions import read_positions
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.model.saving import jpeg_of
 from puzzle_nodes.model.stages import finished
-from puzzle_nodes.project.ids import image_rank, numbered, same_puzzle, with_pieces
+from puzzle_nodes.project.ids import image_rank, numbered, order_of, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in, skipped_in
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.inputs import Inputs
-from puzzle_nodes.report.piece_file import PIECES, read_saved_pieces
+from puzzle_nodes.report.piece_file import PIECES, saved_observations
 from puzzle_nodes.report.solution import (
     new_numbering,
     remove_solution,
@@ -33,7 +33,7 @@ from puzzle_nodes.report.solution import (
 )
 from puzzle_nodes.vision.io.batch import Reading, Traced, trace_files
 from puzzle_nodes.vision.io.files import decode_image, read_file
-from puzzle_nodes.vision.io.listing import folders_among, short_names
+from puzzle_nodes.vision.io.listing import folders_among
 
 if TYPE_CHECKING:
     from puzzle_nodes.matching.grid.index import SideIndex
@@ -67,7 +67,7 @@ class Project:
         self._skipped: list[str] = []
         if folder and (path := Path(folder, PIECES)).exists():
             try:
-                self._saved = [(seen,) for seen in read_saved_pieces(path.parent)]
+                self._saved = [(seen,) for seen in saved_observations(path.parent)]
                 self._saved_numbering = saved_numbering(path.parent)
             except BadInput:
                 self._unread = [f"{path}: cannot be read, so the pieces are numbered afresh"]
@@ -240,9 +240,7 @@ class Project:
         return numbered(tracks, self._earlier(), self._order())
 
     def _order(self) -> dict[str, int]:
-        """Return the place of each photo's name in the order of adding."""
-        names = short_names([traced.path for traced in self._photos.values()])
-        return {name: number for number, name in enumerate(names)}
+        return order_of([traced.path for traced in self._photos.values()])
 
 
 class _Scan(Project):

@@ -13,6 +13,7 @@ from numpy.typing import DTypeLike
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Points, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, Photo, Spot
+from puzzle_nodes.model.piece import Piece, as_pieces
 from puzzle_nodes.model.print_arrays import jpegs_of, print_index, with_prints
 from puzzle_nodes.model.saving import replacing
 from puzzle_nodes.report.inputs import Inputs
@@ -120,8 +121,13 @@ def _spot_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
     }
 
 
-def read_saved_pieces(folder: Path) -> list[Observation]:
+def read_saved_pieces(folder: str | Path) -> list[Piece]:
     """Return the pieces of the solution in this folder, each at the place of its id."""
+    return as_pieces(saved_observations(Path(folder)))
+
+
+def saved_observations(folder: Path) -> list[Observation]:
+    """Return the best observation of each of those pieces."""
     return _read(folder, _pieces)
 
 

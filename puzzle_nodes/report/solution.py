@@ -37,7 +37,7 @@ _PositionPx = Callable[[int, complex], list[float]]
 def write_solution(
     pieces: Sequence[Piece],
     layout: Layout,
-    folder: Path,
+    folder: str | Path,
     problems: Sequence[str] = (),
     by_id: Sequence[Observation] = (),
     first: Observation | None = None,
@@ -48,8 +48,8 @@ def write_solution(
     If the ids have gaps, `by_id` has an observation for every id that was ever given.
     `first` is from the first image, if the first piece is not.
     """
-    make_folder(folder)
-    by_id = by_id or [piece.seen for piece in pieces]
+    make_folder(folder := Path(folder))
+    by_id = by_id or _by_id(pieces)
     inputs = inputs or Inputs(new_numbering(by_id, folder))
     size, per_unit = typical_size(pieces), _pixels_per_unit(pieces, first or pieces[0].seen)
     islands = layout.members()
@@ -77,6 +77,13 @@ def write_solution(
             file.writelines(guide_html(guide, inputs.numbering))
         picture.result()
     return guide
+
+
+def _by_id(pieces: Sequence[Piece]) -> list[Observation]:
+    """Return an observation for each id up to the last. One that no piece has gets a bare shape."""
+    seen = {piece.id: piece.seen for piece in pieces}
+    bare = Observation(pieces[0].outline, None, "", (0.0, 0.0))
+    return [seen.get(number, bare) for number in range(max(seen) + 1)]
 
 
 def remove_solution(by_id: Sequence[Observation], folder: Path, numbering: str) -> None:

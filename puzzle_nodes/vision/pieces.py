@@ -17,6 +17,7 @@ from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, of_a_gri
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.piece import typical_size
 from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.stages import Traces, finished
 from puzzle_nodes.vision.built.finding import Built, find_built
 from puzzle_nodes.vision.built.part import Part
 from puzzle_nodes.vision.contours.corners import find_corners
@@ -87,17 +88,32 @@ def find_pieces(image: Image, name: str) -> Detections:
     if image.shape[0] * image.shape[1] > _MOST_PIXELS:
         return _doubled(find_pieces(shrunk_quickly(image, 0.5)[0], name))
     foreground = find_foreground(image)
+    if foreground:
+        finished(
+            f"Foreground of {name}", lambda: Traces(255 * (foreground.mask > 0).view(np.uint8))
+        )
     if built := find_built(image, foreground):
-        return _with_parts(image, name, built)
+        return _shown("Built parts", name, image, _with_parts(image, name, built))
     # One threshold is many times quicker, and truer, where two colours are all there is.
     plain, sound = _by_threshold(image, name, foreground)
-    grey = _is_grey(image)
+    grey, plain = _is_grey(image), plain and _shown("Threshold", name, image, plain)
     if plain and 2 * sound > len(plain.pieces) and (grey or _proven(plain, sound, foreground)):
         return _with_other_colours(image, plain) if foreground and foreground.mixed else plain
-    seen = (None if plain else _by_key(image, name)) or _by_network(image, name)
+    if keyed := None if plain else _by_key(image, name):
+        return _shown("Colour key", name, image, keyed)
+    seen = _shown("Network", name, image, _by_network(image, name))
     if plain and (len(plain.pieces) == len(seen.pieces) or (grey and not seen.pieces)):
         return plain
     return seen
+
+
+def _shown(stage: str, name: str, image: Image, found: Detections) -> Detections:
+    counts = {"cut": len(found.cut_px), "unused": len(found.unused_px)}
+    cornered = sum(piece.sides is not None for piece in found.pieces)
+    finished(
+        f"{stage} of {name}", lambda: Traces(image, found.outlines_px), cornered=cornered, **counts
+    )
+    return found
 
 
 def _doubled(half: Detections) -> Detections:

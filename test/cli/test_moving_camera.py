@@ -8,9 +8,11 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import Project, Recogniser, list_images, read_pieces, read_saved_pieces
+from puzzle_nodes.api import Project, Recogniser, list_images
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.positions import read_positions
+from puzzle_nodes.report.piece_file import saved_observations
+from puzzle_nodes.vision.io.batch import read_observations
 
 from support import DATA, needs_data, puzzle, scanned_sheets
 
@@ -42,7 +44,7 @@ def test_each_piece_counts_once_in_a_second_run_too(photos):
 def test_a_project_has_pieces_from_its_first_photo_on(photos):
     project = Project(positions=photos / "at.csv")
     project.add(photos / "0.png")
-    assert len(project.pieces) == len(read_pieces([photos / "0.png"]).pieces) > 1
+    assert len(project.pieces) == len(read_observations([photos / "0.png"]).pieces) > 1
 
 
 def test_positions_that_are_wrong_or_lacking_are_named(photos, capsys):
@@ -89,9 +91,9 @@ def test_a_robot_s_real_photos_yield_each_piece_once(tmp_path):
     )
     with (folder / "sightings.csv").open(newline="") as file:
         names = sorted({line["same_as"] for line in csv.DictReader(file)})
-    kept = read_saved_pieces(tmp_path)
-    sighted = read_pieces([DATA / "white-1000/pieces" / name for name in names]).pieces
-    every = read_pieces(list_images([folder / "photos"]), workers=1).pieces
+    kept = saved_observations(tmp_path)
+    sighted = read_observations([DATA / "white-1000/pieces" / name for name in names]).pieces
+    every = read_observations(list_images([folder / "photos"]), workers=1).pieces
     found = [Recogniser(kept).identify(pieces) for pieces in (sighted, every)]
     assert not any(one.id is None or one.alike for some in found for one in some)
     assert len({one.id for one in found[0]}) == len(names)

@@ -10,12 +10,14 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import Project, list_images, read_pieces, read_saved_pieces
+from puzzle_nodes.api import Project, list_images
 from puzzle_nodes.matching.association.fronts import with_fronts
 from puzzle_nodes.model.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.report.piece_file import saved_observations
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
+from puzzle_nodes.vision.io.batch import read_observations
 
 from support import laid_out, made_on_table, puzzle
 
@@ -54,7 +56,7 @@ def test_fronts_give_the_print_and_tell_twins_apart(faces, tmp_path):
     assert solution["twins"] == []
     upright = all(seen == true for seen, true in cells.items())
     assert upright or all((3 - row, 5 - col) == true for (row, col), true in cells.items())
-    assert all(piece.colours is not None for piece in read_saved_pieces(tmp_path))
+    assert all(piece.colours is not None for piece in saved_observations(tmp_path))
 
 
 def test_the_guide_shows_the_back_of_a_piece_that_has_no_front(faces, tmp_path):
@@ -68,7 +70,7 @@ def test_the_guide_shows_the_back_of_a_piece_that_has_no_front(faces, tmp_path):
     (piece,) = (piece for piece in data["pieces"] if "back" in piece)
     assert data["photos"][piece["spot"][0]] == "1.png (backs)"
     assert data["notes"] == ["fronts: 1 of the backs have no front, and go by shape alone"]
-    assert sum(seen.spot.back for seen in read_saved_pieces(tmp_path)) == 1
+    assert sum(seen.spot.back for seen in saved_observations(tmp_path)) == 1
 
 
 def test_the_fronts_of_another_puzzle_are_refused(faces, tmp_path, capsys):
@@ -79,7 +81,9 @@ def test_the_fronts_of_another_puzzle_are_refused(faces, tmp_path, capsys):
 
 @pytest.fixture(scope="module")
 def traced(faces):
-    return [read_pieces(list_images([faces[0] / name])).pieces for name in ("backs", "fronts")]
+    return [
+        read_observations(list_images([faces[0] / name])).pieces for name in ("backs", "fronts")
+    ]
 
 
 def prints_of(backs, fronts):

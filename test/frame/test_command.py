@@ -7,8 +7,9 @@ import shapely
 
 from benchmarks.frame_checks import error_of, photo_of
 from benchmarks.frames import EXAMPLES
-from puzzle_nodes.api import read_frame_puzzle, read_saved_pieces
+from puzzle_nodes.api import read_frame_puzzle
 from puzzle_nodes.frame.puzzle_file import read_frame
+from puzzle_nodes.report.piece_file import saved_observations
 from puzzle_nodes.report.solution import read_entries
 
 from support import puzzle
@@ -169,5 +170,5 @@ def test_the_arm_lays_a_tangram_that_its_camera_saw(tmp_path):
     assert whole.area == pytest.approx(sum(shape.area for shape in shapes))
     square = shapely.oriented_envelope(whole)
     assert (square.length, square.area) == pytest.approx((400, 100**2), rel=0.015)
-    entries = read_entries(tmp_path, read_saved_pieces(tmp_path))
+    entries = read_entries(tmp_path, saved_observations(tmp_path))
     assert {(entry["island"], entry["row"]) for entry in entries} == {(0, None)}

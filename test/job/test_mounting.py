@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.conditions import PLAIN_MACHINE
 from benchmarks.robot import calibration_errors_mm
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.cli.simulated_job import devices_of
 from puzzle_nodes.job.camera_calibration import calibrate_cameras, resume_calibration
 from puzzle_nodes.job.job import run_job

@@ -7,13 +7,19 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import Project, combine_pictures, solve
+from benchmarks.solving import solve
+from puzzle_nodes.api import Project
+from puzzle_nodes.matching.association.by_appearance import by_appearance
 from puzzle_nodes.model.piece import as_pieces, typical_size
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.vision.io.batch import Traced, gather
 from puzzle_nodes.vision.pieces import find_pieces
 
 from support import laid_out, scanned, scanned_sheets, troubled
+
+
+def combine_pictures(pieces):
+    return [track[0] for track in by_appearance(pieces)]
 
 
 def resized(image, scale):

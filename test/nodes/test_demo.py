@@ -13,7 +13,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from puzzle_nodes.api import read_saved_pieces
+from puzzle_nodes.report.piece_file import saved_observations
 
 from support import made_on_table
 
@@ -62,7 +62,7 @@ def test_a_picture_puzzle_is_solved_by_colour_and_assembled_on_the_graph(tmp_pat
     result = demo(*words, "supply:=batches", f"out:={tmp_path}")
     assert result.returncode == 0, result.stderr
     assert joints_made(tmp_path) == 17
-    assert all(piece.colours is not None for piece in read_saved_pieces(tmp_path))
+    assert all(piece.colours is not None for piece in saved_observations(tmp_path))
 
 
 @pytest.mark.parametrize(

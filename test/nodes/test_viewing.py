@@ -20,7 +20,7 @@ from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import Image, JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.machine.capture import UpCameraSettings

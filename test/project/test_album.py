@@ -8,10 +8,10 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import BadInput, read_saved_pieces
+from puzzle_nodes.api import BadInput
 from puzzle_nodes.project.live import LiveProject
 from puzzle_nodes.project.project_file import GRID, PICTURE, PIECES
-from puzzle_nodes.report.piece_file import read_inputs
+from puzzle_nodes.report.piece_file import read_inputs, saved_observations
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
 
@@ -96,7 +96,7 @@ def pictures_in(folder):
 def test_a_removed_photo_leaves_no_picture_in_the_results(made, tmp_path):
     puzzle("solve", made / "a.jpg", made / "b.jpg", "--out", tmp_path)
     puzzle("solve", made / "a.jpg", "--out", tmp_path)
-    assert (len(read_saved_pieces(tmp_path)), pictures_in(tmp_path)) == (12, (10, 1))
+    assert (len(saved_observations(tmp_path)), pictures_in(tmp_path)) == (12, (10, 1))
     with opened(tmp_path) as live:
         settled(live)
         live.album.remove(1)

@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.api import BadInput, Hint, Project, list_images, read_saved_pieces
+from puzzle_nodes.api import BadInput, Hint, Project, list_images
+from puzzle_nodes.report.piece_file import saved_observations
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 
 from support import DATA, laid_out, needs_data, puzzle, scanned_sheets
@@ -159,7 +160,7 @@ def test_ids_outlast_a_second_run_with_a_photo_less(sheets, tmp_path, capsys):
     before, gone = entries(), shutil.move(sheets[0], tmp_path)
     assert puzzle("solve", tmp_path / "in", "--out", out) == 3
     assert entries() == {n: seen for n, seen in before.items() if seen[0] != "0.png"}
-    assert len(read_saved_pieces(out)) == 100
+    assert len(saved_observations(out)) == 100
     capsys.readouterr()
     puzzle("identify", out, sheets[1], gone, "--json")
     found = [each["id"] for each in json.loads(capsys.readouterr().out)]

@@ -26,10 +26,11 @@ import pytest
 import yaml
 
 from benchmarks.conditions import PLAIN_MACHINE
-from puzzle_nodes.api import read_saved_pieces, solve
+from benchmarks.solving import solve
 from puzzle_nodes.machine.calibration_file import read_calibration
 from puzzle_nodes.project.live import LiveProject
 from puzzle_nodes.report.guide.page import key_in
+from puzzle_nodes.report.piece_file import saved_observations
 
 from browser_support import until
 from support import ROOT, puzzle
@@ -73,7 +74,7 @@ def resume(job, count, out, machine=PLAIN_MACHINE):
 
 @each_release
 def test_saved_pieces_solve_to_the_stored_joints(release):
-    stored, pieces = read(release / "solution.json"), read_saved_pieces(release)
+    stored, pieces = read(release / "solution.json"), saved_observations(release)
     for piece, entry in zip(pieces, stored["pieces"], strict=True):
         assert piece.image == entry["image"]
         assert piece.centre_px == pytest.approx(entry["centre_px"], abs=0.01)
@@ -84,7 +85,7 @@ def test_saved_pieces_solve_to_the_stored_joints(release):
 
 
 def test_saved_pieces_keep_their_shapes_colours_cutouts_and_photos():
-    pieces = read_saved_pieces(V0_3)
+    pieces = saved_observations(V0_3)
     with np.load(V0_3 / "pieces.npz") as arrays:
         for name, values in {
             "outlines": [piece.outline for piece in pieces],

@@ -7,7 +7,9 @@ from dataclasses import replace
 import pytest
 from layout_support import mostly_built
 
-from puzzle_nodes.api import Project, read_saved_pieces, solve
+from benchmarks.solving import solve
+from puzzle_nodes.api import Project
+from puzzle_nodes.report.piece_file import saved_observations
 from puzzle_nodes.report.solution import write_solution
 from puzzle_nodes.report.steps import steps_of
 
@@ -152,7 +154,7 @@ def test_the_steps_follow_the_solution_and_the_place_is_remembered(opened, solve
 
 def test_with_no_scripts_the_map_and_the_photos_are_numbered(opened, solved):
     page, _ = opened(scripts=False)
-    numbers = list(range(len(read_saved_pieces(solved))))
+    numbers = list(range(len(saved_observations(solved))))
     assert page.locator("#app").is_hidden()
     for labels in ("section text:not(.ruler)", "figure text:not(.to)"):
         assert sorted(map(int, page.locator(labels).all_text_contents())) == numbers
@@ -203,7 +205,7 @@ def test_with_no_grid_the_steps_start_from_the_built_part_and_name_a_neighbour(b
 
 
 def test_every_step_but_an_islands_first_joins_an_earlier_piece(solved):
-    layout = solve(read_saved_pieces(solved))
+    layout = solve(saved_observations(solved))
     steps, joined = steps_of(layout), {frozenset((j.piece, j.other)) for j in layout.joints}
     order = [number for number, _ in steps]
     assert sorted(order) == sorted(layout.poses)

@@ -1,6 +1,6 @@
 import numpy as np
 
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.report.picture import HOLE, UNPLACED, draw_layout
 

@@ -9,8 +9,9 @@ import shapely
 
 from benchmarks.built import score_built
 from benchmarks.pose_scoring import score_poses
+from benchmarks.solving import solve
 from benchmarks.tilings import Tiling, TruePose, outlined_tiling
-from puzzle_nodes.api import Hint, solve
+from puzzle_nodes.api import Hint
 from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
 from puzzle_nodes.model.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.observation import OUTLINE_POINTS

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from benchmarks.scoring import score
-from puzzle_nodes.api import BadInput, Recogniser, solve
+from benchmarks.solving import solve
+from puzzle_nodes.api import BadInput, Recogniser
 from puzzle_nodes.matching.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.descriptors import sides_of

@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.puzzles import real
 from benchmarks.scoring import score
+from benchmarks.solving import solve
 from benchmarks.tally import tally
-from puzzle_nodes.api import solve
 
 from support import needs_data, troubled
 

@@ -5,7 +5,7 @@ import shapely.affinity
 from benchmarks.generator import first_rank
 from benchmarks.puzzles import real
 from benchmarks.scoring import score
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.matching.grid.descriptors import sides_of
 from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.model.geometry import to_xy

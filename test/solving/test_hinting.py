@@ -3,7 +3,7 @@ from functools import cache
 import pytest
 
 from benchmarks.scoring import score
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.model.hints import Hint
 
 from support import troubled

@@ -8,7 +8,7 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.observation import cut_sides
 from puzzle_nodes.model.piece import typical_size

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from benchmarks.scoring import score
-from puzzle_nodes.api import solve
+from benchmarks.solving import solve
 from puzzle_nodes.model.observation import cut_sides
 from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.model.pose import Pose

@@ -15,7 +15,7 @@ from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.vision.advice import faults_of
-from puzzle_nodes.vision.io.batch import Traced, gather, read_pieces
+from puzzle_nodes.vision.io.batch import Traced, gather, read_observations
 from puzzle_nodes.vision.pieces import find_pieces
 
 from support import DATA, distances, laid_out, needs_data, scanned
@@ -161,5 +161,5 @@ def test_the_tabs_tell_the_size_of_a_piece():
 @needs_data
 @pytest.mark.parametrize(("name", "count"), [("nonagon-69", 69), ("random-100", 100)])
 def test_real_masks_of_any_cut_need_no_advice(name, count):
-    reading = read_pieces(sorted((DATA / "any-cut" / name).iterdir()), workers=1)
+    reading = read_observations(sorted((DATA / "any-cut" / name).iterdir()), workers=1)
     assert (len(reading.pieces), reading.problems) == (count, [])

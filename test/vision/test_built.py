@@ -13,7 +13,7 @@ from puzzle_nodes.model.geometry import edges_of, fixed_point, signed_area, to_x
 from puzzle_nodes.model.patch import Patch
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.project.ids import numbered
-from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
+from puzzle_nodes.report.piece_file import saved_observations, write_pieces
 from puzzle_nodes.sim.optics.rendering import AXES, Laid, photograph
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.vision.advice import crowding, faults_of
@@ -169,7 +169,7 @@ def test_a_mat_with_pieces_of_the_tables_colour_is_no_built_part(light_mat):
 def test_a_part_is_stored_exactly(tmp_path):
     pieces = find_pieces(with_loose_pieces(), "a").pieces[::-1]
     write_pieces(pieces, tmp_path)
-    for piece, saved in zip(pieces, read_saved_pieces(tmp_path), strict=True):
+    for piece, saved in zip(pieces, saved_observations(tmp_path), strict=True):
         assert (saved.pitch, saved.cutout) == (piece.pitch, piece.cutout)
         for curves in zip(
             (piece.outline, *piece.holes), (saved.outline, *saved.holes), strict=True

@@ -11,7 +11,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from puzzle_nodes.api import BadInput, Project, list_images, read_pieces
+from puzzle_nodes.api import BadInput, Project, list_images
 from puzzle_nodes.machine.capture import CameraSettings, FolderSource
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.project.album import Album
@@ -20,6 +20,7 @@ from puzzle_nodes.project.project_file import PICTURE, PIECES, ProjectFile
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
 from puzzle_nodes.sim.puzzles.stock import load_stock
 from puzzle_nodes.vision.io import archives, limits
+from puzzle_nodes.vision.io.batch import read_observations
 from puzzle_nodes.vision.io.files import decode_image, decode_pages, read_file
 
 from support import puzzle
@@ -69,7 +70,7 @@ def written(folder, files):
 
 
 def seen_in(*sources):
-    reading = read_pieces(list_images(sources))
+    reading = read_observations(list_images(sources))
     return [(piece.image, piece.centre_px) for piece in reading.pieces], reading.problems
 
 

@@ -15,7 +15,7 @@ from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
 from puzzle_nodes.vision.io import files
-from puzzle_nodes.vision.io.batch import read_pieces
+from puzzle_nodes.vision.io.batch import read_observations
 from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import list_images, short_names
 
@@ -106,7 +106,7 @@ SAVED_AS = {
 def test_a_scan_gives_the_same_pieces_however_it_was_saved(scan, tmp_path, name):
     scan.save(tmp_path / "clean.png")
     SAVED_AS[name](scan, tmp_path / name)
-    clean, other = (read_pieces([tmp_path / n]).pieces for n in ("clean.png", name))
+    clean, other = (read_observations([tmp_path / n]).pieces for n in ("clean.png", name))
     assert len(clean) == 4
     assert np.allclose(
         sorted(p.centre_px for p in other), sorted(p.centre_px for p in clean), atol=0.3
@@ -170,7 +170,7 @@ def test_each_page_of_a_tiff_is_read_but_no_preview(scan, tmp_path):
         for page, kind in ((scan, 2), (scan.reduce(2), 1), (scan.rotate(180), 2)):
             page.save(file, "TIFF", tiffinfo={254: kind})
             file.newFrame()
-    reading = read_pieces([tmp_path / "a.tif"])
+    reading = read_observations([tmp_path / "a.tif"])
     assert [piece.image for piece in reading.pieces] == ["a.tif"] * 4 + ["a.tif#2"] * 4
     assert reading.problems == []
 
@@ -182,7 +182,7 @@ def test_pieces_on_a_transparent_ground_keep_their_print(tmp_path):
     cv2.imwrite(str(tmp_path / "clear.png"), np.dstack([image, opacity]))
     cv2.imwrite(str(tmp_path / "clean.png"), image)
     clean, clear = (
-        sorted(read_pieces([tmp_path / name]).pieces, key=lambda piece: piece.centre_px)
+        sorted(read_observations([tmp_path / name]).pieces, key=lambda piece: piece.centre_px)
         for name in ("clean.png", "clear.png")
     )
     means = [[p.colours[:, :, -1].mean(axis=(0, 1)) for p in each] for each in (clean, clear)]
@@ -258,7 +258,7 @@ def test_workers_give_the_same_pieces_as_one_process(scan, tmp_path):
     for number in range(16):
         scan.save(tmp_path / f"{number}.png", compress_level=1)
     (tmp_path / "5.png").write_text("not a picture")
-    one, two = (read_pieces(list_images([tmp_path]), workers=n) for n in (1, 2))
+    one, two = (read_observations(list_images([tmp_path]), workers=n) for n in (1, 2))
     assert len(one.pieces) == 60
     assert [(p.image, p.centre_px) for p in one.pieces] == [
         (p.image, p.centre_px) for p in two.pieces

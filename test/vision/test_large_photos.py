@@ -18,8 +18,8 @@ CUT = cut_puzzle(2, 3, np.random.default_rng(0))
 
 READER = """
 import resource, sys
-from puzzle_nodes.api import read_pieces
-print(*(value for piece in read_pieces(sys.argv[1]).pieces for value in piece.centre_px))
+from puzzle_nodes.vision.io.batch import read_observations
+print(*(value for piece in read_observations(sys.argv[1]).pieces for value in piece.centre_px))
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
 """
 

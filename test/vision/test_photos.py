@@ -10,7 +10,7 @@ from benchmarks.photos import Tally, any_photo, tally
 from puzzle_nodes.matching.grid.descriptors import bulge, describe, sides_of
 from puzzle_nodes.matching.grid.evidence.tracing import mistraced
 from puzzle_nodes.model.geometry import centroid, to_xy
-from puzzle_nodes.report.piece_file import read_saved_pieces, write_pieces
+from puzzle_nodes.report.piece_file import saved_observations, write_pieces
 from puzzle_nodes.sim.photos.grounds import any_ground
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.solving.grid.self_training import Trainer
@@ -111,7 +111,7 @@ def test_a_stretch_that_fades_into_the_ground_is_unsure_and_stays_so_in_the_file
     assert abs(unsure - spot) < 25
     assert mistraced(pieces).reshape(-1, 4)[worst].max() > mistraced(clean).max()
     write_pieces([*pieces, *scanned(35)[0][:1]], tmp_path)
-    *again, plain = read_saved_pieces(tmp_path)
+    *again, plain = saved_observations(tmp_path)
     assert np.array_equal([p.sigmas for p in again], [p.sigmas for p in pieces])
     assert plain.sigmas is None
 

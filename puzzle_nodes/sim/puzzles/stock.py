@@ -18,7 +18,7 @@ from puzzle_nodes.sim.puzzles.box import Troubles
 from puzzle_nodes.sim.puzzles.cuts import extent_of
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, as_cut
 from puzzle_nodes.sim.puzzles.scans import ScannedPiece, deal_puzzle
-from puzzle_nodes.vision.io.batch import read_pieces
+from puzzle_nodes.vision.io.batch import read_observations
 from puzzle_nodes.vision.io.listing import list_images, skipped_folders
 
 SCAN_INSET_MM = 0.4
@@ -76,7 +76,7 @@ def load_stock(
         raise BadInput(
             "a cut, a picture and identical tabs are for generated pieces, not for a folder"
         )
-    reading = read_pieces(list_images([count_or_folder]), progress)
+    reading = read_observations(list_images([count_or_folder]), progress)
     if built := [piece.image for piece in reading.pieces if piece.is_group]:
         raise BadInput(f"{built[0]}: shows a built part, and the arm lays only loose pieces")
     mm_per_px = PITCH_MM / math.sqrt(np.mean([piece.size**2 for piece in reading.pieces]))

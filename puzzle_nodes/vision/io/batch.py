@@ -22,6 +22,7 @@ from puzzle_nodes.model.geometry import Image
 from puzzle_nodes.model.observation import Observation
 from puzzle_nodes.model.piece import are_dust, typical_size
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.stages import finished, is_listened_to
 from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
@@ -52,8 +53,6 @@ class Reading:
     pieces: list[Observation]
     problems: list[str]
     """One line for each file that was no use, or that should be taken again."""
-    repeats: int = 0
-    """How many more observations there were of these same pieces."""
 
     def checked(self) -> "Reading":
         """Return it, or raise `BadInput` if it has no pieces."""
@@ -64,7 +63,7 @@ class Reading:
         raise BadInput(self.problems[0] + others if self.problems else "no images were given")
 
 
-def read_pieces(
+def read_observations(
     paths: Sources,
     progress: Progress = no_progress,
     workers: int | None = None,
@@ -84,6 +83,8 @@ def trace_files(
     paths: Sequence[Path], progress: Progress, workers: int | None, known: Sequence[Observation]
 ) -> list[Traced]:
     """Return what each file shows, whatever the others do."""
+    # A debugger wants to see every stage of every file, which it can only in this process.
+    known, workers = ((), 1) if is_listened_to() else (known, workers)
     read = dict(_recalled(paths, known))
     fresh = [number for number in range(len(paths)) if number not in read]
     traced = _read_all([paths[number] for number in fresh], workers or _cores())
@@ -178,7 +179,9 @@ def trace_file(path: Path, look: Callable[[Image, Detections], None] | None = No
     try:
         data = read_file(path)
         for page, image in enumerate(decode_pages(data, path)):
-            found = find_pieces(image, page_name(path.name, page))
+            name = page_name(path.name, page)
+            finished(f"Decoding {name}", pixels=image.shape[0] * image.shape[1])
+            found = find_pieces(image, name)
             if look:
                 look(image, found)
             pages.append(with_spots(image, found.pieces))
