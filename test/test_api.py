@@ -34,6 +34,9 @@ def test_the_steps_count_a_repeated_photo_once_and_an_id_has_one_meaning(tmp_pat
     assert len(places) == 40
     assert api.solve(pieces).cells == project.solve().cells
 
+    for wrong, cause in ((pieces + pieces, "one id"), ([p.seen for p in pieces], "observations")):
+        with pytest.raises(api.BadInput, match=cause):
+            api.solve(wrong)
     some = pieces[5:]
     layout = api.solve(some)
     assert {*layout.poses, *layout.left_out} == set(range(5, 40))

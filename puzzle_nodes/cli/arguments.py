@@ -76,7 +76,7 @@ def add_address(parser: argparse.ArgumentParser) -> None:
         type=between(0, 65535),
         default=0,
         metavar="N",
-        help="by default, the project's last one or a free one",
+        help="by default a free one, which a served project keeps",
     )
 
 

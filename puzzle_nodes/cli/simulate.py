@@ -103,7 +103,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.results import saving_to
     from puzzle_nodes.cli.simulated_job import devices_of, frame_stock
     from puzzle_nodes.job.job import run_job
-    from puzzle_nodes.job.job_folder import check_rehearsable, open_job
+    from puzzle_nodes.job.job_folder import claim, open_job
     from puzzle_nodes.job.settings import JobSettings
     from puzzle_nodes.machine.calibration_file import read_calibration
     from puzzle_nodes.machine.gcode import ArmSettings
@@ -113,7 +113,7 @@ def run(options: argparse.Namespace) -> int:
 
     saved = read_calibration(options.calibration) if options.calibration else None
     config = _config(options)
-    check_rehearsable(options.out)
+    claim(options.out, rehearsal=True)
     make_folder(options.out)
     with showing_progress() as progress:
         if options.frame:

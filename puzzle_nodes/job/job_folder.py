@@ -9,34 +9,43 @@ from puzzle_nodes.job.job_file import JOB_FILE, InUse, JobFile
 from puzzle_nodes.job.settings import Storage
 from puzzle_nodes.machine.calibration_file import CALIBRATION
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.saving import when_free
+from puzzle_nodes.model.saving import make_folder, save, when_free
 
 _REHEARSALS = "rehearsal"
 _SIMULATED_TABLE = "table.json"
+_REAL = "real-machine.txt"
+_REAL_WORDS = b"A real machine works in this folder, so no simulation will write here.\n"
 
 
 def folder_for(given: Path | None, storage: Storage, rehearsal: bool) -> Path:
     """Return the folder that was given, or else the configured one, or a rehearsal's within it."""
     folder = given or Path(storage.out).expanduser() / (_REHEARSALS if rehearsal else "")
-    if rehearsal:
-        check_rehearsable(folder)
+    claim(folder, rehearsal)
     return folder
 
 
-def check_rehearsable(folder: Path) -> None:
-    """Raise `BadInput` if a real machine wrote the folder's job or its calibration."""
+def claim(folder: Path, rehearsal: bool) -> None:
+    """Mark a folder as a real machine's, or for a rehearsal raise `BadInput` if it is one's."""
+    if not rehearsal:
+        make_folder(folder)
+        save(folder / _REAL, _REAL_WORDS)
+    elif (folder / _REAL).exists() or _seems_real(folder):
+        raise BadInput(f"{folder}: holds the work of a real machine; simulate in another folder")
+
+
+def _seems_real(folder: Path) -> bool:
+    """Release 0.4 and earlier marked no folder. The simulator writes its table last."""
     job, calibration, table = (
         path.stat().st_mtime if (path := folder / name).is_file() else 0
         for name in (JOB_FILE, CALIBRATION, _SIMULATED_TABLE)
     )
-    # The simulator writes its table last. A rehearsal that was killed has only its job's word.
     if max(job, calibration) <= table:
-        return
-    if job >= calibration:
-        with closing(JobFile(folder / JOB_FILE)) as file:
-            if file.fact("rehearsal"):
-                return
-    raise BadInput(f"{folder}: holds the work of a real machine; simulate in another folder")
+        return False
+    if job < calibration:
+        return True
+    with closing(JobFile(folder / JOB_FILE)) as file:
+        # The first releases' jobs do not say. One that lies alone harms no calibration.
+        return not file.fact("rehearsal", not calibration)
 
 
 def is_unfinished(folder: Path) -> bool:

@@ -6,6 +6,7 @@ from statistics import median
 
 import numpy as np
 
+from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import Floats, Image, Points
 from puzzle_nodes.model.observation import DUST, SMALLEST_SHARE, Cutout, Observation, of_a_grid
 from puzzle_nodes.model.pose import Box, Pose
@@ -89,6 +90,14 @@ Outlined = Observation | Piece
 def as_pieces(observations: Sequence[Observation]) -> list[Piece]:
     """Return a piece for each observation. Its id is its place in the list."""
     return [Piece(number, (seen,)) for number, seen in enumerate(observations)]
+
+
+def check_ids(pieces: Sequence[Piece]) -> None:
+    """Raise `BadInput` unless these are pieces, each with an id of its own."""
+    if not all(isinstance(piece, Piece) for piece in pieces):
+        raise BadInput("expected pieces, as `read_pieces` gives them, and not their observations")
+    if len({piece.id for piece in pieces}) < len(pieces):
+        raise BadInput("two pieces have one id; read all the photos in one call")
 
 
 def typical_size(pieces: Sequence[Outlined]) -> float:

@@ -15,7 +15,7 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from puzzle_nodes.job.job import Devices, run_job
-from puzzle_nodes.job.job_folder import is_unfinished, open_job
+from puzzle_nodes.job.job_folder import claim, is_unfinished, open_job
 from puzzle_nodes.job.settings import JobSettings, Storage
 from puzzle_nodes.job.watcher import PLAN_GCODE, Watcher
 from puzzle_nodes.machine.calibration_file import write_calibration
@@ -159,6 +159,7 @@ class Job(Shell):
             moved=self._moved,
         )
         try:
+            claim(self._out, self._start.rehearsal)
             make_folder(self._out)
             with closing(open_job(self._out, how, self._start.rehearsal, watcher.told)) as file:
                 outcome = run_job(

@@ -24,7 +24,7 @@ from puzzle_nodes.project.project_file import (
 )
 from puzzle_nodes.report.annotation import draw_outlined
 from puzzle_nodes.report.piece_file import read_inputs
-from puzzle_nodes.report.solution import SOLUTION
+from puzzle_nodes.report.solution import GUIDE, SOLUTION
 from puzzle_nodes.vision.advice import faulty_outlines
 from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
 from puzzle_nodes.vision.io.files import decode_image, files_in, is_image, read_file
@@ -89,9 +89,12 @@ class Album:
             if len(photos) - len(old) + count > MOST_PHOTOS:
                 raise BadInput(f"{name}: a project holds at most {MOST_PHOTOS:,} photos")
             new: list[StoredPhoto] = []
+            first_take = old[0].first_take if old else None
             try:
                 for own, content in files_in(data, name):
-                    new.append(self._named(_printable(own), kind, number, replaces))
+                    new.append(
+                        self._named(_printable(own), kind, number, None if new else first_take)
+                    )
                     self._store(content, new[-1])
                     number = new[-1].number + 1
                 if kind == PIECES and self._count(old) and not self._count(new):
@@ -122,18 +125,11 @@ class Album:
     def put_back(self, number: int) -> None:
         """Undo a removal or a retake. Any other take of the same photo is removed in its turn."""
         with self._adding, TRACING:
-            photo, photos = self._removed(number), self._file.photos()
-            retakes = {p.number: p.retakes for p in photos + self._file.photos(removed=True)}
-
-            def takes(last: int | None) -> list[int]:
-                return [] if last is None else [last, *takes(retakes.get(last))]
-
+            photo = self._removed(number)
             others = [
                 other
-                for other in photos
-                if other.kind == photo.kind == PICTURE
-                or number in takes(other.number)
-                or other.number in takes(number)
+                for other in self._file.photos()
+                if other.first_take == photo.first_take or other.kind == photo.kind == PICTURE
             ]
             if photo.kind == PIECES and number not in self.traced:
                 self._trace(photo)
@@ -233,13 +229,15 @@ class Album:
             else:
                 self._file.answer(hint.first, hint.second, hint.kind == "join")
         photos = self._numbered(EARLIER, list(self._earlier.by_image()))
-        if inputs.picture:
-            photos.append(
-                self._named(_printable(inputs.picture_name), PICTURE, len(photos) + 1, None)
-            )
+        number, name = len(photos) + 1, inputs.picture_name
+        if name and (self._folder / name).is_file():
+            photos.append(StoredPhoto(number, PICTURE, name, _printable(name)))
+        elif name:
+            photos.append(self._named(_printable(f"{Path(name).stem}.jpg"), PICTURE, number, None))
             self._store(inputs.picture, photos[-1])
         self._file.change_photos(photos, [])
         self.notes.append(f"The earlier result is kept in {self._earlier.folder}.")
+        self.notes.append(f"Any marks that you made in {GUIDE} stay with that file.")
         if inputs.hints is None:
             self.notes.append("It does not record its hints or its box, so give any again.")
 

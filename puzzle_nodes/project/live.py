@@ -62,7 +62,9 @@ class LiveProject:
             self._changed.notify()
 
     def picture(self) -> StoredPhoto | None:
-        return next((photo for photo in self.file.photos() if photo.kind == PICTURE), None)
+        """Return the box, unless its owner has deleted its file."""
+        boxes = (photo for photo in self.file.photos() if photo.kind == PICTURE)
+        return next((box for box in boxes if self.album.path_of(box).exists()), None)
 
     def _work(self) -> None:
         while not self._closed:

@@ -6,6 +6,7 @@ workers read the images.
 
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,6 +44,13 @@ _BOX_QUALITY = 95
 """A result keeps the box's picture as a JPEG of its own, which has none of a photo's metadata."""
 
 
+@dataclass(frozen=True)
+class _Box:
+    path: Path
+    locator: "Locator"
+    jpeg: bytes
+
+
 class Project:
     def __init__(self, folder: str | Path | None = None, positions: str | Path | None = None):
         """Start with no photos.
@@ -75,7 +83,7 @@ class Project:
         """A track for each id that has been shown to anyone."""
         self._associated: tuple[list[Track], list[str]] | None = None
         self._index: SideIndex | None = None
-        self._picture: tuple[str | Path, Locator, bytes] | None = None
+        self._picture: _Box | None = None
         self._unheeded: list[str] = []
 
     @staticmethod
@@ -99,7 +107,7 @@ class Project:
         One that was added before is read again. `fronts` show the printed faces of the others.
         """
         known = [] if fronts else [track[0] for track in self._saved]
-        picture = Path(self._picture[0]) if self._picture else None
+        picture = self._picture.path if self._picture else None
         for traced in trace_files(photos_in(sources, picture), progress, workers, known):
             (self._fronts if fronts else self._photos)[os.path.abspath(traced.path)] = traced
         self._folders = [each for each in self._folders if each.is_dir()] + folders_among(sources)
@@ -134,7 +142,7 @@ class Project:
 
         if path:
             image = decode_image(read_file(Path(path)), path)
-            self._picture = path, Locator(image), jpeg_of(image, _BOX_QUALITY)
+            self._picture = _Box(Path(path), Locator(image), jpeg_of(image, _BOX_QUALITY))
         else:
             self._picture = None
         self.layout, self._unheeded = None, []
@@ -191,12 +199,11 @@ class Project:
         by_id = [track[0] for track in self._given]
         order = self._order()
         first = min((s for p in pieces for s in p.observations), key=lambda s: image_rank(s, order))
-        self._numbering = self._numbering or new_numbering(by_id, Path(folder))
-        box = (
-            (f"{Path(self._picture[0]).stem}.jpg", self._picture[2]) if self._picture else ("", b"")
-        )
+        self._numbering = self._numbering or new_numbering(by_id)
         held = [h for h in self.hints if not any(r.startswith(str(h)) for r in layout.refused)]
-        inputs = Inputs(self._numbering, held, *box)
+        inputs = Inputs(self._numbering, held)
+        if box := self._picture:
+            inputs = replace(inputs, picture_name=box.path.name, picture=box.jpeg)
         self.guide = write_solution(
             pieces, layout, Path(folder), self.problems, by_id, first, inputs
         )
@@ -209,7 +216,7 @@ class Project:
     def _located(self, pieces: Sequence[Piece], progress: Progress) -> dict[int, Location]:
         if not self._picture:
             return {}
-        path, locator, _ = self._picture
+        path, locator = self._picture.path, self._picture.locator
         places = zip(pieces, locator.locate(pieces, progress), strict=True)
         located = {piece.id: place for piece, place in places if place}
         ignored = f"{path}: these pieces were not found in this picture, so it is ignored"

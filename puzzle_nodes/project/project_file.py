@@ -47,7 +47,11 @@ class StoredPhoto:
     name: str
     """What its owner called it. It is only ever shown."""
     retakes: int | None = None
-    """The number of the photo whose place it took."""
+    """If it is a retake, the number of the photo's first take."""
+
+    @property
+    def first_take(self) -> int:
+        return self.retakes or self.number
 
 
 class ProjectFile:

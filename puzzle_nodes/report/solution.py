@@ -15,7 +15,7 @@ from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.geometry import to_xy
 from puzzle_nodes.model.layout import Hole, Joint, Layout
 from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, box_around, typical_size
+from puzzle_nodes.model.piece import Piece, box_around, check_ids, typical_size
 from puzzle_nodes.model.saving import make_folder, remove, replacing, save, save_image
 from puzzle_nodes.model.text_file import read_text
 from puzzle_nodes.report.guide.content import Guide, guide_of
@@ -48,9 +48,10 @@ def write_solution(
     If the ids have gaps, `by_id` has an observation for every id that was ever given.
     `first` is from the first image, if the first piece is not.
     """
+    check_ids(pieces)
     make_folder(folder := Path(folder))
     by_id = by_id or _by_id(pieces)
-    inputs = inputs or Inputs(new_numbering(by_id, folder))
+    inputs = inputs or Inputs(new_numbering(by_id))
     size, per_unit = typical_size(pieces), _pixels_per_unit(pieces, first or pieces[0].seen)
     islands = layout.members()
     position_px = _island_frames(pieces, layout, islands, per_unit)
@@ -93,10 +94,10 @@ def remove_solution(by_id: Sequence[Observation], folder: Path, numbering: str) 
     write_pieces(by_id, folder, Inputs(numbering))
 
 
-def new_numbering(by_id: Sequence[Observation], folder: Path) -> str:
-    """Return a name for these ids, which is the same whenever they are given in this folder."""
+def new_numbering(by_id: Sequence[Observation]) -> str:
+    """Return a name for these ids, which is the same whenever the same photos give them."""
     places = [(seen.image, seen.centre_px, seen.size) for seen in by_id]
-    return hashlib.sha256(ascii((folder.resolve(), places)).encode()).hexdigest()[:16]
+    return hashlib.sha256(ascii(places).encode()).hexdigest()[:16]
 
 
 def saved_numbering(folder: Path) -> str:

@@ -116,13 +116,15 @@ def _shortfall(
     )
     lacking = found.grid[0] * found.grid[1] - len(pieces) if found.grid else 0
     unmated = sum(found.unmated.get(piece, 0) for piece in layout.poses)
+    # One tab with no mate may be a torn piece's.
+    unfillable = holes > left_out or (unmated > 1 and not layout.left_out)
     if lacking > 0:
         faults.append(f"the set is incomplete by {lacking:,}")
-    elif too_few or (joined == 1 and (holes > left_out or (unmated > 1 and not layout.left_out))):
+    elif too_few or (joined == 1 and unfillable):
         faults.append("the set is incomplete")
     elif joined > 1 or unmated > 4 * len(layout.holes) + 1:
         faults.append("the set may be incomplete, mixed or unclear")
-    elif len(islands) == 1 and not holes and _has_open_rim(islands[0], unmated, pieces, size):
+    elif not (alone or holes or left_out) and _has_open_rim(islands[0], unmated, pieces, size):
         faults.append("the rim has open tabs or blanks, so pieces are missing unless it was cut so")
     return ", ".join(faults)
 

@@ -10,7 +10,7 @@ from puzzle_nodes.model.hints import Hint
 from puzzle_nodes.model.layout import Layout
 from puzzle_nodes.model.location import Bearings
 from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.piece import Piece, check_ids
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.solving.freeform.assembly import assemble_freeform
 from puzzle_nodes.solving.freeform.detection import CutDetector
@@ -36,6 +36,7 @@ def solve(
     """
     if not pieces:
         raise BadInput("there are no pieces to solve")
+    check_ids(pieces)
     if method not in METHODS:
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     bearings = bearings or Bearings()

@@ -104,10 +104,11 @@ def serving(app: Flask, host: str, port: int, last: str = "") -> Iterator[str]:
     It keeps the token of the `last` address. Port 0 is that address's, or else any that is free.
     """
     before = urlsplit(last)
-    try:
-        listener = _listener(host, port or before.port or 0)
-    except BadInput:
-        listener = _listener(host, port)
+    listener = None
+    if before.port and not port:
+        with suppress(BadInput):
+            listener = _listener(host, before.port)
+    listener = listener or _listener(host, port)
     name = _own_address() if host in _EVERY_INTERFACE else host
     own = socket.gethostname()
     guard = Guard(app, {*_LOOPBACK, name, own, f"{own}.local"}, before.path.strip("/"))

@@ -153,6 +153,15 @@ def test_run_makes_a_dry_run_and_then_keeps_its_job(config, tmp_path, capsys):
     )
 
 
+def test_a_real_machines_folder_is_known_whatever_the_dates_of_its_files(config, tmp_path):
+    set_parameter(config, "motion", "port", str(tmp_path / "absent"))
+    assert puzzle("run", "--config", config, "--out", tmp_path) == 4
+    for name in ("calibration.json", "table.json"):
+        (tmp_path / name).write_text("copied")
+    assert puzzle("simulate", "--pieces", 4, "--out", tmp_path) == 2
+    assert (tmp_path / "calibration.json").read_text() == "copied"
+
+
 @pytest.mark.parametrize("real", ["job.sqlite", "calibration.json"])
 def test_a_rehearsal_leaves_a_real_machines_files_alone(config, tmp_path, real, capsys):
     (out := tmp_path / "robot").mkdir()

@@ -85,6 +85,11 @@ def test_a_retake_a_removal_and_a_new_box_are_undone_even_after_a_restart(made, 
         assert (result.layout.shortfall, len(result.layout.picture_px)) == ("", 12)
         with pytest.raises(BadInput, match="not among the removed"):
             live.album.erase(1)
+        add(live, made / "b.jpg", replaces=2)
+        live.album.put_back(4)
+        assert [photo.number for photo in live.file.photos()] == [1, 4, 5]
+        live.album.path_of(live.picture()).unlink()
+        assert not settled(live).layout.shortfall
 
 
 def pictures_in(folder):
@@ -123,3 +128,10 @@ def test_the_hints_and_the_box_of_an_earlier_result_are_kept(made, tmp_path):
             assert len(settled(live).layout.picture_px) == 12
             assert (live.file.answers(), live.file.fact(GRID)) == ([(one, other, True)], [3, 4])
             assert [hint.kind for hint in read_inputs(out).hints] == ["join", "grid"]
+
+
+def test_a_box_that_lies_in_the_solved_folder_is_no_photo_of_pieces(made, tmp_path):
+    photo, box = (shutil.copy(made / name, tmp_path) for name in ("a.jpg", "box.png"))
+    puzzle("solve", photo, "--picture", box, "--out", tmp_path)
+    with opened(tmp_path) as live:
+        assert (names(live.file.photos()), live.picture().file) == (["a.jpg", "box.png"], "box.png")

@@ -86,7 +86,15 @@ def test_a_rim_with_open_tabs_is_not_called_whole(count, cut, options):
     _, layout, score = solved(count, cut, *options, seed=1)
     assert (score.wrong, len(layout.members())) == (0, 1)
     assert layout.summary().startswith("Placed")
-    assert "open tabs" in layout.shortfall or "incomplete" in layout.shortfall
+    # Pieces that were left out may belong in the rim, so they are named in its stead.
+    reasons = ["unplaced"] if layout.left_out else ["open tabs", "incomplete"]
+    assert any(reason in layout.shortfall for reason in reasons)
+
+
+def test_a_gap_on_the_rim_is_not_blamed_on_missing_pieces_while_some_are_left_out():
+    tiling = outlined_tiling(30, 1, "offset", "--no-border")
+    layout = solve([*tiling.pieces, outlined_tiling(12, 5, "round").pieces[3]])
+    assert layout.shortfall == "1 unplaced piece"
 
 
 def laid_truly(tiling):

@@ -11,7 +11,7 @@ import numpy as np
 
 from puzzle_nodes.matching.association.by_outline import outlines_alike
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
-from puzzle_nodes.matching.grid.look_alikes import look_alikes
+from puzzle_nodes.matching.grid.look_alikes import LookAlikes, look_alikes
 from puzzle_nodes.matching.grid.scales import to_one_scale
 from puzzle_nodes.model.colours import are_printed
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
@@ -49,18 +49,16 @@ def by_appearance(observations: Sequence[Observation]) -> list[Track]:
     return tracks_of(scaled, np.concatenate(links))
 
 
-def _alike(pieces: Sequence[Observation], picture: Ints) -> tuple[Ints, Points, Flags, Flags]:
+def _alike(pieces: Sequence[Observation], picture: Ints) -> LookAlikes:
     """Sides find a grid's repeats quickly. Outlines find the rest, whose corners are in doubt."""
-    by_sides = look_alikes(pieces, picture)
-    if all(seen.is_group for seen in pieces) or (
-        look_like_a_grid(pieces) and not by_sides[3].any()
-    ):
+    by_sides, loose = look_alikes(pieces, picture), any(not seen.is_group for seen in pieces)
+    if not loose or (look_like_a_grid(pieces) and not by_sides.same_print.any()):
         return by_sides
-    both = zip(by_sides, outlines_alike(pieces, picture), strict=True)
-    pairs, turns, same_shape, same_print = (np.concatenate(each) for each in both)
-    order = np.lexsort((same_shape, same_print))[::-1]
-    once = order[np.unique(pairs[order], axis=0, return_index=True)[1]]
-    return pairs[once], turns[once], same_shape[once], same_print[once]
+    columns = zip(by_sides, outlines_alike(pieces, picture), strict=True)
+    both = LookAlikes._make(np.concatenate(each) for each in columns)
+    surest_first = np.lexsort((both.same_shape, both.same_print))[::-1]
+    once = surest_first[np.unique(both.pairs[surest_first], axis=0, return_index=True)[1]]
+    return LookAlikes._make(column[once] for column in both)
 
 
 def _repeated(pairs: Ints, same_print: Flags, known: Ints) -> Ints:

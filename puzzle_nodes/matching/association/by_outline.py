@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.matching.grid.look_alikes import SAME_PRINT, print_difference
+from puzzle_nodes.matching.grid.look_alikes import SAME_PRINT, LookAlikes, print_difference
 from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
 from puzzle_nodes.model.colours import are_printed, colour_probes
-from puzzle_nodes.model.geometry import Flags, Ints, Points
+from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.model.observation import Observation
 
 _SHORTLIST = 3
@@ -19,9 +19,7 @@ _SAME_OUTLINE, _NEAR_OUTLINE = 0.008, 0.016
 of an outline, so where it names a piece, the second will do."""
 
 
-def outlines_alike(
-    pieces: Sequence[Observation], picture: Ints
-) -> tuple[Ints, Points, Flags, Flags]:
+def outlines_alike(pieces: Sequence[Observation], picture: Ints) -> LookAlikes:
     """As `look_alikes` does for pieces with corners. The pictures may be at any scales."""
     loose = np.flatnonzero([not piece.is_group for piece in pieces])
     outlines = np.array([pieces[n].outline / pieces[n].size for n in loose])
@@ -42,7 +40,9 @@ def outlines_alike(
             one, other = (pieces[n] for n in pair)
             differences.append(_difference(one, other, turn, fit.shift[way]) if printed else 1)
     same_shape, same_print = np.less(distances, _SAME_OUTLINE), np.less(differences, SAME_PRINT)
-    return np.array(pairs, int).reshape(-1, 2), np.array(turns, complex), same_shape, same_print
+    return LookAlikes(
+        np.array(pairs, int).reshape(-1, 2), np.array(turns, complex), same_shape, same_print
+    )
 
 
 def _difference(one: Observation, other: Observation, turn: complex, shift: complex) -> float:

@@ -10,4 +10,7 @@ from puzzle_nodes.model.piece import Piece
 
 def sources_for(pieces: Sequence[Piece], located: Mapping[int, Location]) -> list[EvidenceSource]:
     """Return those that know anything of these pieces. Every search adds up their LLRs."""
-    return [PictureEvidence(pieces, located)] if located else []
+    sources: list[EvidenceSource] = []
+    if located:
+        sources.append(PictureEvidence(pieces, located))
+    return sources

@@ -3,6 +3,7 @@
 import cmath
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,15 @@ _COMPONENTS, _SAMPLE, _SHORTLIST = 30, 2_000, 5
 
 _TABLES = 5
 """Twins are so near each other that hashing seldom parts them."""
+
+
+class LookAlikes(NamedTuple):
+    pairs: Ints
+    """(n, 2) pieces, the later first."""
+    turns: Points
+    """From the one to the other."""
+    same_shape: Flags
+    same_print: Flags
 
 
 def most_alike(shapes: Points, count: int) -> tuple[Ints, Floats]:
@@ -119,14 +129,11 @@ class Prints:
         return found
 
 
-def look_alikes(pieces: Sequence[Outlined], picture: Ints) -> tuple[Ints, Points, Flags, Flags]:
-    """Return the (n, 2) pieces of two pictures that may be one, the later first.
-
-    With them come the turn from one to the other, and which have the same shape and print.
-    """
+def look_alikes(pieces: Sequence[Outlined], picture: Ints) -> LookAlikes:
+    """Return the pieces of two pictures that may be one."""
     sound = np.flatnonzero([piece.sides is not None for piece in pieces])
     if len(sound) < 2:
-        return np.zeros((0, 2), int), np.zeros(0, complex), np.zeros(0, bool), np.zeros(0, bool)
+        return LookAlikes(np.zeros((0, 2), int), np.zeros(0, complex), *np.zeros((2, 0), bool))
     pieces, picture = [pieces[number] for number in sound], picture[sound]
     sides, prints = sides_of(pieces), Prints(pieces) if are_printed(pieces) else None
     shapes = sides.reshape(len(pieces), 4, -1)
@@ -142,4 +149,5 @@ def look_alikes(pieces: Sequence[Outlined], picture: Ints) -> tuple[Ints, Points
     misfits = np.sqrt((np.abs(own * turns[:, None] + shifts[:, None] - other) ** 2).mean(axis=1))
     same_print = misfits < _NEAR_SHAPE
     same_print &= prints.differences(earlier, prints, later) < SAME_PRINT if prints else False
-    return sound[np.stack([later, earlier // 4], axis=1)], turns, misfits < SAME_SHAPE, same_print
+    pairs = sound[np.stack([later, earlier // 4], axis=1)]
+    return LookAlikes(pairs, turns, misfits < SAME_SHAPE, same_print)

@@ -16,7 +16,7 @@ from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.bags.writing import check_unused
 from puzzle_nodes.frame.puzzle_file import read_frame
 from puzzle_nodes.frame.reading import puzzle_to_simulate
-from puzzle_nodes.job.job_folder import check_rehearsable
+from puzzle_nodes.job.job_folder import claim
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.machine.capture import UpCameraSettings
 from puzzle_nodes.model.errors import BadInput
@@ -100,7 +100,7 @@ def sim_graph(given: Mapping[str, str]) -> Graph:
     if whole := arguments["part"] != "simulator":
         nodes = _part(nodes | {"motion": motion, "job": job}, arguments)
     if "job" in nodes:
-        check_rehearsable(Path(out))
+        claim(Path(out), rehearsal=True)
     return _graph(nodes, arguments, [_share("config/sim.yaml")], simulated=whole)
 
 

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from puzzle_nodes.matching.evidence.colour import ColourEvidence
-from puzzle_nodes.matching.grid.evidence.sources import SideSources
+from puzzle_nodes.matching.grid.evidence.shared import SideSources
 from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.twins import Twins, find_twins
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES

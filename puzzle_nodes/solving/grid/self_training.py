@@ -12,7 +12,7 @@ from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.grid.descriptors import roughness, sides_of
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
 from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
-from puzzle_nodes.matching.grid.evidence.sources import SideSources
+from puzzle_nodes.matching.grid.evidence.shared import SideSources
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.evidence.tracing import mistraced
 from puzzle_nodes.matching.grid.index import Candidates, Index, SideIndex, ranks_of

@@ -12,7 +12,7 @@ from puzzle_nodes.matching.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.grid.descriptors import overwritten, side_numbers
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
 from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
-from puzzle_nodes.matching.grid.evidence.sources import SideSources
+from puzzle_nodes.matching.grid.evidence.shared import SideSources
 from puzzle_nodes.matching.grid.index import Candidates, nearest_mates, ranks_of
 from puzzle_nodes.matching.grid.mahalanobis import Embedding
 from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points

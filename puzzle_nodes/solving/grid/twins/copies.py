@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side
-from puzzle_nodes.matching.grid.evidence.sources import SideLlr
+from puzzle_nodes.matching.grid.evidence.shared import SideLlr
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth
