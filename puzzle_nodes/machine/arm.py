@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from puzzle_nodes.machine.devices import ByteStream
@@ -39,6 +39,9 @@ class GcodeArm:
         self._halted = True
         self._going, self._was_held = threading.Event(), False
         self._going.set()
+        self._feeding, self._interrupting = False, threading.Lock()
+        self.feeder_on = False
+        """Whether a fault may have left the feeder running. Homing then stops it."""
 
     def connect(self) -> Travel:
         """Find the controller, and work out where the head may go. Nothing moves."""
@@ -61,24 +64,45 @@ class GcodeArm:
         raise MachineFault("the controller does not report its position")
 
     def home(self) -> Box:
-        """It ends at the safe height, with the nozzles turned back to zero."""
+        """It ends at the safe height, with the nozzles turned back to zero.
+
+        Any piece that is held falls where the head stood, which is where a job looks for it.
+        """
         settings, travel = self.settings, self.connect()
-        gcode = Gcode(settings, travel)
-        for nozzle in range(self.nozzles * (not settings.firmware.boots_locked)):
-            # A piece left on a nozzle falls here, as it does in the reset of the others.
-            self._send(gcode.valve(False, nozzle))
+        gcode, locked = Gcode(settings, travel), settings.firmware.boots_locked
+        stood_mm = self.reported_mm(travel) if gcode.holds_through_reset else math.inf
+        if not locked:
+            self._outputs_off(gcode)
         if any(map(settings.on_see_saw, range(self.nozzles))):
             self._level(gcode)
+        lines = [*gcode.unregistering(), *self._lift_homing(travel), *settings.lines("home")]
         for count, turn in enumerate(dict.fromkeys(each.axes[3] for each in self._each)):
-            self._link.home(settings.lines("home") * (not count), turn)
+            self._link.home(lines * (not count), turn)
         self._send(gcode.preamble())
         self.pose = HeadPose(self.reported_mm(travel), travel.safe_z_mm)
         lasts_s, self._at = (travel.safe_z_mm - travel.lowest_z_mm) / _SLOWEST[2], {}
         for nozzle in range(self.nozzles):
             self._at |= (stop := gcode.coordinates(replace(self.pose, nozzle=nozzle)))
             self._follow(gcode, [dict(list(stop.items())[2:])], nozzle, lasts_s, 0.0)
+        if travel.reach.contains(stood_mm):
+            self._travel(gcode, [replace(self.pose, position_mm=stood_mm)], 0.0)
+        if locked:
+            self._outputs_off(gcode)
         self._gcode = gcode
         return travel.reach
+
+    def _lift_homing(self, travel: Travel) -> list[str]:
+        """A dialect's own homing raises only Z before it crosses the table."""
+        lifts = self.settings.further_lifts
+        if self.settings.home.strip() or not lifts:
+            return []
+        return self._link.lift_homing(lifts, travel.origin_mm[2], -travel.lowest_z_mm)
+
+    def _outputs_off(self, gcode: Gcode) -> None:
+        if self.feeder_on:
+            self._stop_feeder(gcode)
+        for nozzle in range(self.nozzles):
+            self._send(gcode.valve(False, nozzle), self.settings.valve_s)
 
     def _level(self, gcode: Gcode) -> None:
         """Either end of a see-saw may have been left down. Only a reset forgets which."""
@@ -89,15 +113,18 @@ class GcodeArm:
 
     def move(self, path: Sequence[HeadPose], settle_s: float = 0.0) -> None:
         with self._homed() as gcode:
-            path, speed = [self.pose, *map(gcode.checked, path)], gcode.speed_mm_s or math.inf
-            parts, lasts_s = [], 0.0
-            for end in map(gcode.coordinates, path[1:]):
-                parts += gcode.in_parts(self._at, end)
-                for letter, slowest in zip(end, _SLOWEST, strict=True):
-                    lasts_s += abs(end[letter] - self._at[letter]) / min(slowest, speed)
-                self._at |= end
-            self._follow(gcode, parts, path[-1].nozzle, lasts_s, settle_s)
-            self.pose = path[-1]
+            self._travel(gcode, path, settle_s)
+
+    def _travel(self, gcode: Gcode, path: Sequence[HeadPose], settle_s: float) -> None:
+        path, speed = [self.pose, *map(gcode.checked, path)], gcode.speed_mm_s or math.inf
+        parts, lasts_s = [], 0.0
+        for end in map(gcode.coordinates, path[1:]):
+            parts += gcode.in_parts(self._at, end)
+            for letter, slowest in zip(end, _SLOWEST, strict=True):
+                lasts_s += abs(end[letter] - self._at[letter]) / min(slowest, speed)
+            self._at |= end
+        self._follow(gcode, parts, path[-1].nozzle, lasts_s, settle_s)
+        self.pose = path[-1]
 
     def _follow(
         self,
@@ -152,17 +179,48 @@ class GcodeArm:
             return read_pressure(self._link, self._each[nozzle])
 
     def feed(self) -> None:
-        with self._homed() as gcode:
-            self._send(gcode.feed(), self.settings.feed_s)
+        """The feeder is switched off at the end of its pulse, whatever comes between."""
+        with self._homed() as gcode, self._uninterrupted():
+            self.feeder_on = True
+            try:
+                self._send(gcode.feeder(True), self.settings.feed_s)
+            except BaseException:
+                with suppress(MachineFault):
+                    self._stop_feeder(gcode)
+                raise
+            self._stop_feeder(gcode)
+
+    def _stop_feeder(self, gcode: Gcode) -> None:
+        self._send(gcode.feeder(False), self.settings.feed_s)
+        self.feeder_on = False
+
+    @contextmanager
+    def _uninterrupted(self) -> Iterator[None]:
+        """Keep a pause or a stop from the controller, which would freeze its outputs as they are.
+
+        The head is at rest meanwhile, so they lose nothing by taking effect afterwards.
+        """
+        try:
+            while not self._feeding:
+                self._going.wait()
+                with self._interrupting:
+                    self._feeding = self._going.is_set()
+            yield
+        finally:
+            self._feeding = False
+        if self._halted:
+            raise Cancelled("the machine was stopped")
 
     def rehearse(self, steps: Sequence[HeadPose | bool]) -> str:
         with self._homed() as gcode:
             return gcode.program(steps)
 
     def pause(self) -> None:
-        self._going.clear()
-        self._was_held = self.settings.firmware.holds_moves
-        self._link.hold()
+        with self._interrupting:
+            self._going.clear()
+            if not self._feeding:
+                self._was_held = self.settings.firmware.holds_moves
+                self._link.hold()
 
     def resume(self) -> None:
         # After a stop the controller still has the rest of the move, which must not run.
@@ -172,9 +230,11 @@ class GcodeArm:
 
     def stop(self) -> None:
         """Halt, with the vacuum as it is if the firmware can. Nothing moves again before homing."""
-        self._gcode, self._halted = None, True
-        self._link.stop()
-        self._going.set()
+        with self._interrupting:
+            self._gcode, self._halted = None, True
+            if not self._feeding:
+                self._link.stop()
+            self._going.set()
 
     def _send(self, lines: Sequence[str], lasts_s: float = 0.0) -> None:
         for line in lines:

@@ -52,7 +52,7 @@ class Motion(Shell):
         self._arm_settings = self.settings(ArmSettings)
         self._port: SerialPort | None = None
         self._arm: GcodeArm | None = None
-        self._once, self._pose = Once(), HeadPose(0j, 0.0)
+        self._once, self._pose, self._feeder_on = Once(), HeadPose(0j, 0.0), False
         self._joints = self.create_publisher(JointState, "joint_states", STREAM)
         self.every(_JOINTS_S, self._publish_joints)
         self.health.values["link"] = "closed"
@@ -104,10 +104,12 @@ class Motion(Shell):
         settings = self._port_settings
         if self._port:
             self._port.close()
+        self._feeder_on = self._arm.feeder_on if self._arm else self._feeder_on
         self._port = self._arm = None
         self.wait_until(lambda: os.path.exists(settings.port), settings.port_wait_s)
         self._port = SerialPort(settings.port, settings.baud)
         self._arm = GcodeArm(self._port, self._arm_settings)
+        self._arm.feeder_on = self._feeder_on
         reach = self._arm.home()
         for caution in self._arm.cautions():
             self.get_logger().warning(caution)

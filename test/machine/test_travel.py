@@ -73,7 +73,7 @@ def test_a_job_does_not_take_the_safe_height_for_a_lift_to_z0():
 
 
 def test_a_cube_is_read_below_the_switch_and_within_the_hose_s_limit():
-    arm, robot = machine("grblhal", limit_turn_deg=180.0)
+    arm, robot = machine("grblhal")
     camera = CubeCamera(robot.gantry, SimSettings(stale_frames=0), 0)
 
     def picture():
@@ -94,8 +94,8 @@ def test_nothing_rises_above_the_safe_height():
     assert robot.gantry.crashes == 1  # of the other nozzle
 
 
-def test_the_hose_s_limit_holds_each_way():
-    arm, _ = machine("grblhal", limit_turn_deg=180.0)
+def test_the_hose_s_limit_holds_each_way_by_default():
+    arm, _ = machine("grblhal")
     arm.home()
     for way in (1, -1):
         arm.move([HeadPose(-9 - 9j, 0, way * math.pi)])

@@ -38,6 +38,8 @@ class Dialect:
     """Whether it refuses G-code until it is homed."""
     reset: bytes = b""
     """What resets the controller from the serial line, if anything does."""
+    outlasting_reset: tuple[str, ...] = ()
+    """The commands whose outputs stay on through that, while it is locked until it is homed."""
 
 
 _GRBL = Dialect(
@@ -62,6 +64,7 @@ _GRBL = Dialect(
     holds_moves=True,
     boots_locked=True,
     reset=b"\x18",
+    outlasting_reset=("M62", "M64"),
 )
 
 _MARLIN = Dialect(
@@ -114,6 +117,8 @@ _KLIPPER = Dialect(
     reset=b"\nFIRMWARE_RESTART\n",
 )
 
-_FLUIDNC = replace(_GRBL, further_words={**_GRBL.further_words, "sensor": ["0", "1", "2"]})
+_FLUIDNC = replace(
+    _GRBL, further_words={**_GRBL.further_words, "sensor": ["0", "1", "2"]}, outlasting_reset=()
+)
 
 BY_NAME = {"grblhal": _GRBL, "fluidnc": _FLUIDNC, "marlin": _MARLIN, "klipper": _KLIPPER}

@@ -1,5 +1,6 @@
 """The line protocol of grblHAL and FluidNC: one line out, one `ok` or `error` back."""
 
+import math
 import re
 import time
 
@@ -38,6 +39,7 @@ _BRAKING_S = 10.0
 # The numbers of the settings.
 _IDLE_MS, _INCHES, _HARD_LIMITS, _HOMING, _HOMES_LOW, _PULL_OFF = "1", "13", "21", "22", "23", "27"
 _FIRST_TRAVEL, _SETS_ORIGIN, _NEVER = 130, 8, 255
+_CYCLES = range(44, 50)
 
 
 class GrblLink:
@@ -132,6 +134,27 @@ class GrblLink:
         if (self._item(name) if self._fluidnc else self._settings.get(name, _NEVER)) == _NEVER:
             return []
         return [f"the motors are released at rest, so Z may sag; set ${name}={_NEVER}"]
+
+    def lift_homing(self, lifts: str, top_mm: float, length_mm: float) -> list[str]:
+        crossing = min(map(self._cycle_of, self._letters[:2]))
+        if late := [letter for letter in lifts if self._cycle_of(letter) >= crossing]:
+            where = "homing's cycle in config.yaml" if self._fluidnc else "bit in $44"
+            raise MachineFault(
+                f"the controller does not home {late[0]} before X and Y, and would drag a lowered "
+                f"nozzle over the table; set that axis's {where}, as for Z"
+            )
+        return []
+
+    def _cycle_of(self, letter: str) -> float:
+        """Return a number that orders an axis's homing. It is infinite if `$H` leaves it out."""
+        if not self._fluidnc:
+            bit = 1 << self._letters.index(letter)
+            return next((n for n in _CYCLES if int(self._settings.get(str(n), 0)) & bit), math.inf)
+        try:
+            cycle = self._item(f"/axes/{letter.lower()}/homing/cycle")
+        except _Refused:
+            return math.inf
+        return cycle if cycle > 0 else math.inf
 
     def home(self, lines: list[str], turn_axis: str) -> None:
         self._homing = True

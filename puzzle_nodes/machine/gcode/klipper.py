@@ -23,6 +23,9 @@ _DOWN = ("// Klipper state: Shutdown", "// Klipper state: Disconnect")
 _UNKNOWN = "// Unknown command"
 _STATE_S, _RESTART_S = 2.0, 5.0
 
+_HOMING_MM_S = 10.0
+"""A manual_stepper meets its switch only once, so it has to be slow."""
+
 
 class KlipperLink:
     def __init__(self, stream: ByteStream) -> None:
@@ -56,6 +59,14 @@ class KlipperLink:
 
     def cautions(self) -> list[str]:
         return ["a stop in mid-move is M112, which lets go of the piece and of the motors"]
+
+    def lift_homing(self, lifts: str, top_mm: float, length_mm: float) -> list[str]:
+        """G28 leaves them out. Each is told that it is far below, as G28 tells its own axes."""
+        return [
+            f"MANUAL_STEPPER STEPPER={stepper_of(letter)} SET_POSITION={top_mm - 1.5 * length_mm:g}"
+            f" MOVE={top_mm:g} SPEED={_HOMING_MM_S:g} STOP_ON_ENDSTOP=home"
+            for letter in lifts
+        ]
 
     def home(self, lines: list[str], turn_axis: str) -> None:
         self._moving = True
@@ -125,6 +136,15 @@ class KlipperLink:
                 if since.count("ok") == 2:
                     return _error_in(since) or _READY
         return ""
+
+
+def stepper_of(letter: str) -> str:
+    """Return the name of the manual_stepper for an axis of a further nozzle."""
+    return f"axis_{letter.lower()}"
+
+
+def unregistered(stepper: str) -> str:
+    return f"MANUAL_STEPPER STEPPER={stepper} GCODE_AXIS="
 
 
 def _error_in(replies: list[str]) -> str:

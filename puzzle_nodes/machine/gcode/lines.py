@@ -51,6 +51,12 @@ class Link(Protocol):
     def cautions(self) -> list[str]:
         """Return what about this controller may spoil a job, though it does not prevent one."""
 
+    def lift_homing(self, lifts: str, top_mm: float, length_mm: float) -> list[str]:
+        """Return what must precede the dialect's homing, for these lifts to rise before X and Y go.
+
+        Raises `MachineFault` if only the controller's own configuration can see to that.
+        """
+
     def home(self, lines: list[str], turn_axis: str) -> None: ...
 
     def send(self, line: str, lasts_s: float = 0.0) -> list[str]:

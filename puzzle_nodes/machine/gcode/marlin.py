@@ -30,6 +30,8 @@ _NAME = "FIRMWARE_NAME:"
 _RESEND = re.compile(r"Resend: ?(\d+)")
 _UNKNOWN = re.compile(r'Unknown command: ?"(?:N\d+ )?(.*?)(?:\*\d+)?"')
 
+_FAN = re.compile(r"M10[67]\b(?:.*P(\d+))?", re.IGNORECASE)
+
 _OPTIONAL = ("M82", "M211", "M302")
 """Each is built only with the feature that it governs, without which it is needless."""
 
@@ -45,6 +47,7 @@ _FATAL = {
 class MarlinLink:
     def __init__(self, stream: ByteStream) -> None:
         self._lines, self._number = Lines(stream), 0
+        self._reports_fans = False
 
     def connect(self, axes: str) -> str:
         lines, deadline = self._lines, time.monotonic() + BOOT_S
@@ -90,6 +93,10 @@ class MarlinLink:
             return []
         return ["without EMERGENCY_PARSER, a stop waits while Marlin's queue of lines is full"]
 
+    def lift_homing(self, lifts: str, top_mm: float, length_mm: float) -> list[str]:
+        """G28 alone homes them last."""
+        return [f"G28 {' '.join(lifts)}"]
+
     def home(self, lines: list[str], turn_axis: str) -> None:
         """An axis with no switch wakes at its maximum, and a print leaves E anywhere."""
         for line in lines:
@@ -101,6 +108,21 @@ class MarlinLink:
             self.send(f"G92 {turn_axis}0")
 
     def send(self, line: str, lasts_s: float = 0.0) -> list[str]:
+        """A fan that it lacks gets `ok` too. With REPORT_FAN_CHANGE, each that it has is echoed."""
+        if not (fan := _FAN.match(line)):
+            return self._exchange(line, lasts_s)
+        for _ in range(TRIES):
+            replies = self._exchange(line, lasts_s)
+            echoed = any(reply.startswith("M106 P") for reply in replies)
+            self._reports_fans |= echoed
+            if echoed or not self._reports_fans:
+                return replies
+        raise MachineFault(
+            f"Marlin has no fan {fan[1] or 0}, and ignores '{line}'; define FAN{fan[1] or 0}_PIN, "
+            "or give that valve or feeder another output"
+        )
+
+    def _exchange(self, line: str, lasts_s: float) -> list[str]:
         self._number += 1
         replies: list[str] = []
         sent, quiet_s = line, 0.0

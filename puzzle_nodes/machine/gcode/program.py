@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 
+from puzzle_nodes.machine.gcode.klipper import stepper_of, unregistered
 from puzzle_nodes.machine.gcode.settings import ArmSettings
 from puzzle_nodes.machine.gcode.travel import Travel
 from puzzle_nodes.model.errors import OutOfReach
 from puzzle_nodes.model.head import HeadPose
 
-_RAMP_S, _LIFT_MM_S = 0.1, 100.0
+_RAMP_S = 0.1
 _LONGEST_EXTRUSION = 190.0
 """As it comes, Marlin drops one of more than 200."""
 
@@ -19,11 +20,20 @@ class Gcode:
         self.speed_mm_s = settings.speed_mm_s or self._dialect.speed_mm_s
         self.nozzles = list(map(settings.of_nozzle, range(settings.nozzles)))
 
+    @property
+    def holds_through_reset(self) -> bool:
+        """Whether a valve is on an output that a reset of the controller leaves on."""
+        lines = (line for nozzle in self.nozzles for line in nozzle.lines("valve_on"))
+        return any(line.upper().startswith(self._dialect.outlasting_reset) for line in lines)
+
     def preamble(self) -> list[str]:
-        settings = self._settings
         lines = ["G21", "G90", *self._dialect.modes, *self._turning()]
-        closing = [line for nozzle in self.nozzles for line in nozzle.lines("valve_off")]
-        return [*lines, *self._further_steppers(), *settings.lines("setup"), *closing]
+        return [*lines, *self._further_steppers(), *self._settings.lines("setup")]
+
+    def unregistering(self) -> list[str]:
+        """Return what has to come before homing: Klipper homes no stepper that is an axis."""
+        lifts = self._settings.further_lifts * (self._settings.dialect == "klipper")
+        return [unregistered(stepper_of(letter)) for letter in lifts]
 
     def _turning(self) -> list[str]:
         """Return what makes the nozzle's motor follow its letter."""
@@ -37,12 +47,13 @@ class Gcode:
     def _further_steppers(self) -> list[str]:
         settings, speeds = self._settings, dict[str, float]()
         for nozzle in self.nozzles * (settings.dialect == "klipper"):
-            speeds |= {nozzle.axes[2]: _LIFT_MM_S, nozzle.axes[3]: settings.turn_speed_deg_s}
+            speeds[nozzle.axes[2]] = settings.lift_speed_mm_s
+            speeds[nozzle.axes[3]] = settings.turn_speed_deg_s
         return [
             line
             for letter, speed in speeds.items()
             if letter not in settings.axes
-            for line in _registered(f"axis_{letter.lower()}", letter, speed)
+            for line in _registered(stepper_of(letter), letter, speed)
         ]
 
     def checked(self, pose: HeadPose) -> HeadPose:
@@ -91,9 +102,9 @@ class Gcode:
         lines = self.nozzles[nozzle].lines("valve_on" if on else "valve_off")
         return self._switch(lines, self._settings.valve_s)
 
-    def feed(self) -> list[str]:
-        on, off = map(self._settings.lines, ("feeder_on", "feeder_off"))
-        return [*self._switch(on, self._settings.feed_s), *self._switch(off, 0)]
+    def feeder(self, on: bool) -> list[str]:
+        lines = self._settings.lines("feeder_on" if on else "feeder_off")
+        return self._switch(lines, self._settings.feed_s * on)
 
     def _switch(self, lines: list[str], seconds: float) -> list[str]:
         """Return a command's lines, and a wait of this long from when its output has changed."""
@@ -105,7 +116,8 @@ class Gcode:
 
         A switching is of the valve of the nozzle that moved last.
         """
-        lines = self.preamble() + ["G92 E0"] * ("E" in self._settings.axes)
+        closing = [line for each in self.nozzles for line in each.lines("valve_off")]
+        lines = self.preamble() + closing + ["G92 E0"] * ("E" in self._settings.axes)
         last: dict[str, float] = {}
         nozzle = 0
         for step in steps:
@@ -119,6 +131,6 @@ class Gcode:
 
 
 def _registered(stepper: str, letter: str, speed: float) -> list[str]:
-    """Unless it is told, Klipper puts no limit on such an axis. An empty letter frees the last."""
-    line = f"MANUAL_STEPPER STEPPER={stepper} GCODE_AXIS="
+    """Unless it is told, Klipper puts no limit on such an axis."""
+    line = unregistered(stepper)
     return [line, f"{line}{letter} LIMIT_VELOCITY={speed:g} LIMIT_ACCEL={speed / _RAMP_S:g}"]

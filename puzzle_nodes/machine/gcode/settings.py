@@ -30,7 +30,7 @@ class ArmSettings(Settings):
     limit_x_mm: float = setting(0.0, "How much of X to use, from its top; 0 for all", (0, 1e4))
     limit_y_mm: float = setting(0.0, "How much of Y to use, from its top; 0 for all", (0, 1e4))
     limit_z_mm: float = setting(0.0, "How much of Z to use, from its top; 0 for all", (0, 1e3))
-    limit_turn_deg: float = setting(0.0, "How far the hose may twist; 0 for no limit", (0, 1e4))
+    limit_turn_deg: float = setting(180.0, "How far the hose may twist; 0 for no limit", (0, 1e4))
     space: str = setting(
         "usual",
         "The sign of an axis whose range is known only from its limit",
@@ -40,6 +40,7 @@ class ArmSettings(Settings):
     speed_mm_s: float = setting(0.0, "Speed of all moves; 0 for rapids", (0, 1e4))
     turn_stepper: str = setting("nozzle", "On Klipper, the manual_stepper that turns the nozzle")
     turn_speed_deg_s: float = setting(360.0, "On Klipper, its top speed", (1, 1e4))
+    lift_speed_mm_s: float = setting(50.0, "On Klipper, that of the further lifts", (1, 1e4))
     home: str = setting("", "Lines that home the machine, if not the dialect's")
     setup: str = setting("", "Lines to send after homing, such as for lights")
     valve_on: str = setting("", "Lines that switch the vacuum on, if not the dialect's")
@@ -125,6 +126,12 @@ class ArmSettings(Settings):
     def on_see_saw(self, nozzle: int) -> bool:
         """Return whether a nozzle goes down as its axis goes up."""
         return bool(nozzle and getattr(self, f"axes_{nozzle + 1}").startswith(_SEE_SAW))
+
+    @property
+    def further_lifts(self) -> str:
+        """The letters of the lifts besides the first nozzle's."""
+        letters = (self.of_nozzle(nozzle).axes[2] for nozzle in range(self.nozzles))
+        return "".join(letter for letter in dict.fromkeys(letters) if letter != self.axes[2])
 
     @property
     def firmware(self) -> Dialect:

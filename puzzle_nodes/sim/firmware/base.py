@@ -21,7 +21,7 @@ class Firmware(ABC):
 
     def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
         self.planner, self.gantry = planner, planner.gantry
-        self._feed, self._feeding = feed, False
+        self._feed, self.feeding = feed, False
         self.output, self.speed_mm_s = "", math.inf
         self._partial, self._lines = bytearray(), deque[str]()
         self._work: Iterator[None] | None = None
@@ -52,11 +52,20 @@ class Firmware(ABC):
         return output.encode()
 
     def reset(self) -> None:
-        """Start afresh, as after a dip in the power. The valves close."""
+        """Start afresh, as after a dip in the power."""
+        self.abort()
+        self.outputs_off()
+
+    def abort(self) -> None:
+        """Give up every move and every line."""
         self.planner.abort()
-        self.gantry.close_valves()
-        self.forget()
+        self._partial.clear()
+        self._lines.clear()
         self._work = None
+
+    def outputs_off(self) -> None:
+        self.gantry.close_valves()
+        self.run_feeder(False)
 
     def tick(self) -> None:
         """Do what the passing of time alone causes."""
@@ -78,10 +87,6 @@ class Firmware(ABC):
         further = tuple(value - self._further_zero for value in coordinates[4:])
         return Joints(complex(x, y), z, math.radians(turn), further=further)
 
-    def forget(self) -> None:
-        self._partial.clear()
-        self._lines.clear()
-
     def at_once(self, byte: int) -> bool:
         """Act on a real-time command. Return False if this byte is none."""
         return False
@@ -99,9 +104,9 @@ class Firmware(ABC):
             yield
 
     def run_feeder(self, on: bool) -> None:
-        if on and not self._feeding:
+        if on and not self.feeding:
             self._feed()
-        self._feeding = on
+        self.feeding = on
 
     def _go_on(self) -> None:
         self.planner.run()

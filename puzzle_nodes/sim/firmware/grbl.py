@@ -7,6 +7,7 @@ The valves of further nozzles are on outputs 1 to 3.
 import math
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from operator import sub
 
 from puzzle_nodes.sim.firmware.base import WORD, Firmware
@@ -39,6 +40,8 @@ class GrblHal(Firmware):
     UNFINISHED_S = 0.09
     """A move that is resumed this near its end stays short of it."""
     REPEATS_ERRORS = True
+    KEEPS_OUTPUTS = True
+    """Whether what M64 switched on stays on through a soft reset or an alarm."""
     ACCEPTS_ANY_MOVE = False
     """Whether a move beyond the soft limits gets its `ok` before the alarm."""
     UNHOMED, STOPPED, STILL_STOPPED = 11, 10, 79
@@ -48,11 +51,14 @@ class GrblHal(Firmware):
         super().__init__(planner, feed)
         self._letters, self.homing_on, self.switches_work = "XYZA" + self.further, True, True
         self._locked = self._homing = self._needs_reset = self._stopped = False
+        self.cycles = ["Z" + self.further, "XY"]
+        """The axes that home together, in order."""
         self.reset()
 
     def reset(self) -> None:
         self._locked = True
         self._soft_reset()
+        self.outputs_off()
         self.output += f"ALARM:{self.UNHOMED}\r\n"
 
     def emergency_stop(self, pressed: bool) -> None:
@@ -64,15 +70,22 @@ class GrblHal(Firmware):
         """At rest, it raises no alarm."""
         self.planner.run()
         self._locked |= self._homing or (self.planner.moving and not self.planner.holding)
-        super().reset()
+        self.abort()
+        self._coolant_off()
         self._homing, self._needs_reset, self._error = False, self._stopped, 0
         self.output += self.BANNER + "[MSG:'$H'|'$X' to unlock]\r\n" * self._locked
 
     def _halt(self, alarm: int) -> None:
         self.planner.abort()
-        self.gantry.close_valves()
+        self._coolant_off()
         self._locked = self._needs_reset = True
         self.output += f"ALARM:{alarm}\r\n[MSG:Reset to continue]\r\n"
+
+    def _coolant_off(self) -> None:
+        if self.KEEPS_OUTPUTS:
+            self.gantry.set_vacuum(False)
+        else:
+            self.outputs_off()
 
     def at_once(self, byte: int) -> bool:
         if byte == ord("?"):
@@ -124,7 +137,7 @@ class GrblHal(Firmware):
         elif line == "$I":
             self.output += self.INFO.format(count=len(self._letters), letters=self._letters)
         elif line == "$$":
-            self.output += self.SETTINGS
+            self.output += self.SETTINGS + self.listed_cycles()
             lifts = self.gantry.travel_mm[2:] * len(self.further)
             for axis, travel in enumerate((*self.gantry.travel_mm, 0, *lifts)):
                 self.output += f"${130 + axis}={travel:.3f}\r\n"
@@ -132,6 +145,10 @@ class GrblHal(Firmware):
             self.output += f"{line.lower()}={item}\r\n"
         else:
             raise _Refused(_BAD_COMMAND)
+
+    def listed_cycles(self) -> str:
+        masks = (sum(1 << self._letters.index(n) for n in cycle) for cycle in self.cycles)
+        return "".join(f"${number}={mask}\r\n" for number, mask in enumerate(masks, 44))
 
     def item(self, path: str) -> str:
         """Return a value of its configuration file, if it has one."""
@@ -144,7 +161,12 @@ class GrblHal(Firmware):
             self._halt(_NO_SWITCH)
             return
         self._homing, home = True, self.pose_at(*[-self.PULL_OFF_MM] * 3, 0.0)
-        self.planner.home(home.z_mm, home.position_mm)
+        for cycle in self.cycles:
+            if "X" in cycle:
+                self.planner.home(None, home.position_mm)
+            if "Z" in cycle:
+                self.planner.add(replace(self.planner.target, z_mm=home.z_mm))
+            self.planner.home_lifts(cycle, home.z_mm)
         yield from self.sync()
         self._locked, self._homing = self._needs_reset, False
 
@@ -200,7 +222,7 @@ class FluidNc(GrblHal):
     SENSORS = "P012"
     PULL_OFF_MM = UNFINISHED_S = 0.0
     ACCEPTS_ANY_MOVE = True
-    REPEATS_ERRORS = False
+    REPEATS_ERRORS = KEEPS_OUTPUTS = False
     UNHOMED, STOPPED, STILL_STOPPED = 14, 13, 40
 
     _OFFSET, _OFFSET_EVERY = (-100.0, -50.0, -5.0, 0.0), 10
@@ -214,8 +236,13 @@ class FluidNc(GrblHal):
             self._reports % self._OFFSET_EVERY == 1
         )
 
+    def listed_cycles(self) -> str:
+        return ""
+
     def item(self, path: str) -> str:
         homes = {f"$/axes/{axis}/homing/mpos_mm": "0.000" for axis in "xyz"}
+        for number, cycle in enumerate(self.cycles, 1):
+            homes |= {f"$/axes/{axis}/homing/cycle": str(number) for axis in cycle.lower()}
         return (homes | {"$/stepping/idle_ms": "255"}).get(path, "")
 
 

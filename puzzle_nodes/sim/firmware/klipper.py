@@ -1,6 +1,5 @@
 """Klipper's host with the sample printer.cfg, as it is heard on its pty."""
 
-import math
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -10,6 +9,9 @@ from puzzle_nodes.sim.firmware.planner import Planner
 _IDLE_S, _RESTART_S = 600.0, 0.3
 _START_S = 0.25
 """From rest, it schedules its first step this far ahead."""
+
+_LIFT_LIMITS = {"LIMIT_VELOCITY": 50.0, "LIMIT_ACCEL": 500.0}
+"""What the sample allows Z. A further lift is built alike, but only its registration limits it."""
 
 _ALWAYS = {"M110", "M112", "M115", "ECHO", "STATUS", "FIRMWARE_RESTART"}
 _IGNORED = {"", "G21", "G90", "M82", "M107", "M220"}
@@ -31,6 +33,8 @@ class Klipper(Firmware):
     _ready_at: float
     _letters: dict[str, str]
     """The axis that each manual_stepper is registered as."""
+    _zeros: dict[str, float]
+    """Where each really is when it believes that it is at zero."""
 
     def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
         super().__init__(planner, feed)
@@ -91,10 +95,7 @@ class Klipper(Firmware):
             sealed = self.gantry.sealed(self._named("vacuum").index(name))
             self.output += f"// {name}: {'PRESSED' if sealed else 'RELEASED'}\n"
         elif command == "MANUAL_STEPPER":
-            stepper = _one_of(named, "STEPPER", *self._letters)
-            if self._letters[stepper] and named.get("GCODE_AXIS"):
-                raise _Refused("Must unregister axis first")
-            self._letters[stepper] = named.get("GCODE_AXIS", "")
+            self._manual(_one_of(named, "STEPPER", *self._letters), named)
         elif command == "SET_IDLE_TIMEOUT":
             self.idle_timeout_s = float(named.get("TIMEOUT", self.idle_timeout_s))
             self.output += f"// idle_timeout: Timeout set to {self.idle_timeout_s:.2f} s\n"
@@ -105,6 +106,34 @@ class Klipper(Firmware):
             self.output += self._report(command, line)
             return command in ("M114", "PUZZLE_RANGES", *_ALWAYS)
         return True
+
+    def _manual(self, stepper: str, named: dict[str, str]) -> None:
+        lift = stepper != "nozzle"
+        if "GCODE_AXIS" in named:
+            if self._letters[stepper] and named["GCODE_AXIS"]:
+                raise _Refused("Must unregister axis first")
+            self._letters[stepper] = named["GCODE_AXIS"]
+            if lift and named["GCODE_AXIS"]:
+                fast = any(float(named.get(n, "inf")) > most for n, most in _LIFT_LIMITS.items())
+                self.gantry.events["overdriven lifts"] += fast
+            return
+        if self._letters[stepper]:
+            raise _Refused("Must unregister from gcode axis first")
+        true = self._steppers()[stepper]
+        if "SET_POSITION" in named:
+            self._zeros[stepper] = true - float(named["SET_POSITION"])
+        if named.get("STOP_ON_ENDSTOP") in ("home", "1"):
+            if not lift:
+                raise _Refused("No endstop for this manual stepper")
+            top, end = self.zeros_mm[2], float(named["MOVE"])
+            if end + self._zeros[stepper] < top:
+                raise _Refused(f"No trigger on manual_stepper {stepper} after full movement")
+            self.planner.home_lifts(stepper[-1].upper(), 0.0)
+            self._zeros[stepper] = top - end
+
+    def _steppers(self) -> dict[str, float]:
+        """Return where each manual_stepper really is at the end of the queue."""
+        return dict(zip(self._letters, self.coordinates(self.planner.target)[3:], strict=True))
 
     def _named(self, part: str) -> list[str]:
         return [part, *(f"{part}{number + 2}" for number in range(len(self.further)))]
@@ -123,17 +152,17 @@ class Klipper(Firmware):
         self._homed: set[str] = set()
         self._letters = dict.fromkeys(["nozzle", *(f"axis_{n.lower()}" for n in self.further)], "")
         self._resting, self.idle_timeout_s = True, _IDLE_S
-        self._turn_zero = math.degrees(self.gantry.pose.angle)
+        self._zeros = self._steppers()
 
     def _shut_down(self, cause: str, state: str = "Shutdown") -> None:
         self.planner.abort()
-        self.gantry.close_valves()
+        self.outputs_off()
         self.motors_off()
         if not self._trouble or state != "Shutdown":
             self._trouble, self.output = cause, self.output + f"// Klipper state: {state}\n"
 
     def _home(self, axis: str, wanted: str) -> None:
-        """One axis after another, at whatever height the nozzle is."""
+        """One axis after another, at whatever height the nozzles are, and no manual_stepper."""
         if axis in wanted.upper() or not wanted:
             at, (x, y, _) = self.planner.target.position_mm, self.gantry.travel_mm
             ends = {"X": complex(-x, at.imag), "Y": complex(at.real, -y), "Z": at}
@@ -141,19 +170,18 @@ class Klipper(Firmware):
             self._homed.add(axis)
 
     def _move(self, values: dict[str, float]) -> None:
-        now = self.coordinates(self.planner.target)
-        start, steppers = now[:3], now[3:]
+        start, steppers = self.coordinates(self.planner.target)[:3], self._steppers()
         end = list(map(values.get, "XYZ", start))
         for axis, old, new, far in zip("XYZ", start, end, self.gantry.travel_mm, strict=True):
             if new != old and (axis not in self._homed or not 0 <= new <= far):
                 cause = "Move out of range" if axis in self._homed else "Must home axis first"
                 raise _Refused("{}: {:.3f} {:.3f} {:.3f} [0.000]".format(cause, *end))
-        for number, letter in enumerate(self._letters.values()):
+        for stepper, letter in self._letters.items():
             if letter in values:
-                steppers[number] = values[letter] + self._turn_zero * (not number)
+                steppers[stepper] = values[letter] + self._zeros[stepper]
         self.speed_mm_s = values["F"] / 60 if "F" in values else self.speed_mm_s
         self._queue(0.0)
-        self.planner.add(self.pose_at(*end, *steppers), self.speed_mm_s)
+        self.planner.add(self.pose_at(*end, *steppers.values()), self.speed_mm_s)
 
     def _queue(self, step: float | Callable[[], None]) -> None:
         if self._resting:

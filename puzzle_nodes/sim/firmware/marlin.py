@@ -31,6 +31,10 @@ class Marlin(Firmware):
     EMERGENCY_PARSER = True
     TURN_AT_START = 360.0
     """An axis with no switch wakes at its maximum."""
+    FANS = 5
+    """It ignores any further one in silence."""
+    REPORTS_FANS = True
+    """Whether it was built with REPORT_FAN_CHANGE."""
 
     def __init__(self, planner: Planner, feed: Callable[[], None]) -> None:
         super().__init__(planner, feed)
@@ -81,12 +85,9 @@ class Marlin(Firmware):
         if command in ("G0", "G1"):
             self._move(values)
         elif command in ("G4", "G28", "M400", "M410"):
-            yield from self._wait(command, values)
+            yield from self._wait(command, rest, values)
         elif command in ("M106", "M107"):
-            fan, on = int(values.get("P", 0)), command == "M106" and values.get("S", 255) > 0
-            self._fans = self._fans - {fan} | ({fan} if on else set())
-            due = self.gantry.time_s + _FAN_S, self.planner.clock() + _FAN_S
-            self._fans_due = self._fans_due or due
+            self._set_fan(int(values.get("P", 0)), values.get("S", 255) * (command == "M106"))
         elif command in ("G90", "G91"):
             self._relative = command == "G91"
         elif command == "M110":
@@ -118,20 +119,30 @@ class Marlin(Firmware):
     def start_mm(self) -> list[float]:
         return [0.0, 0.0, self.zeros_mm[2]]
 
-    def home(self) -> None:
-        self.planner.home(0.0, -complex(*self.gantry.travel_mm[:2]))
+    def home(self, axes: str) -> None:
+        """Z comes first, since it homes upwards. Further lifts come after X and Y."""
+        at = -complex(*self.gantry.travel_mm[:2]) if "X" in axes else None
+        self.planner.home(0.0 if "Z" in axes else None, at or self.planner.target.position_mm)
+        self.planner.home_lifts(axes, 0.0)
+
+    def _set_fan(self, fan: int, speed: float) -> None:
+        if fan < self.FANS:
+            self._fans = self._fans - {fan} | ({fan} if speed else set())
+            due = self.gantry.time_s + _FAN_S, self.planner.clock() + _FAN_S
+            self._fans_due = self._fans_due or due
+            self.output += f"M106 P{fan} S{speed:.0f}\n" * self.REPORTS_FANS
 
     def _quick_stop(self) -> None:
         self.planner.abort()
         self._stalled_until = self.planner.clock() + _STALL_S
 
-    def _wait(self, command: str, values: dict[str, float]) -> Iterator[None]:
+    def _wait(self, command: str, rest: str, values: dict[str, float]) -> Iterator[None]:
         if command == "M410":
             self._quick_stop()
         elif command == "G28":
-            self.home()
-            self._homed = True
-            self._offsets |= dict.fromkeys("XYZ" + self._lifts, 0.0)
+            self.home(axes := "".join(n for n in "XYZ" + self._lifts if n in rest or not rest))
+            self._homed |= "X" in axes
+            self._offsets |= dict.fromkeys(axes, 0.0)
         dwell_s = max(0, values.get("P", 0) / 1000 + values.get("S", 0))
         if dwell_s and self._fans_due:
             first_s = max(0, self._fans_due[0] - self.gantry.time_s)
@@ -223,6 +234,7 @@ class LumenPnp(Marlin):
     """
 
     TURNS, GUARDS_EXTRUSION, EMERGENCY_PARSER, TURN_AT_START = "A", False, False, 720.0
+    FANS, REPORTS_FANS = 4, False
 
     _MULTIPLEXER, _SENSOR, _START, _FIRST_REGISTER = 112, 109, [48, 27], 6
     _OPEN, _SEALED = -1_200_000, -3_500_000
@@ -237,7 +249,7 @@ class LumenPnp(Marlin):
         for nozzle in (0, 1):
             self.gantry.set_vacuum({2 * nozzle, 2 * nozzle + 1} <= fans, nozzle)
 
-    def home(self) -> None:
+    def home(self, axes: str) -> None:
         """X and Y come first, at whatever height. Z's dip to its switch is off the table."""
         self.planner.home(None, -complex(*self.gantry.travel_mm[:2]))
         self.planner.add(replace(self.planner.target, z_mm=-self.gantry.travel_mm[2] / 2))

@@ -50,12 +50,18 @@ class Planner:
         return (self.clock() - self._began_s) * self.idle
 
     def home(self, z_mm: float | None, position_mm: complex) -> None:
-        """Home the lifts first, unless they have no height. The nozzle's turn has no switch."""
+        """Home Z first, unless it has no height. The nozzle's turn has no switch."""
         self.gantry.mechanics.home()
         if z_mm is not None:
-            lifts = (z_mm,) * len(self.target.further)
-            self.add(replace(self.target, z_mm=z_mm, further=lifts))
+            self.add(replace(self.target, z_mm=z_mm))
         self.add(replace(self.target, position_mm=position_mm))
+
+    def home_lifts(self, letters: str, z_mm: float) -> None:
+        """Raise those of the further lifts that are among these letters."""
+        lifts = zip(self.gantry.wiring.letters, self.target.further, strict=True)
+        further = tuple(z_mm if letter in letters else at for letter, at in lifts)
+        if further != self.target.further:
+            self.add(replace(self.target, further=further))
 
     def run(self) -> None:
         """Carry out the steps whose time has come."""
