@@ -1,6 +1,5 @@
 """Real sources of frames: a camera that OpenCV can open, and a folder."""
 
-import errno
 import math
 import os
 import sys
@@ -14,7 +13,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.machine.camera_controls import BUFFERS, lock_controls
-from puzzle_nodes.machine.device_errors import cannot_open
+from puzzle_nodes.machine.device_errors import cannot_open, without_pictures
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import BadInput, MachineFault
@@ -105,9 +104,11 @@ class DeviceSource:
         self._device.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
         self._device.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
         if not self._device.grab():
-            busy = errno.EBUSY if video_for_linux and self._device.isOpened() else None
+            self._device.release()  # or it would seem busy for our own sake
+            if video_for_linux:
+                raise without_pictures(path)
             raise cannot_open(
-                path, "camera", busy, "it gives no pictures; check that it is a camera, and free"
+                path, "camera", None, "it gives no pictures; check that it is a camera, and free"
             )
         self._grabs_s = deque([-math.inf] * BUFFERS)
         self.unlocked = lock_controls(

@@ -1,7 +1,10 @@
 import errno
 import itertools
 import os
+import struct
+import sys
 import threading
+from unittest.mock import Mock
 
 import cv2
 import numpy as np
@@ -28,6 +31,31 @@ def test_a_missing_camera_or_permission_is_named_with_the_cure():
     with pytest.raises(MachineFault, match="cannot open the camera: there is no such device"):
         open_source(CameraSettings(source="/dev/v4l/by-id/absent"))
     assert "usermod -aG dialout" in str(cannot_open("/dev/ttyACM0", "port", errno.EACCES))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="V4L2 is Linux's")
+@pytest.mark.parametrize(
+    ("capabilities", "busy", "cause"),
+    [
+        (0x25200001, False, "a camera module, which only libcamera can drive"),  # a Pi's unicam
+        (0x04A00000, False, "it is not the camera's device for pictures"),  # a webcam's metadata
+        (0x04200001, True, "another program has it"),
+        (0x04200001, False, "it gives no pictures; check its cable"),
+    ],
+)
+def test_a_camera_that_opens_and_gives_nothing_is_asked_why(monkeypatch, capabilities, busy, cause):
+    def ioctl(_, request, record):
+        if request == 0x80685600:
+            return struct.pack("=88xI12x", capabilities)
+        if busy:
+            raise OSError(errno.EBUSY, "busy")
+        return record
+
+    mute = Mock(**{"grab.return_value": False, "isOpened.return_value": True})
+    monkeypatch.setattr(capture.cv2, "VideoCapture", lambda *_: mute)
+    monkeypatch.setattr("fcntl.ioctl", ioctl)
+    with pytest.raises(MachineFault, match=cause):
+        open_source(CameraSettings(source=os.devnull))
 
 
 class Webcam:
