@@ -23,7 +23,7 @@ from puzzle_nodes.machine.calibration_file import CALIBRATION
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault, OutOfReach, PuzzleError
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.head import HeadPose, literal_z
 from puzzle_nodes.model.saving import make_folder, save_image
 from puzzle_nodes.solving.solver import solve
 from puzzle_nodes.vision.tracking.focus import edge_width_px
@@ -222,7 +222,7 @@ class BringUp:
             (x, y, z, a), pose = (by.get(axis, 0.0) for axis in "xyza"), arm.pose
             wanted = HeadPose(
                 pose.position_mm + complex(x, y),
-                round(pose.z_mm + z, 6),
+                literal_z(round(pose.z_mm + z, 6)),
                 pose.angle + math.radians(a),
             )
             try:

@@ -1,6 +1,5 @@
 """Where every piece is to go. It is stored, since half a puzzle cannot be planned anew."""
 
-import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import Room, Section, fixtures, plan_room, station
 from puzzle_nodes.job.scan import stops_over
 from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.head import HeadPose, literal_z
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
 
@@ -54,8 +53,7 @@ def check_travel(rig: Rig) -> None:
     settings, up = rig.settings, rig.calibration.up
     places = [settings.target_mm, *([up.aim_mm] if up else [])]
     places += [settings.station_mm] * (settings.supply in ("hand", "feeder"))
-    # The lift has to be as high as it is believed, and a Z of just zero would pass for any top.
-    heights = settings.pick_z_mm, settings.travel_z_mm or -sys.float_info.epsilon
+    heights = settings.pick_z_mm, literal_z(settings.travel_z_mm)
     rig.arm.rehearse([HeadPose(at, z) for at in places for z in heights])
     # Z may end soon below the faces, and then the nozzle is pressed no farther than that.
     for depth_mm in _DEPTHS_MM:

@@ -1,12 +1,18 @@
 """Where the gantry's head is, from the upper right corner of its travel with Z at the top."""
 
 import math
+import sys
 from dataclasses import dataclass
 
 from puzzle_nodes.model.pose import Pose
 
 DIALECTS = ("grblhal", "fluidnc", "marlin", "klipper")
 MOST_NOZZLES = 4
+
+
+def literal_z(z_mm: float) -> float:
+    """Return a height that was worked out, such that zero is not taken for the safe height."""
+    return z_mm or -sys.float_info.epsilon
 
 
 @dataclass(frozen=True)

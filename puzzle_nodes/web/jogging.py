@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault
 from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.head import HeadPose, literal_z
 from puzzle_nodes.model.pose import Box
 from puzzle_nodes.web.robot import Robot
 
@@ -29,7 +29,7 @@ class Jogger:
         self._reach: Box | None = None
         self._stopped_s = -math.inf
         self.pose: HeadPose | None = None
-        """None until it has homed the machine, and again once a job or a stop has come between."""
+        """None until it has homed the machine, and again once a job, a stop or a fault comes."""
         self.nozzles = 1
 
     def forget(self) -> None:
@@ -60,7 +60,7 @@ class Jogger:
             if abs(angle) > math.pi:
                 raise BadInput("the nozzle is not jogged past half a turn, for its hose's sake")
             goal = replace(pose, position_mm=position_mm, z_mm=round(pose.z_mm + z, 6), angle=angle)
-            self._robot.arm().move([goal])
+            self._robot.arm().move([replace(goal, z_mm=literal_z(goal.z_mm))])
             self.pose = goal
 
     def switch(self, nozzle: int, on: bool, seen_s: float) -> None:
@@ -92,6 +92,9 @@ class Jogger:
                 self._check_idle()
                 self.check_fresh(seen_s)
                 yield
+        except (MachineFault, Cancelled):
+            self.forget()
+            raise
         finally:
             self._acting.release()
 

@@ -68,6 +68,15 @@ def test_the_bring_up_runs_from_start_to_end(config, tmp_path, monkeypatch, caps
     assert json.loads((tmp_path / "table.json").read_text())["crashes"] == 0
 
 
+def test_a_typed_jog_to_z0_is_refused_above_the_top(config, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO("\nz-5\nz6\n\n"))
+    words = "--config", config, "--simulate", 4, "--out", tmp_path, "--step", "jog"
+    assert puzzle("machine", *words) == 0
+    said = capsys.readouterr()
+    assert re.findall(r"At .* Z(\S+)", said.out) == ["-1.00", "-6.00", "-6.00"]
+    assert "Z0.00 is outside the machine's travel" in said.err
+
+
 def conformance(config, out, monkeypatch, *more):
     monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
     words = "--config", config, "--simulate", 4, "--out", out, "--step", "conformance", *more

@@ -62,7 +62,8 @@ class Gcode:
         Marlin would clip such a move in silence, and grblHAL would drop the piece.
         """
         travel, at, degrees = self.travel, pose.position_mm, math.degrees(pose.angle)
-        z_mm = round(pose.z_mm, 9) if pose.z_mm else travel.safe_z_mm  # a sum may overshoot an end
+        # A sum may overshoot an end. Adding zero takes the sign off a negative zero.
+        z_mm = round(pose.z_mm, 9) + 0.0 if pose.z_mm else travel.safe_z_mm
         limit = self._settings.limit_turn_deg
         if not 0 <= pose.nozzle < len(self.nozzles):
             raise OutOfReach(f"the machine has no nozzle {pose.nozzle + 1}")
