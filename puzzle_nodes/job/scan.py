@@ -15,7 +15,11 @@ from puzzle_nodes.model.pose import Box
 from puzzle_nodes.vision import observing
 from puzzle_nodes.vision.contours.corners import find_corners
 
-_R2 = (0.7548776662, 0.5698402910)
+R2 = (0.7548776662, 0.5698402910)
+"""These strides cover an area best, but the first is nearly 3/4, so a few X form four clusters."""
+
+METALLIC = ((math.sqrt(5) - 1) / 2, math.sqrt(2) - 1)
+"""The golden and the silver ratio. No simple fraction is near either, so they form no clusters."""
 
 
 def plan_scan(area: Box, field_mm: complex, overlap_mm: float) -> list[complex]:
@@ -40,12 +44,14 @@ def stops_over(rig: Rig, area: Box) -> list[complex]:
     return plan_scan(area, rig.field_mm, rig.settings.longest_piece_mm)
 
 
-def scattered(count: int, first: int, half: complex) -> list[complex]:
+def scattered(
+    count: int, first: int, half: complex, strides: tuple[float, float] = R2
+) -> list[complex]:
     """Return points within this way of the origin, from left to right.
 
-    They are of the R2 sequence, so their X and Y are evenly spread and share no period.
+    They are of a Kronecker sequence, so their X and Y share no period.
     """
-    x, y = (2 * (np.arange(first, first + count) * share % 1) - 1 for share in _R2)
+    x, y = (2 * (np.arange(first, first + count) * share % 1) - 1 for share in strides)
     return list(np.sort_complex(x * half.real + 1j * y * half.imag).tolist())
 
 

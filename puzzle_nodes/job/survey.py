@@ -9,7 +9,7 @@ import numpy as np
 
 from puzzle_nodes.job.job_file import JobFile
 from puzzle_nodes.job.rig import Rig
-from puzzle_nodes.job.scan import scattered, stops_over
+from puzzle_nodes.job.scan import METALLIC, scattered, stops_over
 from puzzle_nodes.job.target import TargetShot, name_dots
 from puzzle_nodes.machine.survey_fit import TARGET, Sighting, fit_survey
 from puzzle_nodes.model.geometry import Points, centroid, signed_area
@@ -17,7 +17,7 @@ from puzzle_nodes.model.measuring import Ask, Face, Query
 from puzzle_nodes.model.pose import Box, Pose
 
 _EVERY_DOT = 5
-_STOPS, _SEEN = 8, 0.6
+_STOPS, _SEEN = 13, 0.6
 _REACH_MM, _TURN = 2.0, 0.02
 _SPACING_MM, _MOST_NODES = 350.0, 3
 
@@ -68,7 +68,9 @@ class Survey:
             Ask.TRACK, outlines=[outline], sought=1, reach_mm=_REACH_MM, turn=_TURN, faces=[face]
         )
         room = rig.field_mm * 0.45 - Box.around(outline).size / 2
-        for way in scattered(_STOPS, mark, complex(0.75 * room.real, max(room.imag, 0))):
+        half = complex(0.75 * room.real, max(room.imag, 0))
+        # Clusters of stops would have a period of their own, and alias that of a belt.
+        for way in scattered(_STOPS, mark, half, METALLIC):
             (seen,) = rig.look_down(query, view := rig.aim(centre + way))
             if seen.support > _SEEN:
                 ray = (seen.move.apply(centre) - view.table_from_camera.position) / view.height_mm
