@@ -42,6 +42,8 @@ class Hand:
         self._aboard: set[int] = set()
         self._empty: set[int] = set()
         """The nozzles whose last piece was seen on the table after it was let go."""
+        self._missed: tuple[int, int] | None = None
+        """The piece and the nozzle of the last pick, if that seemed to fail."""
         self.on_grip: Callable[[], None] = lambda: None
         self.on_way: Callable[[], None] = lambda: None
         """Called before the head sets out on each leg, with the trails up to that leg's end."""
@@ -49,8 +51,10 @@ class Hand:
     def pick(self, number: int, angle: float, nozzle: int = 0) -> Pose | None:
         """Take a piece that is to lie at this angle. Return `axis_from_piece`, if it seems held."""
         rig, lying = self._rig, self._table.poses[number]
-        if nozzle not in self._empty:
+        # If a pick that seemed to fail took the piece after all, the next lands it where it lay.
+        if nozzle not in self._empty and self._missed != (number, nozzle):
             check_empty(rig, nozzle)
+        self._missed = None
         self._empty.discard(nozzle)
         # A piece that is still where it was at its last pick may be thin, or lie in a dip.
         firmly = abs(self._picked_at.get(number, math.inf) - lying.position) < _UNMOVED_MM
@@ -65,6 +69,7 @@ class Hand:
         # The nozzle is still down, so venting does not drop a piece that is held after all.
         if not seems_held(rig, nozzle):
             self.vent(number)
+            self._missed = number, nozzle
             return None
         return rig.table_from_axis.inverse() @ lying
 

@@ -5,12 +5,19 @@ import json
 import pytest
 
 from benchmarks.robot import simulate
+from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.job.hand import Hand
+from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
+from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.sim.table.nozzle import Nozzle
 
 from job_support import assert_finished
 from machine_support import LUMENPNP
-from support import puzzle
+from support import puzzle, simulated_robot
 
 
 def test_four_nozzles_are_found_and_share_the_work(monkeypatch):
@@ -60,3 +67,18 @@ def test_a_nozzle_that_is_not_where_it_is_said_to_be_is_named(monkeypatch):
     monkeypatch.setattr(Nozzle, "place", aside)
     with pytest.raises(MachineFault, match=r"nozzle 2 is 5\d mm .* nozzle_pitch_mm"):
         simulate(4, nozzles=2)
+
+
+def test_a_piece_that_sticks_after_a_pick_that_seemed_to_fail_does_not_stop_the_job():
+    robot = simulated_robot(4, faults=0.0)
+    devices, nozzle = devices_of(robot), robot.gantry.nozzles[0]
+    rig, table = Rig(devices.arm, devices.eyes, JobSettings()), robot.table
+    outline = table.pieces[0].outline_mm
+    known = TableMap(as_pieces([Observation(outline, None, "", (0, 0), 0j)]))
+    known.put(0, table.poses[0])
+    rig.aim(table.poses[0].position)
+    hand, readings = Hand(rig, known), [False] * 4  # the check that it is empty, and the pick's
+    devices.arm.sealed = lambda _: readings.pop() if readings else bool(nozzle.held)
+    devices.arm.release = lambda _: None
+    assert hand.pick(0, 0.0) is None and nozzle.held
+    assert hand.pick(0, 0.0) is not None
