@@ -103,8 +103,9 @@
     distance_mm: 70.0
     exposure: 80.0
     white_balance: 4000.0
-    x_mm: -215.0
-    y_mm: -334.0
+    # Where the left nozzle is over it in one revision. Calibration looks for it from here.
+    x_mm: -192.5
+    y_mm: -274.6
 
 /**/job:
   ros__parameters:
@@ -133,11 +134,12 @@
     travel_x_mm: 433.0
     travel_y_mm: 487.0
     nozzle_pitch_mm: 47.7
+    nozzle_step_mm: 0.9
     contact_z_mm: -58.0
     camera_x_mm: 23.5
     camera_y_mm: 65.2
-    up_camera_x_mm: -215.0
-    up_camera_y_mm: -334.0
+    up_camera_x_mm: -192.5
+    up_camera_y_mm: -274.6
     up_camera_distance_mm: 70.0
     up_camera_width: 1920
     up_camera_height: 1080

@@ -58,7 +58,7 @@
     quarter_turns: 0
     focal_px: 1200.0    # the width in pixels, times distance_mm, over the width that it sees there
     distance_mm: 100.0  # from its lens up to a piece that is being carried
-    x_mm: -175.0        # where the nozzle is over it; `puzzle machine` teaches these two
+    x_mm: -175.0        # about where the nozzle is over it; calibration looks from here
     y_mm: -40.0
 
 /**/job:

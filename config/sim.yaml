@@ -13,6 +13,7 @@
     contact_z_mm: -20.0
     nozzle_radius_mm: 3.0
     nozzle_pitch_mm: 45.0
+    nozzle_step_mm: 0.0
     spring_mm: 3.5
     motor_width_mm: 20.0
     belt_period_mm: 40.0
@@ -79,6 +80,12 @@
     travel_margin_mm: 2.0
     valve_s: 0.15
     feed_s: 0.5
+
+# The simulator builds a machine to suit the pieces. Zeros ask it where it put this camera.
+/**/up_camera:
+  ros__parameters:
+    x_mm: 0.0
+    y_mm: 0.0
 
 # What the robot believes about itself.
 /**/job:

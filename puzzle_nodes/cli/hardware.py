@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -79,6 +79,12 @@ class Config:
         machine = self.settings("simulator", SimSettings, **own)
         return SimulatedRobot(stock, machine, self.settings("simulator", Faults), seed)
 
+    def simulated_eyes(self, robot: SimulatedRobot) -> LocalEyes:
+        """Return its cameras. As on a real machine, only this file says where the upward one is."""
+        built, said = robot.up_camera.configured, self.settings("up_camera", UpCameraSettings).mount
+        up = Mount(built.lens, replace(said.view, height_mm=built.view.height_mm))
+        return LocalEyes(robot.camera, robot.camera.lens, (robot.up_camera, up))
+
 
 class Hardware:
     """Opens each device when it is first asked for. With `--simulate`, they are the simulator's."""
@@ -126,15 +132,11 @@ class Hardware:
         return self._sources[upward]
 
     def eyes(self) -> LocalEyes:
-        up: tuple[FrameSource, Mount] | None = None
-        if self.config.settings("job", JobSettings).use_up_camera:
-            up = (
-                self.source(True),
-                self.robot.up_camera.configured if self.robot else self._up().mount,
-            )
-        return LocalEyes(
-            self.source(False), self.robot.camera.lens if self.robot else self._head().lens, up
-        )
+        if self.robot:
+            return self.config.simulated_eyes(self.robot)
+        used = self.config.settings("job", JobSettings).use_up_camera
+        up = (self.source(True), self._up().mount) if used else None
+        return LocalEyes(self.source(False), self._head().lens, up)
 
     def _head(self) -> CameraSettings:
         return self.config.settings("camera", CameraSettings)

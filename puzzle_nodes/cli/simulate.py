@@ -141,6 +141,8 @@ def run(options: argparse.Namespace) -> int:
         try:
             with closing(open_job(options.out, "new", rehearsal=True)) as file:
                 devices, watcher = devices_of(robot, saved, arm), saving_to(options.out)
+                if options.config:
+                    devices = replace(devices, eyes=config.simulated_eyes(robot))
                 outcome = run_job(
                     devices,
                     solver,

@@ -6,7 +6,7 @@ from puzzle_nodes.job.head_calibration import calibrate_head, check_head_mountin
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.survey import Survey
 from puzzle_nodes.job.target import find_target
-from puzzle_nodes.job.up_calibration import calibrate_up, locate_nozzle
+from puzzle_nodes.job.up_calibration import calibrate_up, locate_nozzles
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.pose import Pose
@@ -28,15 +28,13 @@ def calibrate_cameras(
         survey.add_loose(rig.reach)
     if rig.calibration.up and not saved:
         calibrate_up(rig, progress)
-    for number in range(len(saved.nozzles) if saved else 1, rig.nozzles):
-        locate_nozzle(rig, number)
+    locate_nozzles(rig, len(saved.nozzles) if saved else 1)
 
 
 def resume_calibration(rig: Rig, saved: Calibration) -> None:
     """Take up the calibration of a job that is under way."""
     _take_up(rig, saved)
-    for number in range(len(saved.nozzles), rig.nozzles):
-        locate_nozzle(rig, number)
+    locate_nozzles(rig, len(saved.nozzles))
 
 
 def _take_up(rig: Rig, saved: Calibration) -> Pose:

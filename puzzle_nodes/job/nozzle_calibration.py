@@ -18,12 +18,22 @@ from puzzle_nodes.model.geometry import Points
 from puzzle_nodes.model.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
 
-_GUESSES = [0j, 0j] + [
-    cmath.rect(2.0 * ring, math.tau * step / (6 * ring))
-    for ring in range(1, 5)
-    for step in range(6 * ring)
+_GUESSES = [
+    cmath.rect(2.0 * ring, math.tau * step / count)
+    for ring in (0, 0, 1, 2, 3, 4, 0, 0.5, 1.5, 2.5, 3.5)
+    for count in [max(1, round(6 * ring))]
+    for step in range(count)
 ]
-"""Where the nozzle may be, in millimetres from where it was configured, likeliest first."""
+"""Where the first nozzle may be, in millimetres from where it is believed, likeliest first.
+
+A pick can fail by chance, so the second half goes over the same ground, between the first's rings.
+"""
+
+_CORRECTIONS, _FOUND_MM = 5, 0.6
+"""The first nozzle is found once a turn shows it to be this near, which any pick allows for."""
+
+_ASIDE_MM = 3.0
+"""A piece is set down at least this far from where it lay, which shows that it was lifted."""
 
 _MEASURED_ROUNDS, _TURNED_ROUNDS = 4, 100
 """With no upward camera, the slip of each pick has to be averaged out."""
@@ -78,52 +88,79 @@ class Trial:
                 self._survey(inner, survey)
                 keep()
             for nozzle in uncalibrated(rig):
-                self._calibrate(nozzle, rig.reach_of(nozzle).nearest(spot), progress)
+                self._calibrate(nozzle, spot, progress)
                 keep()
         except _Lost:
             return False
         return True
 
     def find_first_nozzle(self, spot: complex) -> bool:
-        """Find it to about a millimetre, which will do for a pick. Return as `run` does."""
-        before = self._rig.calibration
+        """Find it well enough for a pick. Return as `run` does.
+
+        That it lifts the piece proves little, for the cup may be at the very edge. A piece that is
+        taken at the wrong point and turned comes down aside, and that tells by how much.
+        """
+        rig, before = self._rig, self._rig.calibration
         try:
-            self._lift_somewhere(spot)
-            felt = self._try_turning(0, spot)
+            for count in range(_CORRECTIONS):
+                error = self._turn(0, spot, _TURN * (-1) ** count if count else _TRIAL_TURN)
+                rig.adopt(rig.calibration.with_nozzle_moved(error))
+                if count and abs(error) < _FOUND_MM:
+                    break
         except _Lost:
-            self._rig.adopt(before)
+            rig.adopt(before)
             return False
-        # The piece was taken at the wrong point, and that error has turned with it.
-        if felt and abs(miss := self._pose.position - spot) < _REACH_MM / 2:
-            shift = miss / (1 - cmath.rect(1, _TRIAL_TURN))
-            self._rig.adopt(self._rig.calibration.with_nozzle_moved(shift))
         return True
 
     @property
     def _pose(self) -> Pose:
         return self._table.poses[self._number]
 
-    def _carry(self, to: Pose, nozzle: int) -> bool:
-        """Move it unmeasured, and see where it is. Return whether the sensor felt it arrive."""
+    def _carry(self, to: Pose, nozzle: int) -> complex | None:
+        """Move it unmeasured, and see where it is. Return its miss, if it was felt to arrive."""
         held = self._hand.pick(self._number, to.angle, nozzle)
-        felt = bool(held and self._hand.put(self._number, held, to))
+        felt, expected = held and self._hand.put(self._number, held, to), self._pose
         if not self._finder.recover(self._number):
             raise _Lost
-        return felt
+        return self._pose.position - expected.position if felt else None
 
-    def _lift_somewhere(self, spot: complex) -> None:
-        rig, configured = self._rig, self._rig.calibration
-        for guess in _GUESSES:
-            rig.adopt(configured.with_nozzle_moved(guess))
+    def _turn(self, nozzle: int, spot: complex, turn: float) -> complex:
+        """Try until the piece is lifted and turned. Return how far that shows the axis to be out.
+
+        Raises `MachineFault` if the nozzle lifts nothing, or turns wrongly.
+        """
+        rig, believed, outline = (
+            self._rig,
+            self._rig.calibration,
+            self._table.pieces[self._number].outline,
+        )
+        # The upward camera has shown where a further nozzle is.
+        guesses, faults = [0j] * _TRIALS if nozzle else list(_GUESSES), []
+        while guesses and len(faults) < _TRIALS:
+            rig.adopt(believed.with_nozzle_moved(guesses[0], nozzle))
             start = self._pose
-            # A spot where it lies already would prove nothing.
-            goal = spot + 3 * _REACH_MM * (abs(start.position - spot) < 2 * _REACH_MM)
-            self._carry(Pose(goal, start.angle), 0)
-            if abs(self._pose.position - goal) < _REACH_MM:
-                return
-        raise MachineFault(
-            f"the nozzle lifts no piece at Z{rig.contact_z_mm(start.position):.1f}, within 8 mm of "
-            "where the camera sees one; check the vacuum, pick_z_mm, camera_x_mm and camera_y_mm"
+            aside = math.copysign(_ASIDE_MM, (spot - start.position).imag) * 1j
+            miss = self._carry(Pose(spot + aside, start.angle + turn), nozzle)
+            if miss is None or abs(self._pose.position - start.position) < _ASIDE_MM / 2:
+                guesses.pop(0)
+            elif fault := wrong_turn(outline, turn, self._pose.angle - start.angle):
+                faults.append(fault)
+            else:
+                return miss / (1 - cmath.rect(1, turn))
+        raise faults[-1] if guesses else self._lifts_nothing(nozzle)
+
+    def _lifts_nothing(self, nozzle: int) -> MachineFault:
+        rig = self._rig
+        z_mm = rig.contact_z_mm(self._pose.position, nozzle)
+        parts = "its vacuum" + ", its sensor" * rig.settings.use_vacuum_sensor
+        if nozzle:
+            return MachineFault(
+                f"{nozzle_name(nozzle)} lifts no piece at Z{z_mm:.1f}; check {parts}, and that the "
+                f"controller has the output of valve_on_{nozzle + 1}"
+            )
+        return MachineFault(
+            f"the nozzle lifts no piece at Z{z_mm:.1f}, within 8 mm of where the camera sees one; "
+            f"check {parts}, valve_on, pick_z_mm, camera_x_mm and camera_y_mm"
         )
 
     def _survey(self, area: Box, survey: Survey) -> None:
@@ -140,10 +177,13 @@ class Trial:
 
     def _calibrate(self, nozzle: int, spot: complex, progress: Progress) -> None:
         rig = self._rig
-        if not rig.reach_of(nozzle).contains(self._pose.position):
+        # The nozzle has to get at the piece's grip, however that is turned.
+        reach = rig.reach_of(nozzle).grown(-abs(self._hand.grip_point(self._number)) - _ASIDE_MM)
+        spot = reach.nearest(spot)
+        if not reach.contains(self._pose.position):
             self._carry(Pose(spot, self._pose.angle), 0)
         if nozzle:
-            self._try_turning(nozzle, spot)
+            self._turn(nozzle, spot, _TRIAL_TURN)
         rounds, first = _MEASURED_ROUNDS if rig.calibration.up else _TURNED_ROUNDS, rig.calibration
         offsets, mean = list[complex](), 0j
         for attempt in range(3 * rounds):
@@ -163,19 +203,6 @@ class Trial:
             f"the {nozzle_name(nozzle)} laid its piece where it was expected in only "
             f"{len(offsets)} of {3 * rounds} tries; check its vacuum, its height and the light"
         )
-
-    def _try_turning(self, nozzle: int, spot: complex) -> bool:
-        """Return whether it was seen to turn rightly. Raise `MachineFault` if it turns wrongly."""
-        faults, outline = [], self._table.pieces[self._number].outline
-        for _ in range(_TRIALS):
-            start = self._pose.angle
-            felt = self._carry(Pose(spot, start + _TRIAL_TURN), nozzle)
-            if (fault := wrong_turn(outline, _TRIAL_TURN, self._pose.angle - start)) is None:
-                return felt
-            faults += [fault] * felt
-        if len(faults) == _TRIALS:
-            raise faults[-1]
-        return False
 
     def _round(self, nozzle: int, spot: complex, turn: float) -> complex | None:
         """Turn the piece, and return how far that shows the axis to be out."""

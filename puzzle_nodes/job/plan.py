@@ -16,7 +16,7 @@ from puzzle_nodes.model.head import HeadPose, literal_z
 from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.pose import Box, Pose
 
-_DEPTHS_MM = (8.0, 4.0, 3.0, 2.0, 1.5, 1.0, 0.5, 0.0)
+_SPARES_MM = (8.0, 4.0, 3.0, 2.0, 1.5, 1.0, 0.5)
 
 
 @dataclass(frozen=True)
@@ -55,15 +55,19 @@ def check_travel(rig: Rig) -> None:
     places += [settings.station_mm] * (settings.supply in ("hand", "feeder"))
     heights = settings.pick_z_mm, literal_z(settings.travel_z_mm)
     rig.arm.rehearse([HeadPose(at, z) for at in places for z in heights])
-    # Z may end soon below the faces, and then the nozzle is pressed no farther than that.
-    for depth_mm in _DEPTHS_MM:
-        rig.lowest_z_mm = settings.pick_z_mm - depth_mm
-        with suppress(OutOfReach):
-            rig.arm.rehearse(
-                [HeadPose(places[0], rig.lowest_z_mm, 0, n) for n in range(rig.nozzles)]
-            )
-            break
+    # Z may end soon beyond those heights, and then no nozzle is sent farther than that.
+    rig.lowest_z_mm = _farthest_z_mm(rig, settings.pick_z_mm, -1)
+    rig.highest_z_mm = _farthest_z_mm(rig, settings.travel_z_mm, 1)
     stops_over(rig, rig.reach)
+
+
+def _farthest_z_mm(rig: Rig, start_mm: float, way: int) -> float:
+    for z_mm in (start_mm + way * spare_mm for spare_mm in _SPARES_MM):
+        with suppress(OutOfReach):
+            at = rig.settings.target_mm
+            rig.arm.rehearse([HeadPose(at, literal_z(z_mm), 0, n) for n in range(rig.nozzles)])
+            return z_mm
+    return start_mm
 
 
 def _record(plan: Plan) -> dict[str, Any]:

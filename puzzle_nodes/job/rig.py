@@ -87,7 +87,7 @@ class Rig:
         self.adopt(self.calibration)
         self.purpose, self.ground = Purpose.CHECK, -1.0
         self.ground_colour: tuple[float, ...] = ()
-        self.lowest_z_mm = -math.inf
+        self.lowest_z_mm, self.highest_z_mm = -math.inf, math.inf
         self._pose = HeadPose(
             self.travel.high + _LONGEST_TAKE_UP_MM * (1 + 1j), settings.travel_z_mm
         )
@@ -160,7 +160,7 @@ class Rig:
     def lower(self, axis: complex, angle: float, nozzle: int, firmly: bool = False) -> None:
         """Bring a nozzle down on the faces. If `firmly`, it is pressed twice as far."""
         lean = self.calibration.nozzles[nozzle].lean_mm
-        self.go(axis - lean, angle, nozzle, self.contact_z_mm(axis, firmly))
+        self.go(axis - lean, angle, nozzle, self.contact_z_mm(axis, nozzle, firmly))
         self._lowered = True
 
     def touch(self, tip: complex, angle: float, nozzle: int, firmly: bool = False) -> None:
@@ -168,14 +168,19 @@ class Rig:
         runout = self.calibration.nozzles[nozzle].runout_mm
         self.lower(tip - runout * cmath.rect(1, angle), angle, nozzle, firmly)
 
-    def contact_z_mm(self, point: complex, firmly: bool = False) -> float:
-        """`pick_z_mm` is taken to hold for the middle of the table."""
+    def contact_z_mm(self, point: complex, nozzle: int, firmly: bool = False) -> float:
+        """`pick_z_mm` is taken to hold for the first nozzle, in the middle of the table."""
         level_mm, settings = self.calibration.level_mm, self.settings
         z_mm = settings.pick_z_mm + level_mm(point) - level_mm(self.reach.centre)
+        z_mm += self.calibration.nozzles[nozzle].length_mm
         return max(z_mm - settings.press_mm * (1 + firmly), self.lowest_z_mm)
 
+    def travel_z_mm(self, nozzle: int) -> float:
+        length_mm = self.calibration.nozzles[nozzle].length_mm
+        return min(self.settings.travel_z_mm + length_mm, self.highest_z_mm)
+
     def lift(self, settle_s: float = 0.0) -> None:
-        self._pose, self._lowered = replace(self._pose, z_mm=self.settings.travel_z_mm), False
+        self._pose, self._lowered = self._lifted(), False
         self.arm.move([self._pose], settle_s)
 
     def park(self, area: Box) -> None:
@@ -218,15 +223,18 @@ class Rig:
         z_mm: float | None = None,
         settle_s: float = 0.0,
     ) -> None:
-        start, up_mm = self._pose, self.settings.travel_z_mm
+        start, up_mm = self._lifted(), self.travel_z_mm(nozzle)
         at = self._stops().nearest(self.calibration.axes.machine_from_table(head))
         over, way, path = HeadPose(at, up_mm, angle, nozzle), at - start.position_mm, []
-        if replace(start, z_mm=up_mm) != over:
+        if start != over:
             short = complex(way.real < 0, way.imag < 0) * self._take_up_mm
-            path += [replace(start, z_mm=up_mm)] * (start.z_mm != up_mm)
+            path += [start] * (start != self._pose)
             path += [replace(over, position_mm=at - short)] * bool(short) + [over]
         self._pose, self._lowered = over if z_mm is None else replace(over, z_mm=z_mm), False
         self.arm.move(path if path[-1:] == [self._pose] else [*path, self._pose], settle_s)
+
+    def _lifted(self) -> HeadPose:
+        return replace(self._pose, z_mm=self.travel_z_mm(self._pose.nozzle))
 
     @property
     def _take_up_mm(self) -> float:

@@ -95,6 +95,6 @@ class Routing:
         at = known.axes.machine_from_table(tip - known.nozzles[nozzle].offset_mm)
         over, down = (
             HeadPose(at, z_mm, -half if act == Act.PICK else half, nozzle)
-            for z_mm in (rig.settings.travel_z_mm, rig.contact_z_mm(tip))
+            for z_mm in (rig.travel_z_mm(nozzle), rig.contact_z_mm(tip, nozzle))
         )
         return [over] if act == Act.MEASURE else [over, down, act == Act.PICK, over]

@@ -16,6 +16,8 @@ class Nozzle:
     """From its axis to the middle of its tip, at angle zero."""
     lean_mm: complex = 0j
     """How much farther than the first nozzle it shifts on its way down."""
+    length_mm: float = 0.0
+    """How much lower than the first nozzle's its tip is, at the same Z."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,9 @@ class Calibration:
         heads = [self.up.aim_mm - nozzle.offset_mm for nozzle in self.nozzles]
         moves = [axes.table_from_machine(self.axes.machine_from_table(at)) - at for at in heads]
         nozzles = (
-            Nozzle(old.offset_mm + moves[0] - own, old.runout_mm, old.lean_mm - moves[0] + own)
+            replace(
+                old, offset_mm=old.offset_mm + moves[0] - own, lean_mm=old.lean_mm - moves[0] + own
+            )
             for old, own in zip(self.nozzles, moves, strict=True)
         )
         up = replace(self.up, view=self.up.view.shifted(moves[0]))

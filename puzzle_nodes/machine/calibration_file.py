@@ -97,7 +97,10 @@ def _with_map(known: Calibration, record: dict[str, Any]) -> Calibration:
     """Add what version 2 brought."""
     errors = {name: _axis_error(record[name]) for name in ("x_error", "y_error")}
     further = (
-        Nozzle(*(_point(each[key]) for key in ("offset_mm", "runout_mm", "lean_mm")))
+        Nozzle(
+            *(_point(each[key]) for key in ("offset_mm", "runout_mm", "lean_mm")),
+            _number(each.get("length_mm", 0)),
+        )
         for each in record["further_nozzles"]
     )
     window = record["window_px"] and Window(*(int(_number(px)) for px in record["window_px"]))

@@ -65,8 +65,8 @@ class UpCameraSettings(CameraSettings):
     width: int = setting(640, "Pixels across, as the device gives them", (16, 16384))
     height: int = setting(480, "Pixels down", (16, 16384))
     focal_px: float = setting(1200.0, "Pixels a millimetre times the lens's distance", (10, 1e5))
-    x_mm: float = setting(-175.0, "X at which the nozzle is over the camera", (-1e4, 0))
-    y_mm: float = setting(-40.0, "Y at which the nozzle is over the camera", (-1e4, 0))
+    x_mm: float = setting(-175.0, "About where in X the nozzle is over it", (-1e4, 0))
+    y_mm: float = setting(-40.0, "About where in Y the nozzle is over it", (-1e4, 0))
     distance_mm: float = setting(100.0, "From the lens up to a piece that is carried", (10, 5000))
 
     @property

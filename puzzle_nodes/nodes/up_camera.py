@@ -1,6 +1,7 @@
 """The camera that looks up at the held piece. It also says where it was put."""
 
 from dataclasses import dataclass
+from typing import cast
 
 from geometry_msgs.msg import PoseStamped
 from rcl_interfaces.srv import SetParameters
@@ -32,14 +33,15 @@ class UpCamera(camera.Camera):
     def __init__(self, name: str, stopping: StopFlag) -> None:
         super().__init__(name, stopping)
         pose = self.create_publisher(PoseStamped, "~/pose", LATCHED)
-        if self.device.source == SIMULATOR:
+        device = cast(UpCameraSettings, self.device)
+        if device.source == SIMULATOR and not (device.x_mm or device.y_mm):
             topic = "simulator/up_camera_pose"
             self._simulated = Latest(self, PoseStamped, topic, LATCHED, pose.publish)
             self._model = Latest(self, String, "robot_description", LATCHED)
             self._describe = self.create_client(SetParameters, _DESCRIBE)
             self.every(_LOOK_S, self._correct_model)
-        elif isinstance(self.device, UpCameraSettings):
-            pose.publish(mount_message(self.device.mount))
+        else:
+            pose.publish(mount_message(device.mount))
 
     def _correct_model(self) -> None:
         """The simulator puts its camera where the pieces leave room, which no launch can know."""

@@ -43,6 +43,7 @@ class SimSettings(Settings):
     nozzle_radius_mm: float = setting(3.0, "Radius of the suction cup", (0.1, 50))
     nozzles: int = setting(1, "How many nozzles the head has", (1, MOST_NOZZLES))
     nozzle_pitch_mm: float = setting(45.0, "From each nozzle to the next on its right", (10, 200))
+    nozzle_step_mm: float = setting(0.0, "How much higher the further ones' tips are", (-5, 5))
     spring_mm: float = setting(3.5, "How far a nozzle's spring gives", (0, 20))
     motor_width_mm: float = setting(20.0, "Of the motor above each nozzle; 0 for none", (0, 100))
     belt_period_mm: float = setting(40.0, "Travel for one turn of a belt's pulley", (5, 500))

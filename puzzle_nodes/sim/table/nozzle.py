@@ -47,7 +47,7 @@ class Nozzle:
         self._lean = math.radians(faults.z_lean_deg) * lean
         self.offset_mm = complex(number * settings.nozzle_pitch_mm)
         self.offset_mm += bool(number) * faults.mount_error_mm * own.uniform(0.5, 1) * aside
-        self._contact_z_mm = settings.contact_z_mm
+        self._contact_z_mm = settings.contact_z_mm - bool(number) * settings.nozzle_step_mm
         self._contact_z_mm += bool(number) * faults.nozzle_length_mm * own.uniform(-1, 1)
         self.table_from_axis, self.height_mm = Pose(), math.inf
         """The height is the tip's, above the faces of the pieces in the middle of the table."""
