@@ -73,7 +73,13 @@ def run_job(
             "Only the first nozzle is used: the others need feedback and an upward camera."
         )
     survey, supply = Survey(rig, file), Supply(rig, devices.operator)
+    nozzles = rig.nozzles
     _calibrate(rig, survey, devices.calibration, file, progress)
+    if rig.nozzles < nozzles:
+        watcher.told(
+            f"Only {rig.nozzles} of the {nozzles} nozzles can get over the upward camera. "
+            "The rest are not used."
+        )
     pieces, layout = _scan_and_solve(rig, supply, survey, solver, file, progress, watcher)
     watcher.solved(pieces, layout)
     if not layout.poses:
