@@ -74,13 +74,26 @@ class Placer:
 
     def take_up(self, number: int) -> None:
         """Find a piece that was on its way when the job was cut off. It may be in its place."""
-        if not self.finder.recover(number):
+        if self._dropped_in(number):
+            self.laid.add(number)
+        elif not self.finder.recover(number):
             self.troubles[number] = LOST
         elif number in self.places:
             outline, lying = self._table.pieces[number].outline, self._table.poses[number]
             near = farthest(outline, lying, self.places[number]) < _IN_PLACE_MM
             if near and examine(self._rig, self._table, number) == Lie.SEATED:
                 self.laid.add(number)
+
+    def _dropped_in(self, number: int) -> bool:
+        """Look at the place that it was bound for. Among neighbours, no search would find it."""
+        table, trail, place = self._table, self.hand.trails.get(number), self.places.get(number)
+        if not (trail and place and abs(trail[-1] - place.position) < _IN_PLACE_MM):
+            return False
+        before = table.poses[number]
+        table.put(number, place)
+        if not (seated := examine(self._rig, table, number) == Lie.SEATED):
+            table.put(number, before)
+        return seated
 
     def mend(self, number: int) -> None:
         """Make sure of a piece that was laid before."""
