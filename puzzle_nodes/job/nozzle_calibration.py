@@ -135,7 +135,7 @@ class Trial:
             self._table.pieces[self._number].outline,
         )
         # The upward camera has shown where a further nozzle is.
-        guesses, faults = [0j] * _TRIALS if nozzle else list(_GUESSES), []
+        guesses, faults = [0j] * _TRIALS if nozzle else list(_GUESSES), list[MachineFault]()
         while guesses and len(faults) < _TRIALS:
             rig.adopt(believed.with_nozzle_moved(guesses[0], nozzle))
             start = self._pose

@@ -96,13 +96,7 @@ def calibration_from(text: str, path: Path | str) -> Calibration:
 def _with_map(known: Calibration, record: dict[str, Any]) -> Calibration:
     """Add what version 2 brought."""
     errors = {name: _axis_error(record[name]) for name in ("x_error", "y_error")}
-    further = (
-        Nozzle(
-            *(_point(each[key]) for key in ("offset_mm", "runout_mm", "lean_mm")),
-            _number(each.get("length_mm", 0)),
-        )
-        for each in record["further_nozzles"]
-    )
+    further = map(_nozzle, record["further_nozzles"])
     window = record["window_px"] and Window(*(int(_number(px)) for px in record["window_px"]))
     try:
         known.head.lens.cropped(window or None)
@@ -117,6 +111,11 @@ def _with_map(known: Calibration, record: dict[str, Any]) -> Calibration:
         window=window or None,
         level=level,
     )
+
+
+def _nozzle(record: dict[str, Any]) -> Nozzle:
+    offset, runout, lean = (_point(record[key]) for key in ("offset_mm", "runout_mm", "lean_mm"))
+    return Nozzle(offset, runout, lean, _number(record.get("length_mm", 0)))
 
 
 def _axis_error(record: dict[str, Any]) -> AxisError:

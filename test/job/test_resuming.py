@@ -65,7 +65,7 @@ class Bench:
 @pytest.mark.parametrize(
     "machine",
     [
-        {},
+        {"count": 20},
         {"dialect": "marlin", "supply": "hand"},
         pytest.param({"nozzles": 4, "count": 48}, marks=pytest.mark.slow),
         pytest.param(

@@ -6,6 +6,7 @@ import pytest
 pytest.importorskip("puzzle_robot.msg", reason="needs the built ROS package: use make test")
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseStamped
 from puzzle_robot import action, msg, srv
 from rclpy.action import ActionClient
 
@@ -36,6 +37,17 @@ def test_motion_guards_the_machine(tmp_path):
         assert move("c", -0.02).code == msg.Outcome.MACHINE_FAULT
         peer.until(lambda: reports and reports[-1].status[0].level == DiagnosticStatus.ERROR)
         assert KeyValue(key="link", value="failed") in reports[-1].status[0].values
+
+
+def test_a_simulated_upward_camera_tells_its_configured_place(tmp_path):
+    graph = sim_graph({"pieces": "4", "serve": "false", "out": str(tmp_path)})
+    for name in set(graph.nodes) - {"simulator", "up_camera"}:
+        del graph.nodes[name]
+    graph.nodes["up_camera"] |= {"x_mm": -20.0, "y_mm": -30.0}
+    with joined(graph) as peer:
+        poses = peer.listen(PoseStamped, "up_camera/pose")
+        peer.until(lambda: poses)
+        assert (poses[0].pose.position.x, poses[0].pose.position.y) == pytest.approx((-0.02, -0.03))
 
 
 def test_a_gap_in_the_shots_is_an_error(tmp_path):
