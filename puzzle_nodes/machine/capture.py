@@ -1,6 +1,5 @@
 """Real sources of frames: a camera that OpenCV can open, and a folder."""
 
-import errno
 import math
 import os
 import sys
@@ -14,7 +13,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.machine.camera_controls import BUFFERS, lock_controls
-from puzzle_nodes.machine.device_errors import cannot_open
+from puzzle_nodes.machine.device_errors import cannot_open, without_pictures
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import BadInput, MachineFault
@@ -66,8 +65,8 @@ class UpCameraSettings(CameraSettings):
     width: int = setting(640, "Pixels across, as the device gives them", (16, 16384))
     height: int = setting(480, "Pixels down", (16, 16384))
     focal_px: float = setting(1200.0, "Pixels a millimetre times the lens's distance", (10, 1e5))
-    x_mm: float = setting(-175.0, "X at which the nozzle is over the camera", (-1e4, 0))
-    y_mm: float = setting(-40.0, "Y at which the nozzle is over the camera", (-1e4, 0))
+    x_mm: float = setting(-175.0, "About where in X the nozzle is over it", (-1e4, 0))
+    y_mm: float = setting(-40.0, "About where in Y the nozzle is over it", (-1e4, 0))
     distance_mm: float = setting(100.0, "From the lens up to a piece that is carried", (10, 5000))
 
     @property
@@ -105,9 +104,11 @@ class DeviceSource:
         self._device.set(cv2.CAP_PROP_FRAME_WIDTH, settings.width)
         self._device.set(cv2.CAP_PROP_FRAME_HEIGHT, settings.height)
         if not self._device.grab():
-            busy = errno.EBUSY if video_for_linux and self._device.isOpened() else None
+            self._device.release()  # or it would seem busy for our own sake
+            if video_for_linux:
+                raise without_pictures(path)
             raise cannot_open(
-                path, "camera", busy, "it gives no pictures; check that it is a camera, and free"
+                path, "camera", None, "it gives no pictures; check that it is a camera, and free"
             )
         self._grabs_s = deque([-math.inf] * BUFFERS)
         self.unlocked = lock_controls(

@@ -6,6 +6,7 @@ import pytest
 pytest.importorskip("puzzle_robot.msg", reason="needs the built ROS package: use make test")
 from action_msgs.msg import GoalStatus
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from geometry_msgs.msg import PoseStamped
 from puzzle_robot import action, msg, srv
 from rclpy.action import ActionClient
 from std_msgs.msg import Bool
@@ -72,6 +73,17 @@ def test_a_simulation_keeps_to_its_own_namespace_but_reads_blocks_without_it(tmp
     open_job(tmp_path, "").close()
     with pytest.raises(BadInput, match="holds the work of a real machine"):
         sim_graph({"out": str(tmp_path)})
+
+
+def test_a_simulated_upward_camera_tells_its_configured_place(tmp_path):
+    graph = sim_graph({"pieces": "4", "serve": "false", "out": str(tmp_path)})
+    for name in set(graph.nodes) - {"simulator", "up_camera"}:
+        del graph.nodes[name]
+    graph.nodes["up_camera"] |= {"x_mm": -20.0, "y_mm": -30.0}
+    with joined(graph) as peer:
+        poses = peer.listen(PoseStamped, "/sim/up_camera/pose")
+        peer.until(lambda: poses)
+        assert (poses[0].pose.position.x, poses[0].pose.position.y) == pytest.approx((-0.02, -0.03))
 
 
 def test_a_gap_in_the_shots_is_an_error(tmp_path):
