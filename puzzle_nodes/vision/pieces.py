@@ -145,8 +145,10 @@ def _with_other_colours(image: Image, plain: Detections) -> Detections:
     return replace(plain, unused_px=plain.unused_px + unused)
 
 
-def _unused(faces: Patch | None, outlines: list[Points], size: float) -> list[Points]:
-    return like_puzzle(unclaimed(faces, outlines, size), size) if faces else []
+def _unused(
+    faces: Patch | None, outlines: list[Points], size: float, grid: bool = True
+) -> list[Points]:
+    return like_puzzle(unclaimed(faces, outlines, size), size, grid) if faces else []
 
 
 def _proven(plain: Detections, sound: int, foreground: Foreground | None) -> bool:
@@ -210,7 +212,7 @@ def _by_network(image: Image, name: str) -> Detections:
     pieces, rectified = _observed(image, name, found, grid, markers, plain=False)
     pieces = [replace(piece, sigmas=own) for piece, own in zip(pieces, sigmas, strict=True)]
     pieces = list(map(lit, pieces, light_gains(image, outlines)))
-    unused = _unused(faces, outlines + cut, size)
+    unused = _unused(faces, outlines + cut, size, grid)
     return Detections(pieces, cut, outlines, [], rectified, unused_px=unused)
 
 

@@ -100,6 +100,15 @@ def test_of_what_the_network_doubts_only_things_with_tabs_look_like_puzzle():
     assert abs(found.mean() - doubted.mean()) < PITCH_PX / 10
 
 
+def test_a_figure_with_no_tab_is_used_or_named(tmp_path):
+    puzzle(
+        "generate", "--pieces", 16, "--seed", 1, "--cut", "random", "--picture", "--out", tmp_path
+    )
+    (photo,) = (tmp_path / "pieces").iterdir()
+    found = find_pieces(cv2.imread(str(photo)), photo.name)
+    assert len(found.pieces) + len(found.unused_px) == 16
+
+
 def test_a_piece_that_the_frame_cuts_is_named_with_its_place():
     (line,) = faults(scan([*spread()[:6], spread()[6] - 150]))
     (place,) = places_in(line)

@@ -43,7 +43,10 @@ def unclaimed(faces: Patch, outlines: Sequence[Points], size: float) -> list[Poi
     ]
 
 
-def like_puzzle(outlines: Iterable[Points], size: float) -> list[Points]:
-    """Return those that are large enough for a piece of this size, and have a tab or a blank."""
+def like_puzzle(outlines: Iterable[Points], size: float, grid: bool = True) -> list[Points]:
+    """Return those that are large enough for a piece of this size, and are shaped like one.
+
+    A piece of a `grid` has a tab or a blank. One of another cut may have any shape.
+    """
     large = (each for each in outlines if math.sqrt(abs(signed_area(each))) > _LEAST * size)
-    return [each for each in large if count_tabs(each, size)]
+    return [each for each in large if not grid or count_tabs(each, size)]
