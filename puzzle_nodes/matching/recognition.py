@@ -62,7 +62,7 @@ class Recogniser:
         """Return which of the known pieces each of these is."""
         if not seen or not self._pieces:
             return [Recognition(None)] * len(seen)
-        found, turns = self._silhouettes.most_alike(_silhouettes(seen), _MOST_COPIES + _RIVALS)
+        found, turns, _ = self._silhouettes.most_alike(_silhouettes(seen), _MOST_COPIES + _RIVALS)
         results = []
         for piece, numbers, turn in zip(seen, found, turns, strict=True):
             results.append(self._judge(piece, numbers, turn))
@@ -86,7 +86,7 @@ class Recogniser:
         if len(self._pieces) < _ENOUGH:
             return 1.0
         sample = self._pieces[:: len(self._pieces) // _SAMPLE]
-        found, turns = self._silhouettes.most_alike(_silhouettes(sample), 1 + _RIVALS)
+        found, turns, _ = self._silhouettes.most_alike(_silhouettes(sample), 1 + _RIVALS)
         fits = map(self._fit, sample, found, turns)
         rival = np.median([np.sort(fit.distance)[1] for fit in fits])
         return float(np.clip(rival / (2 * _USUAL_STRANGER), 1, _MOST_LEEWAY))

@@ -48,18 +48,24 @@ class Silhouettes:
         some._spectra, some._strengths = self._spectra[numbers], self._strengths[numbers]
         return some
 
-    def most_alike(self, queries: "Silhouettes", count: int) -> tuple[Ints, Points]:
-        """Return each query's most alike outlines, best first, and the turns that take it there."""
+    def most_alike(self, queries: "Silhouettes", count: int) -> tuple[Ints, Points, Floats]:
+        """Return each query's most alike outlines, best first, and the turns that take it there.
+
+        With them come the shares of the ground that only one of the two covers.
+        """
         shortlists, _ = nearest(queries._strengths, self._strengths, max(count, _SHORTLIST))
-        found, turns = [], []
+        powers, found, turns, squares = (self._strengths**2).sum(axis=1), [], [], []
         for spectrum, shortlist in zip(queries._spectra, shortlists, strict=True):
             products = (self._spectra[shortlist] * spectrum.conj()).sum(axis=1)
             products[:, 0] *= 2
             overlap = np.fft.irfft(products, _ANGLES) * _ANGLES
-            best = np.argsort((self._strengths[shortlist] ** 2).sum(axis=1) - overlap.max(axis=1))
-            found.append(shortlist[best[:count]])
-            turns.append(overlap[best[:count]].argmax(axis=1))
-        return np.array(found), np.exp(2j * np.pi * np.array(turns) / _ANGLES)
+            apart = powers[shortlist] - overlap.max(axis=1)
+            best = np.argsort(apart)[:count]
+            found.append(shortlist[best])
+            turns.append(overlap[best].argmax(axis=1))
+            squares.append(apart[best] + (np.abs(spectrum) ** 2).sum())
+        shares = 2 * np.array(squares) / (_ANGLES**2 * len(_RINGS))
+        return np.array(found), np.exp(2j * np.pi * np.array(turns) / _ANGLES), shares
 
 
 def _pixels(points: Points) -> Floats:

@@ -4,42 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from puzzle_nodes.matching.congruence import SAME_OUTLINE, congruent_pairs
 from puzzle_nodes.matching.grid.look_alikes import SAME_PRINT, LookAlikes, print_difference
-from puzzle_nodes.matching.icp import icp
-from puzzle_nodes.matching.silhouettes import Silhouettes
 from puzzle_nodes.model.colours import are_printed, colour_probes
 from puzzle_nodes.model.geometry import Ints
 from puzzle_nodes.model.observation import Observation
 
-_SHORTLIST = 3
-"""A piece's own silhouette comes first, and then those of its other sightings and its twins."""
-
-_SAME_OUTLINE, _NEAR_OUTLINE = 0.008, 0.016
-"""The mean distance between two tracings of one piece, as a share of its size. Print hides parts
-of an outline, so where it names a piece, the second will do."""
+_NEAR_OUTLINE = 2 * SAME_OUTLINE
+"""Print hides parts of an outline, so where it names a piece, the shape need only be this near."""
 
 
 def outlines_alike(pieces: Sequence[Observation], picture: Ints) -> LookAlikes:
     """As `look_alikes` does for pieces with corners. The pictures may be at any scales."""
     loose = np.flatnonzero([not piece.is_group for piece in pieces])
-    outlines = np.array([pieces[n].outline / pieces[n].size for n in loose])
-    silhouettes, printed = Silhouettes(list(outlines)), are_printed(pieces)
-    pairs, turns, distances, differences = [], [], [], []
-    for own, (found, starts) in enumerate(
-        zip(*silhouettes.most_alike(silhouettes, 1 + _SHORTLIST), strict=True)
-    ):
-        earlier = (found < own) & (picture[loose[found]] != picture[loose[own]])
-        if not earlier.any():
-            continue
-        fit = icp(outlines[own, ::4], outlines[found[earlier], ::2], starts[earlier])
-        for way in np.flatnonzero(fit.distance < _NEAR_OUTLINE):
-            pair, turn = (loose[own], loose[found[earlier][way]]), fit.rotation[way]
-            pairs.append(pair)
-            turns.append(turn)
-            distances.append(fit.distance[way])
-            one, other = (pieces[n] for n in pair)
-            differences.append(_difference(one, other, turn, fit.shift[way]) if printed else 1)
-    same_shape, same_print = np.less(distances, _SAME_OUTLINE), np.less(differences, SAME_PRINT)
+    outlines, printed = [pieces[n].outline / pieces[n].size for n in loose], are_printed(pieces)
+    found = list(congruent_pairs(outlines, picture[loose], _NEAR_OUTLINE))
+    pairs, turns = (
+        [loose[[each.later, each.earlier]] for each in found],
+        [f.rotation for f in found],
+    )
+    differences = [
+        _difference(pieces[one], pieces[other], each.rotation, each.shift) if printed else 1
+        for (one, other), each in zip(pairs, found, strict=True)
+    ]
+    same_shape = np.less([each.distance for each in found], SAME_OUTLINE)
+    same_print = np.less(differences, SAME_PRINT)
     return LookAlikes(
         np.array(pairs, int).reshape(-1, 2), np.array(turns, complex), same_shape, same_print
     )

@@ -58,7 +58,7 @@ class Faces:
     def shortlists(self, own: Sequence[int], others: Sequence[int]) -> tuple[Ints, Points]:
         """Return the places in `others` of each back's most alike fronts, and their turns."""
         queries = self._back_silhouettes.among(own)
-        return self._front_silhouettes.among(others).most_alike(queries, _SHORTLIST)
+        return self._front_silhouettes.among(others).most_alike(queries, _SHORTLIST)[:2]
 
     def candidates(
         self, own: Sequence[int], others: Sequence[int], moves: Floats | None = None
@@ -93,7 +93,7 @@ class Faces:
         """Areas tell it only roughly, for one face may be the fatter. No file's name is trusted."""
         sample = self.backs[:: math.ceil(len(self.backs) / _SAMPLE)]
         curves = [back.outline * rough / self._size for back in sample]
-        found, turns = self._front_silhouettes.most_alike(Silhouettes(curves), 1)
+        found, turns, _ = self._front_silhouettes.most_alike(Silhouettes(curves), 1)
         misfits = np.array(
             [
                 [self._laid(curve * trial, front, turn).misfit[0] for trial in _TRIALS]

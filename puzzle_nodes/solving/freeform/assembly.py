@@ -20,6 +20,7 @@ from puzzle_nodes.model.stages import finished
 from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.freeform.hints import take_hints
 from puzzle_nodes.solving.freeform.search import Search
+from puzzle_nodes.solving.freeform.twins import settle_twins
 from puzzle_nodes.solving.odds import MOST_DOUBT
 from puzzle_nodes.solving.verification import Priors
 
@@ -56,7 +57,9 @@ def assemble_freeform(
         if len(start.poses) >= _FEWEST
     ]
     starts += [Cluster({n: Pose()}, []) for n in np.flatnonzero(groups).tolist()]
-    clusters, refused = take_hints(search, search.run(starts), hints, place)
+    clusters = search.run(starts)
+    settled = settle_twins(pieces, clusters, replace(search.judge, sources=sources))
+    clusters, refused = take_hints(search, settled.clusters, hints, place)
     search, clusters = search.with_face_down(clusters)
     progress("Joining pieces", len(pieces), len(pieces))
     ids += [ids[number] for number in search.judge.turned]
@@ -79,7 +82,9 @@ def assemble_freeform(
     ]
     likely += search.doubts(clusters)
     doubts = [replace(j, piece=ids[j.piece], other=ids[j.other]) for j in likely]
-    return Assembly(named, Priors(search.choices, search.unmated, {}), doubts, refused)
+    places = {ids[n]: count for n, count in settled.places.items()}
+    twins = [tuple(ids[n] for n in group) for group in settled.twins]
+    return Assembly(named, Priors(search.choices, search.unmated, places), doubts, refused, twins)
 
 
 def _unproven(cluster: Cluster, groups: Flags, count: int) -> bool:

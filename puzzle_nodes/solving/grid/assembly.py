@@ -72,7 +72,8 @@ def _clusters(board: Board, evidence: Evidence, ids: Ints) -> list[Cluster]:
     # A cut through a corner where four pieces meet runs along two of its four joints.
     corners, halves = closed_corners(board.mate, joints.ravel()), np.zeros(len(sides))
     halves[corners] = evidence.corners.loop_llr(corners)[:, None] / 2
-    llrs = joint_llrs(board, evidence, joints) + halves[joints].sum(axis=1)
+    llrs = joint_llrs(board, evidence, joints, unmated_share(board, evidence))
+    llrs += halves[joints].sum(axis=1)
     matches = defaultdict(list)
     for (a, b), llr in zip(joints.tolist(), llrs.tolist(), strict=True):
         ends, confirmed = (named[a // 4], named[b // 4]), bool(evidence.confirmed[a] == b)

@@ -1,4 +1,4 @@
-"""Give verified clusters their rows and columns, and find their holes ."""
+"""Give verified clusters their rows and columns, and find their holes."""
 
 import cmath
 import math

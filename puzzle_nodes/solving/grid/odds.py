@@ -57,10 +57,12 @@ def unmated_share(board: Board, evidence: Evidence) -> float:
     return max(0, unjoined - board.unfound) / (unjoined + joined + 1)
 
 
-def joint_llrs(board: Board, evidence: Evidence, joints: Ints) -> Floats:
-    """Return all that speaks for each of (n, 2) joints that are made, less their rivals."""
+def joint_llrs(board: Board, evidence: Evidence, joints: Ints, absent: float = 0) -> Floats:
+    """Return all that speaks for each of (n, 2) joints that are made, less their rivals.
+
+    The share of the mates that are `absent` is known only when growth has ended.
+    """
     choices = log_choices(board, evidence) + log_absence(board, evidence)
     choices = max(choices, evidence.shape.log_choices - _THINNED)
-    share = unmated_share(board, evidence)
-    lost = board.rivals.against(board.mate, choices, share / (1 - share))[joints].sum(axis=1)
+    lost = board.rivals.against(board.mate, choices, absent / (1 - absent))[joints].sum(axis=1)
     return np.asarray(evidence.llr(*joints.T) + board.context[joints[:, 0]] - lost)

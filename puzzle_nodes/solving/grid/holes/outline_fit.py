@@ -47,7 +47,7 @@ def by_outline(
     shapes, lists = Silhouettes([curve.ravel() for curve in curves]), []
     for numbers, count in ((loose, _SHORTLIST), (placed, _STRANGERS)):
         known = Silhouettes([pieces[number].outline / size for number in numbers])
-        found, turns = known.most_alike(shapes, count)
+        found, turns, _ = known.most_alike(shapes, count)
         lists.append((numbers[found], turns))
     tried, turns = (np.hstack(each) for each in zip(*lists, strict=True))
 
