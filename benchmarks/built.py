@@ -19,9 +19,9 @@ from benchmarks.scoring import score
 from benchmarks.solving import solve
 from benchmarks.tilings import TruePose
 from puzzle_nodes.api import Layout
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.sim.puzzles.box import STRANGER
 from puzzle_nodes.sim.puzzles.built import choose_built
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, CutPiece

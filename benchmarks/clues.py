@@ -12,10 +12,10 @@ import shapely
 from benchmarks.pose_scoring import score_poses
 from benchmarks.tilings import TruePose, true_poses
 from puzzle_nodes.api import Hint, Layout, Project
-from puzzle_nodes.model.geometry import centroid, resample_closed
-from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.saving import save_image
-from puzzle_nodes.model.shapes import outline_of, shape_of
+from puzzle_nodes.model.files.saving import save_image
+from puzzle_nodes.model.plane.geometry import centroid, resample_closed
+from puzzle_nodes.model.plane.shapes import outline_of, shape_of
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles import CUTS
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of

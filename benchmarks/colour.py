@@ -8,7 +8,7 @@ from benchmarks.solving import solve
 from puzzle_nodes.api import Layout, Observation
 from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
 from puzzle_nodes.matching.grid.twins import find_twins
-from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.plane.geometry import Ints
 
 
 def touching_sides(pieces: list[Observation], layout: Layout) -> Ints:

@@ -15,8 +15,8 @@ from typing import Any
 
 from benchmarks.puzzles import read_truth
 from benchmarks.scoring import Score, score
-from puzzle_nodes.model.layout import Cell, Layout
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.layout import Cell, Layout
 
 
 @dataclass(frozen=True)

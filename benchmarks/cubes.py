@@ -12,7 +12,7 @@ from puzzle_nodes.cube.finding import face_colours
 from puzzle_nodes.cube.reading import read_colours
 from puzzle_nodes.cube.solving import solve_cube
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.sim.optics.cube_photos import CubeStudio
 from puzzle_nodes.sim.puzzles.cube import Cube
 

@@ -18,8 +18,8 @@ from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.vision.io.batch import read_observations
 
 _CUTS = ("offset", "random", "round")

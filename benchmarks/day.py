@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmarks.robot import simulate
-from puzzle_nodes.model.saving import make_folder
+from puzzle_nodes.model.files.saving import make_folder
 
 _OUT = Path("out/day")
 

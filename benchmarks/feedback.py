@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.robot import Job, simulate
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.saving import make_folder, save_image
+from puzzle_nodes.model.files.saving import make_folder, save_image
+from puzzle_nodes.model.plane.geometry import Image
 
 _SEEDS = 1
 _PICTURE = Path("out/feedback.png")

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Image, Points, centroid, to_xy
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.shapes import outline_of
+from puzzle_nodes.model.plane.geometry import Image, Points, centroid, to_xy
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.shapes import outline_of
 from puzzle_nodes.sim.puzzles.die import as_cut
 from puzzle_nodes.sim.table.scatter import scatter
 

@@ -18,7 +18,7 @@ from puzzle_nodes.frame.photo import find_polygons
 from puzzle_nodes.frame.puzzle import FramePuzzle, rounding_error
 from puzzle_nodes.frame.reading import read_frame_puzzle
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import to_xy
+from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.sim.puzzles.dissection import dissect
 
 EXAMPLES = Path(__file__).parent.parent / "examples"

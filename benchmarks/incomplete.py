@@ -10,7 +10,7 @@ from benchmarks.real import SETS
 from benchmarks.scoring import score
 from benchmarks.solving import solve
 from benchmarks.tally import Tally, tally
-from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.puzzle.piece import typical_size
 
 _SEEDS = 5
 _LOST = {10: 5, 30: 20, 50: 20}

@@ -12,8 +12,8 @@ from benchmarks.puzzles import Puzzle, data, generated
 from puzzle_nodes.api import Observation
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.picture.warps import mapped
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Points
-from puzzle_nodes.model.location import Location
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Points
+from puzzle_nodes.model.puzzle.location import Location
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.photos.lid import photograph_lid
 from puzzle_nodes.sim.puzzles import GRID

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Image, Points, to_xy
+from puzzle_nodes.model.plane.geometry import Image, Points, to_xy
 from puzzle_nodes.sim.photos.paint import spread
 from puzzle_nodes.sim.photos.prints import any_print
 from puzzle_nodes.sim.photos.scene import RenderedPhoto, render_photo

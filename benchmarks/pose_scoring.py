@@ -14,8 +14,8 @@ from scipy.spatial import KDTree
 
 from benchmarks.tilings import TruePose, read_poses
 from puzzle_nodes.api import Layout
-from puzzle_nodes.model.geometry import Flags
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.sim.puzzles.box import FACE_DOWN
 
 # A scan's error is a twentieth of these, and a wrong mate is off by a piece or more.

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.cli.robot.simulated_job import devices_of
 from puzzle_nodes.job.job import Outcome, run_job
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.machine.calibration import Calibration
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.lens import Window
+from puzzle_nodes.model.plane.geometry import Points
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.robot.lens import Window
 from puzzle_nodes.sim.puzzles.stock import Stock, load_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.settings import Faults, SimSettings

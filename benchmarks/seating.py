@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Points, edges_of, from_xy, to_xy, unit
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Points, edges_of, from_xy, to_xy, unit
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import shape_of
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.settings import SimSettings
 from puzzle_nodes.sim.table.seating import Leeway, drop_in

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from puzzle_nodes import api
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.puzzle.piece import as_pieces
 
 
 def solve(observations: Sequence[api.Observation], *more: Any, **options: Any) -> api.Layout:

@@ -2,7 +2,7 @@
 
 from benchmarks.puzzles import generated, real
 from benchmarks.scoring import score
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
 from puzzle_nodes.solving.solver import solve
 

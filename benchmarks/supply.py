@@ -1,7 +1,7 @@
 """Simulated jobs in each way of supply, and on a table that is too small."""
 
 from benchmarks.robot import simulate
-from puzzle_nodes.model.prompt import SUPPLIES
+from puzzle_nodes.model.robot.prompt import SUPPLIES
 
 
 def run() -> None:

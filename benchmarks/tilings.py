@@ -13,11 +13,11 @@ import shapely
 
 from benchmarks.puzzles import generated_files
 from puzzle_nodes.api import Observation, list_images
-from puzzle_nodes.cli import generate
-from puzzle_nodes.model.geometry import Points, centroid, from_xy, resample_closed
-from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.cli.commands import generate
+from puzzle_nodes.model.plane.geometry import Points, centroid, from_xy, resample_closed
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 from puzzle_nodes.sim.puzzles.die import PITCH_MM
 from puzzle_nodes.sim.puzzles.scans import (
     BUILT_IMAGE,

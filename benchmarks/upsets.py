@@ -14,7 +14,7 @@ from unittest import mock
 import numpy as np
 import yaml
 
-from puzzle_nodes.model.head import DIALECTS
+from puzzle_nodes.model.robot.head import DIALECTS
 
 UPSETS = (
     "job", "motion", "camera", "up_camera", "piece_vision", "edge_index", "solver", "scene",

@@ -9,10 +9,10 @@ from puzzle_nodes.frame.reading import read_frame_puzzle
 from puzzle_nodes.frame.results import write_packing
 from puzzle_nodes.matching.recognition import Recogniser, Recognition
 from puzzle_nodes.model.errors import BadInput, PuzzleError
-from puzzle_nodes.model.hints import Hint, read_hints
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.puzzle.hints import Hint, read_hints
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.project.project import Project
 from puzzle_nodes.project.reading import read_pieces
 from puzzle_nodes.report.piece_file import read_saved_pieces

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import centroid, from_xy, resample_closed, signed_area
-from puzzle_nodes.model.layout import Hole, Joint, Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, as_pieces
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import centroid, from_xy, resample_closed, signed_area
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.puzzle.layout import Hole, Joint, Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece, as_pieces
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of
 from puzzle_nodes.sim.puzzles.box import Troubles
 from puzzle_nodes.sim.puzzles.scans import PX_PER_MM, deal_puzzle, scan_sheets

@@ -1,10 +1,10 @@
 """The driver on a simulated controller, with four pieces on its table."""
 
-from puzzle_nodes.cli.hardware import Config
+from puzzle_nodes.cli.robot.hardware import Config
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.gcode import ArmSettings
-from puzzle_nodes.model.head import HeadPose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 from puzzle_nodes.sim.puzzles.stock import load_stock
 

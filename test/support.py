@@ -12,10 +12,10 @@ import shapely
 
 from benchmarks.puzzles import generated
 from puzzle_nodes.cli.main import main
-from puzzle_nodes.model.geometry import resample_closed, to_xy
-from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import resample_closed, to_xy
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 from puzzle_nodes.sim.optics.rendering import AXES, Laid, photograph
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, scan_sheets

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 from training.muon import Muon
 from training.network import UNet
 from training.samples import PHOTO_PX, render_samples

@@ -5,7 +5,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Floats, Image, Points, fixed_point, shifted
+from puzzle_nodes.model.plane.geometry import (
+    SUBPIXEL_BITS,
+    Floats,
+    Image,
+    Points,
+    fixed_point,
+    shifted,
+)
 from puzzle_nodes.sim.optics.imaging import coverage
 from puzzle_nodes.sim.photos.paint import Rng, spread
 from puzzle_nodes.sim.photos.prints import any_print

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.vision.io.files import eight_bits
 from puzzle_nodes.vision.io.limits import MOST_PIXELS
 

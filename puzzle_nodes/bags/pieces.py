@@ -6,8 +6,8 @@ from puzzle_nodes.bags.files import open_bag
 from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.matching.association.catalogue import Catalogue
 from puzzle_nodes.model.errors import BadInput, ShotLost
-from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.vision.shots import pieces_in_shot
 
 

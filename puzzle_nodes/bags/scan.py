@@ -9,10 +9,10 @@ import cv2
 
 from puzzle_nodes.bags.files import reading
 from puzzle_nodes.bags.images import pixels_of
-from puzzle_nodes.model.camera import Extrinsics, Shot, placement_of
 from puzzle_nodes.model.errors import BadInput, ShotLost
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.robot.camera import Extrinsics, Shot, placement_of
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.vision.io.files import decode_image
 
 _SHOT, _END = "puzzle_robot/msg/Shot", "puzzle_robot/msg/ScanEnd"

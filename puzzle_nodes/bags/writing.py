@@ -7,7 +7,7 @@ from typing import Any
 
 from puzzle_nodes.bags.files import FORMAT_VERSION, VERSION_KEY, need_rosbags, open_bag, reading
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.saving import when_free
+from puzzle_nodes.model.files.saving import when_free
 
 
 def check_unused(folder: Path) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from puzzle_nodes.model.methods import METHODS
+from puzzle_nodes.model.puzzle.methods import METHODS
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.web import LOCALHOST
 
@@ -92,7 +92,7 @@ def add_report(parser: argparse.ArgumentParser, name: str) -> None:
 
 def report_folder(options: argparse.Namespace, name: str, needed: bool = False) -> Path | None:
     """Return the folder of `add_report`, ready to be written in, if files are wanted."""
-    from puzzle_nodes.model.saving import make_folder
+    from puzzle_nodes.model.files.saving import make_folder
 
     if options.json and not (options.out or needed):
         return None

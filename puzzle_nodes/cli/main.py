@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Sequence
 
 from puzzle_nodes import __version__
-from puzzle_nodes.cli import (
+from puzzle_nodes.cli.commands import (
     check,
     cube,
     frame,

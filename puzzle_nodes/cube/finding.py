@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Points
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Points
 from puzzle_nodes.vision.scaling import shrunk
 
 _WORKING_PX = (480, 1200)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.cube import COLOURS
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 INKS = {
     "W": (205, 208, 210),

@@ -13,11 +13,11 @@ from puzzle_nodes.cube.finding import face_colours
 from puzzle_nodes.cube.reading import CubeReading, read_colours
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import wrap_angle
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import wrap_angle
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import Sources, paths_of
 

@@ -10,7 +10,7 @@ from puzzle_nodes.cube import COLOURS, FACES, SHOWN, STANDARD
 from puzzle_nodes.cube.corners import CORNERS, checked_scheme, sticker_name, ways_to_lie
 from puzzle_nodes.cube.light import ANY_COLOUR, Beliefs, StickerUpdate
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 
 SURE = 0.98
 """With less confidence a cube is refused."""

@@ -6,10 +6,10 @@ from pathlib import Path
 from puzzle_nodes.cube import FACES
 from puzzle_nodes.cube.corners import sticker_name
 from puzzle_nodes.cube.reading import CubeReading
-from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.saving import make_folder, save, save_image
+from puzzle_nodes.model.files.saving import make_folder, save, save_image
+from puzzle_nodes.model.plane.canvas import Canvas, Colour
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import Box
 
 FORMAT_VERSION = 1
 READING, PICTURE = "cube.json", "cube.png"

@@ -12,7 +12,7 @@ import numpy as np
 from puzzle_nodes.cube import FACES, STANDARD
 from puzzle_nodes.cube.corners import CORNERS, checked_scheme, is_legal
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.plane.geometry import Ints
 
 _CYCLES = {
     "U": ((0, 1, 3, 2), (8, 4, 16, 12), (9, 5, 17, 13)),

@@ -9,10 +9,10 @@ from shapely.ops import polylabel
 
 from puzzle_nodes.frame.packing import Packing, Step
 from puzzle_nodes.frame.search import SOLVED
-from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image, Points
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.canvas import Canvas, Colour
+from puzzle_nodes.model.plane.geometry import Image, Points
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.shapes import shape_of
 
 SOLUTIONS_DRAWN = 24
 

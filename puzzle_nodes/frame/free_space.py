@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from puzzle_nodes.frame.polygons import angle_errors, inner_angles, tidied
-from puzzle_nodes.model.geometry import Flags, Floats, Points, edges_of, shifted, signed_area
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Points, edges_of, shifted, signed_area
 
 _Contact = tuple[float, float, complex]
 """How far round the region and round the piece it is, in edges, and the point itself."""

@@ -9,11 +9,11 @@ from puzzle_nodes.frame.packing import pack
 from puzzle_nodes.frame.puzzle import FramePuzzle, area_of
 from puzzle_nodes.frame.straightening import polygon_of
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, centroid
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Points, centroid
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece
 
 _CAMERA_ERROR = 0.06
 """In piece sizes. It covers a saw's cut, and a slant of some degrees that nothing undid."""

@@ -20,7 +20,7 @@ import shapely
 from puzzle_nodes.frame.polygons import angle_errors, inner_angles, span_of
 from puzzle_nodes.frame.puzzle import FramePuzzle
 from puzzle_nodes.frame.stances import Placement
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Flags,
     Floats,
     Points,
@@ -30,7 +30,7 @@ from puzzle_nodes.model.geometry import (
     to_xy,
     unit,
 )
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 
 _MERGES_PER_PIECE = 200
 """Pieces with few different sides merge in more ways than could be tried, and to little purpose."""

@@ -12,8 +12,8 @@ from puzzle_nodes.frame.settling import settled
 from puzzle_nodes.frame.stances import Placement
 from puzzle_nodes.frame.walks import by_groups, depth_first, tidiest_first
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, mirrored
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Points, mirrored
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress, no_progress
 
 MOST_SOLUTIONS = 10_000

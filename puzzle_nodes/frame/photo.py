@@ -11,9 +11,17 @@ from numpy.typing import NDArray
 from puzzle_nodes.frame.slant import unslanted
 from puzzle_nodes.frame.straightening import polygon_of
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image, Points, edges_of, shifted, signed_area, to_xy, unit
-from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import (
+    Image,
+    Points,
+    edges_of,
+    shifted,
+    signed_area,
+    to_xy,
+    unit,
+)
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.rectification.perspective import Rectification, find_rectification
 from puzzle_nodes.vision.rectification.sheet import find_sheet

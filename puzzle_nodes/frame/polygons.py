@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, edges_of, shifted, unit
+from puzzle_nodes.model.plane.geometry import Floats, Points, edges_of, shifted, unit
 
 _STEEPEST = 0.25
 """Edges whose slopes differ by more than this cross, and do not run side by side."""

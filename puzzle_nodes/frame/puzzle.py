@@ -11,8 +11,8 @@ import shapely
 
 from puzzle_nodes.frame.polygons import area_error, tidied
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Floats, Points, signed_area
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Floats, Points, signed_area
+from puzzle_nodes.model.plane.shapes import shape_of
 
 MOST_PIECES = 200
 MOST_VERTICES, MOST_IN_ALL = 100, 1_500

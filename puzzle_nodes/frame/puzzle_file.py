@@ -11,10 +11,10 @@ import numpy as np
 
 from puzzle_nodes.frame.puzzle import FramePuzzle, check_polygon, rounding_error
 from puzzle_nodes.model.errors import BadInput, naming
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.notation import Notation, is_number
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.text_file import read_text
+from puzzle_nodes.model.files.notation import Notation, is_number
+from puzzle_nodes.model.files.text_file import read_text
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Box
 
 FORMAT_VERSION = 1
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from puzzle_nodes.frame.drawing import draw_solutions, draw_tree
 from puzzle_nodes.frame.packing import Packing
 from puzzle_nodes.frame.puzzle import FramePuzzle
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.saving import make_folder, remove, save, save_image
+from puzzle_nodes.model.files.saving import make_folder, remove, save, save_image
+from puzzle_nodes.model.plane.geometry import to_xy
 
 FORMAT_VERSION = 1
 SOLUTIONS, PICTURE, TREE = "packing.json", "packed.png", "tree.png"

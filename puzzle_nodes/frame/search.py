@@ -19,8 +19,8 @@ from puzzle_nodes.frame.puzzle import FramePuzzle, area_of
 from puzzle_nodes.frame.settling import snugged
 from puzzle_nodes.frame.stances import Placement, Stances
 from puzzle_nodes.frame.sums import Sums
-from puzzle_nodes.model.geometry import Flags, Ints, edges_of, shifted
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags, Ints, edges_of, shifted
+from puzzle_nodes.model.plane.pose import Pose
 
 SOLVED, STUCK, SEEN = "solved", "nothing fits", "seen before"
 

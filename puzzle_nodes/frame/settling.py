@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 
 from puzzle_nodes.frame.polygons import Seams, seams_between
-from puzzle_nodes.model.geometry import Floats, Points, centroid
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Floats, Points, centroid
+from puzzle_nodes.model.plane.pose import Box, Pose
 
 _ROUNDS = 3
 _DAMPING = 0.01

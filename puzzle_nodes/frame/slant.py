@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points
+from puzzle_nodes.model.plane.geometry import Floats, Points
 from puzzle_nodes.vision.rectification.perspective import (
     USUAL_FOCAL,
     Rectification,

@@ -9,7 +9,7 @@ import shapely
 
 from puzzle_nodes.frame.polygons import angle_errors, inner_angles
 from puzzle_nodes.frame.puzzle import FramePuzzle
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Points,
     edges_of,
@@ -19,8 +19,8 @@ from puzzle_nodes.model.geometry import (
     shifted,
     signed_area,
 )
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import shape_of
 
 _PROBES = 12
 _PROBE_DEPTH = 0.02

@@ -7,8 +7,16 @@ import numpy as np
 import shapely
 
 from puzzle_nodes.frame.polygons import inner_angles
-from puzzle_nodes.model.geometry import Points, edges_of, from_xy, shifted, signed_area, to_xy, unit
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import (
+    Points,
+    edges_of,
+    from_xy,
+    shifted,
+    signed_area,
+    to_xy,
+    unit,
+)
+from puzzle_nodes.model.plane.shapes import shape_of
 
 _WOBBLE, _STRAIGHT = 0.018, 0.008
 """In piece sizes: what is no corner yet, and how near the outline mostly keeps to the sides."""

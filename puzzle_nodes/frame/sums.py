@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Flags, Floats
+from puzzle_nodes.model.plane.geometry import Flags, Floats
 
 _MOST_RANGES = 20_000
 """Beyond this many, the narrowest gaps are closed. That lets more values pass, and never fewer."""

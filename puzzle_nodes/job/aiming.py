@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Points, fit_rigid
-from puzzle_nodes.model.pose import Pose, wrap_angle
+from puzzle_nodes.model.plane.geometry import Points, fit_rigid
+from puzzle_nodes.model.plane.pose import Pose, wrap_angle
 
 _CONTACT_POINTS = 16
 _PULL_MM, _PULL = 0.15, 0.0075

@@ -21,11 +21,11 @@ from puzzle_nodes.job.watcher import Transfer, Watcher
 from puzzle_nodes.machine.calibration_file import calibration_text
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.prompt import Task
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.prompt import Task
 
 _PASSES = 3
 """The most for a section. A further one is asked for only if the last laid something."""

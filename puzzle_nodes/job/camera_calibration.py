@@ -9,7 +9,7 @@ from puzzle_nodes.job.target import find_target
 from puzzle_nodes.job.up_calibration import calibrate_up, locate_nozzles
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress, no_progress
 
 

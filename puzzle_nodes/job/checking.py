@@ -10,9 +10,9 @@ from puzzle_nodes.job.heights import PLAIN, looks_at, stereo_triangulate, triang
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.scan import plan_scan
 from puzzle_nodes.job.table_map import TableMap
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.measuring import Measurement
 
 _EDGES_SEEN = 0.2
 """With less support than this, the seams are closed and tell nothing."""

@@ -7,7 +7,7 @@ from puzzle_nodes.job.hand import Hand
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.job.trips import Act, Trip
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 
 
 def carry(

@@ -12,9 +12,9 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.scan import stops_over
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import signed_area
-from puzzle_nodes.model.measuring import Ask, Query
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import signed_area
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.measuring import Ask, Query
 
 _SHEDDINGS = 4
 _LOSSES_IN_A_ROW = 3

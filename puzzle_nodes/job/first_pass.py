@@ -8,8 +8,8 @@ from puzzle_nodes.job.site import largest_bare
 from puzzle_nodes.job.supply import Supply
 from puzzle_nodes.job.survey import Survey
 from puzzle_nodes.machine.calibration_file import calibration_text
-from puzzle_nodes.model.piece import Piece, as_pieces
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.piece import Piece, as_pieces
 
 _ROW_OF_LOADS_MM = 3000.0
 

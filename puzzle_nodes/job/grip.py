@@ -5,9 +5,9 @@ import shapely
 from shapely.ops import polylabel
 
 from puzzle_nodes.model.errors import PieceTooSmall
-from puzzle_nodes.model.geometry import Points, outward_normals, signed_area, to_xy
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Points, outward_normals, signed_area, to_xy
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.shapes import shape_of
 
 _TOLERANCE_MM = 0.2
 """The grip may be this much nearer to the edge than the best one."""

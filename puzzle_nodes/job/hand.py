@@ -11,8 +11,8 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.measuring import Ask, Query
-from puzzle_nodes.model.pose import Pose, wrap_angle
+from puzzle_nodes.model.plane.pose import Pose, wrap_angle
+from puzzle_nodes.model.robot.measuring import Ask, Query
 
 _READINGS = 3
 """A vacuum sensor is believed against expectation only if it says so this often."""

@@ -17,9 +17,9 @@ from puzzle_nodes.machine.axes import Axes
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.lens_fit import fit_head
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.target import COLUMNS, PITCH_MM, dots_mm
+from puzzle_nodes.model.robot.target import COLUMNS, PITCH_MM, dots_mm
 
 STOPS, _HELD_OUT = 24, 6
 

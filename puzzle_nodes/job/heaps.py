@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.job.heights import PLAIN
-from puzzle_nodes.model.geometry import signed_area
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import signed_area
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.measuring import Measurement
 from puzzle_nodes.vision.segmentation.blob import Blob
 
 SAME_MM = 3.0

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from puzzle_nodes.job.rig import Rig
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.geometry import Points, centroid
-from puzzle_nodes.model.measuring import Ask, Face, Measurement, Query
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Points, centroid
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.measuring import Ask, Face, Measurement, Query
 
 PLAIN = 0.985
 """Where a piece really lies, this much of its inside shows neither table nor another's wall."""

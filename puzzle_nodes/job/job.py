@@ -19,9 +19,9 @@ from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.calibration_file import calibration_from, calibration_text
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece
 
 Solver = Callable[[Sequence[Piece], Progress], Layout]
 

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.print_arrays import print_arrays, with_prints
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, SIDE_POINTS, Observation
+from puzzle_nodes.model.puzzle.print_arrays import print_arrays, with_prints
 
 FORMAT_VERSION = 2
 JOB_FILE = "job.sqlite"

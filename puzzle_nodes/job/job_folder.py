@@ -9,7 +9,7 @@ from puzzle_nodes.job.job_file import JOB_FILE, InUse, JobFile
 from puzzle_nodes.job.settings import Storage
 from puzzle_nodes.machine.calibration_file import CALIBRATION
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.saving import make_folder, save, when_free
+from puzzle_nodes.model.files.saving import make_folder, save, when_free
 
 _REHEARSALS = "rehearsal"
 _SIMULATED_TABLE = "table.json"

@@ -8,12 +8,12 @@ from puzzle_nodes.job.rig import HEAD, UP, Purpose
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.matching.association.catalogue import Catalogue
-from puzzle_nodes.model.camera import Extrinsics, Mount, Shot
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics, Window
-from puzzle_nodes.model.measuring import Answer, Query
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount, Shot
+from puzzle_nodes.model.robot.lens import Intrinsics, Window
+from puzzle_nodes.model.robot.measuring import Answer, Query
 from puzzle_nodes.vision.io.preview import draw_measured, draw_preview
 from puzzle_nodes.vision.shots import pieces_in_shot
 from puzzle_nodes.vision.tracking.measuring import measure

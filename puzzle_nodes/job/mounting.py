@@ -9,11 +9,11 @@ import math
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.camera import Mount
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.pose import wrap_angle
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import wrap_angle
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.robot.camera import Mount
 
 WORST_RESIDUAL_MM = 0.1
 """The whole play of a joint."""

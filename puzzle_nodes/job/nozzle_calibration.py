@@ -14,8 +14,8 @@ from puzzle_nodes.job.survey import Survey, nodes_in
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress
 
 _GUESSES = [

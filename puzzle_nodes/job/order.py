@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence, Set
 import numpy as np
 from scipy.spatial import KDTree
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Points,
     edges_of,
     resample_closed,
     signed_area,
     to_xy,
 )
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
 
 _SAMPLES = 96
 """Around a typical piece. Others have theirs as far apart."""

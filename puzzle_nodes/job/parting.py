@@ -4,10 +4,10 @@ from puzzle_nodes.job.heaps import SAME_MM, Judge
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.scan import things_at
 from puzzle_nodes.job.shifting import Shifter
-from puzzle_nodes.model.geometry import Points, signed_area
-from puzzle_nodes.model.measuring import Ask, Measurement, Query
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Points, signed_area
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.robot.measuring import Ask, Measurement, Query
 
 _MOST_TRIES = 14
 

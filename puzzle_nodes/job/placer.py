@@ -12,7 +12,7 @@ from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.job.trips import Trip
 from puzzle_nodes.model.errors import PieceTooSmall
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
 
 LOST = "it was dropped and not found again"
 JAMMED = "it would not drop in"

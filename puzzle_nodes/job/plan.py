@@ -12,9 +12,9 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.room import Room, Section, fixtures, plan_room, station
 from puzzle_nodes.job.scan import stops_over
 from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.head import HeadPose, literal_z
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.head import HeadPose, literal_z
 
 _SPARES_MM = (8.0, 4.0, 3.0, 2.0, 1.5, 1.0, 0.5)
 

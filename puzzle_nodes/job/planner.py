@@ -11,8 +11,8 @@ from itertools import combinations, permutations
 import numpy as np
 
 from puzzle_nodes.job.trips import Load, Trip
-from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.pose import Box
 
 _RAMP_MM = 125.0
 """A move loses about so much way to speeding up and slowing down."""

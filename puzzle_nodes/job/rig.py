@@ -11,13 +11,13 @@ from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.machine.calibration import Calibration, Nozzle
 from puzzle_nodes.machine.devices import Arm
-from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.lens import Intrinsics, Window
-from puzzle_nodes.model.measuring import Answer, Measurement, Query
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.lens import Intrinsics, Window
+from puzzle_nodes.model.robot.measuring import Answer, Measurement, Query
 
 HEAD, UP = "head", "up"
 

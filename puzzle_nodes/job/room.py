@@ -11,9 +11,9 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.site import bare_centre, largest_bare
 from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.target import sheet_mm
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.target import sheet_mm
 
 _WINDOW_MM = 25.0
 """Kept clear around the upward camera."""

@@ -12,8 +12,8 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.job.trips import Act, Load, Trip, trips_from, trips_record
 from puzzle_nodes.job.watcher import Transfer
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Pose, wrap_angle
+from puzzle_nodes.model.plane.pose import Pose, wrap_angle
+from puzzle_nodes.model.robot.head import HeadPose
 
 
 class Routing:

@@ -7,12 +7,12 @@ import numpy as np
 
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.matching.association.catalogue import Catalogue
-from puzzle_nodes.model.colours import coloured
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.measuring import Ask, Measurement, Query
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.colours import coloured
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.robot.measuring import Ask, Measurement, Query
 from puzzle_nodes.vision import observing
 from puzzle_nodes.vision.contours.corners import find_corners
 

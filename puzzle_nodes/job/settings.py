@@ -5,8 +5,8 @@ from pathlib import Path
 
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.calibration_file import read_calibration
-from puzzle_nodes.model.prompt import SUPPLIES
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.prompt import SUPPLIES
+from puzzle_nodes.model.robot.settings import Settings, setting
 
 
 @dataclass(frozen=True)

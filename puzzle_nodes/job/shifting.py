@@ -12,10 +12,10 @@ from puzzle_nodes.job.room import fixtures
 from puzzle_nodes.job.scan import piece_of
 from puzzle_nodes.job.site import bare_cells
 from puzzle_nodes.job.table_map import TableMap
-from puzzle_nodes.model.geometry import signed_area
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.piece import as_pieces
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import signed_area
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.piece import as_pieces
+from puzzle_nodes.model.robot.measuring import Measurement
 
 _ELBOW_ROOM_MM = 8.0
 """Between the circles in which two pieces are set down, since one may be held off its middle."""

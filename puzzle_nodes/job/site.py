@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.ndimage import maximum_filter
 
-from puzzle_nodes.model.geometry import Flags
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Flags
+from puzzle_nodes.model.plane.pose import Box
 
 _CELL_MM = 2.0
 

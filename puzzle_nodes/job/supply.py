@@ -9,12 +9,12 @@ from puzzle_nodes.job.room import where
 from puzzle_nodes.job.scan import piece_of, raster_scan
 from puzzle_nodes.matching.association.by_position import alike_as_they_lie
 from puzzle_nodes.matching.recognition import Recogniser
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.geometry import signed_area
-from puzzle_nodes.model.measuring import Ask, Measurement, Query
-from puzzle_nodes.model.observation import DUST, Observation
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.prompt import Prompt, Task
+from puzzle_nodes.model.plane.geometry import signed_area
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import DUST, Observation
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.measuring import Ask, Measurement, Query
+from puzzle_nodes.model.robot.prompt import Prompt, Task
 
 _EMPTY_FEEDS = 3
 """A feeder may miss once or twice. After this many in a row, it is empty."""

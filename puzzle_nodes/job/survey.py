@@ -12,9 +12,9 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.scan import METALLIC, scattered, stops_over
 from puzzle_nodes.job.target import TargetShot, name_dots
 from puzzle_nodes.machine.survey_fit import TARGET, Sighting, fit_survey
-from puzzle_nodes.model.geometry import Points, centroid, signed_area
-from puzzle_nodes.model.measuring import Ask, Face, Query
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Points, centroid, signed_area
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.measuring import Ask, Face, Query
 
 _EVERY_DOT = 5
 _STOPS, _SEEN = 13, 0.6

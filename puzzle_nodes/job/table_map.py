@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.colours import are_printed
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.measuring import Ask, Face, Query
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.colours import are_printed
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.measuring import Ask, Face, Query
 
 
 class TableMap:

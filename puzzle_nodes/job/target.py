@@ -7,12 +7,19 @@ import numpy as np
 
 from puzzle_nodes.job.rig import HEAD, Purpose, Rig
 from puzzle_nodes.job.scan import plan_scan
-from puzzle_nodes.model.camera import Extrinsics
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Flags, Ints, Points, fit_rigid
-from puzzle_nodes.model.measuring import Ask, Query
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.target import COLUMNS, DOT_RADIUS_MM, PITCH_MM, ROWS, dots_mm, sheet_mm
+from puzzle_nodes.model.plane.geometry import Flags, Ints, Points, fit_rigid
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.measuring import Ask, Query
+from puzzle_nodes.model.robot.target import (
+    COLUMNS,
+    DOT_RADIUS_MM,
+    PITCH_MM,
+    ROWS,
+    dots_mm,
+    sheet_mm,
+)
 
 _STRAY_MM = 15.0
 """The target may lie this far from where the settings say."""

@@ -15,12 +15,12 @@ from puzzle_nodes.job.scan import stops_over, things_at
 from puzzle_nodes.job.shifting import NoRoom, Shifter
 from puzzle_nodes.job.supply import Supply
 from puzzle_nodes.model.errors import PieceTooSmall
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.prompt import Task
-from puzzle_nodes.model.target import sheet_mm
+from puzzle_nodes.model.robot.measuring import Measurement
+from puzzle_nodes.model.robot.prompt import Task
+from puzzle_nodes.model.robot.target import sheet_mm
 
 
 class Tidying:

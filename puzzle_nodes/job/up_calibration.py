@@ -18,11 +18,11 @@ from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.up_search import find_up_camera, tips_seen
 from puzzle_nodes.machine.calibration import Nozzle, nozzle_name
 from puzzle_nodes.machine.lens_fit import fit_up
-from puzzle_nodes.model.camera import Mount
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Floats, Points
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Floats, Points
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.robot.camera import Mount
 
 SPOTS = [complex(x, y) / 2 for y in range(-2, 3) for x in range(-2, 3)[:: 1 - 2 * (y % 2)]]
 """Where in the picture the tip is shown, from -1 to 1 each way."""

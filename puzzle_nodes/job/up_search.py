@@ -9,9 +9,9 @@ import numpy as np
 from puzzle_nodes.job.mounting import check_picture
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.measuring import Ask, Query
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.robot.measuring import Ask, Query
 
 _SURE_FIELD = 0.8
 """The share of its configured field that a camera sees, if focal_px is right to a fifth."""

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from puzzle_nodes.machine.calibration import Calibration
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.head import HeadPose
 
 PLAN_GCODE = "plan.gcode"
 

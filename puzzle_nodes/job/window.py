@@ -11,10 +11,10 @@ from scipy.spatial import KDTree
 from puzzle_nodes.job.rig import Rig
 from puzzle_nodes.job.site import largest_bare
 from puzzle_nodes.job.target import TargetShot, name_dots
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.lens import Window
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.lens import Window
+from puzzle_nodes.model.robot.target import DOT_RADIUS_MM, dots_mm
 
 _VOTERS = 7
 """A place is hidden if most of so many dots that were due nearest to it are missing."""

@@ -13,8 +13,8 @@ from puzzle_nodes.machine.gcode.program import Gcode
 from puzzle_nodes.machine.gcode.settings import ArmSettings
 from puzzle_nodes.machine.gcode.travel import Travel, plan_travel
 from puzzle_nodes.model.errors import Cancelled, MachineFault, OutOfReach
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.head import HeadPose
 
 _ARRIVED = (0.2, 0.2, 0.2, 1.0)
 """In mm and degrees. It is more than a motor's step, and than the rounding of a report."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from puzzle_nodes.machine.axes import Axes
-from puzzle_nodes.model.camera import Mount
-from puzzle_nodes.model.lens import Window
+from puzzle_nodes.model.robot.camera import Mount
+from puzzle_nodes.model.robot.lens import Window
 
 
 @dataclass(frozen=True)

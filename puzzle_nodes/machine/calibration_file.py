@@ -10,12 +10,12 @@ import yaml
 
 from puzzle_nodes.machine.axes import Axes, AxisError
 from puzzle_nodes.machine.calibration import Calibration, Nozzle
-from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.lens import MODELS, Intrinsics, Window
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.saving import save
-from puzzle_nodes.model.text_file import read_text
+from puzzle_nodes.model.files.saving import save
+from puzzle_nodes.model.files.text_file import read_text
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
+from puzzle_nodes.model.robot.lens import MODELS, Intrinsics, Window
 
 FORMAT_VERSION = 2
 CALIBRATION = "calibration.json"

@@ -2,7 +2,7 @@
 
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 
 _MOST_STALE_FRAMES = 64
 

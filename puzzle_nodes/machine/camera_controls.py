@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 
 BUFFERS = 4

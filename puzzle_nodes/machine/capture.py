@@ -15,12 +15,12 @@ import numpy as np
 from puzzle_nodes.machine.camera_controls import BUFFERS, lock_controls
 from puzzle_nodes.machine.device_errors import cannot_open, without_pictures
 from puzzle_nodes.machine.devices import FrameSource
-from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import BadInput, MachineFault
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
+from puzzle_nodes.model.robot.lens import Intrinsics
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.vision.io.files import decode_pages, read_file
 from puzzle_nodes.vision.io.listing import list_images, skipped_folders
 

@@ -14,7 +14,7 @@ from puzzle_nodes.machine.devices import ByteStream
 from puzzle_nodes.machine.gcode.settings import ArmSettings
 from puzzle_nodes.machine.gcode.travel import Travel
 from puzzle_nodes.model.errors import Cancelled, MachineFault
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.robot.head import HeadPose
 
 _MOVES, _STRAY_MM, _DIP_MM = 200, 3.0, 1.0
 _TIMED_MOVE_S = 2.0

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.head import HeadPose
 
 
 class Arm(Protocol):

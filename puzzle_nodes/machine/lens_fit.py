@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from puzzle_nodes.machine.axes import Axes
-from puzzle_nodes.model.camera import Extrinsics, Mount
-from puzzle_nodes.model.geometry import Floats, Points
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Floats, Points
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
 
 _NOISE_PX, _STOP_PX = 0.3, 0.8
 """Sigma of a mark in a picture, and of where the head really stops, which all its marks share."""

@@ -6,7 +6,7 @@ import serial
 
 from puzzle_nodes.machine.device_errors import cannot_open
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.settings import Settings, setting
 
 _WRITE_TIMEOUT_S = 5.0
 

@@ -12,9 +12,9 @@ import numpy as np
 
 from puzzle_nodes.machine.axes import Axes, AxisError
 from puzzle_nodes.machine.calibration import Calibration, level_terms
-from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.robust import cauchy_weights
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.robust import cauchy_weights
 
 TARGET = -1
 

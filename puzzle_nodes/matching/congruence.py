@@ -7,7 +7,7 @@ import numpy as np
 
 from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
-from puzzle_nodes.model.geometry import Ints, Points
+from puzzle_nodes.model.plane.geometry import Ints, Points
 
 SAME_OUTLINE = 0.008
 """The mean distance between two tracings of one shape, in piece sizes."""

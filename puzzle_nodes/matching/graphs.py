@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from puzzle_nodes.model.geometry import Flags, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Ints
 
 
 def components(count: int, links: Ints) -> Ints:

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from puzzle_nodes.matching.nearest import as_keys, as_queries
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 HASH_ABOVE = 40_000
 """Among more points than this, hashing is the quicker, and worth its few misses."""

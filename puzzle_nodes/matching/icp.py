@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, to_xy, unit
-from puzzle_nodes.model.robust import irls
+from puzzle_nodes.model.plane.geometry import Floats, Points, to_xy, unit
+from puzzle_nodes.model.plane.robust import irls
 
 _TOLERANCES = (0.06, 0.04, 0.025, 0.015, 0.01, 0.01)
 """The scale of the Cauchy loss in each iteration, in piece sizes."""

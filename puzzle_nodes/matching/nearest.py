@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 BLOCK_COSTS = 2_000_000
 """Costs held at once. It keeps memory linear in the number of points."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from puzzle_nodes.model.geometry import Floats, Ints, Points, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, to_xy
 
 LARGE = 2.0
 """A piece that reaches farther than this, in piece sizes, is like several."""

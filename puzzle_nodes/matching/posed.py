@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import KDTree
 
-from puzzle_nodes.model.geometry import Flags, Ints, Points, to_xy
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags, Ints, Points, to_xy
+from puzzle_nodes.model.plane.pose import Pose
 
 _SAME_POSE = 0.12
 """In piece sizes and radians. ICP takes two poses that are this near to the same place."""

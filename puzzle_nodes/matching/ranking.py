@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 
 def best_of_each(labels: Ints, scores: Floats) -> Ints:

@@ -10,10 +10,10 @@ import numpy as np
 from puzzle_nodes.matching.grid.look_alikes import Prints
 from puzzle_nodes.matching.icp import Registration, icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
-from puzzle_nodes.model.colours import are_printed
-from puzzle_nodes.model.geometry import Ints, Points
-from puzzle_nodes.model.piece import Outlined, Piece, typical_size
+from puzzle_nodes.model.plane.geometry import Ints, Points
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.puzzle.colours import are_printed
+from puzzle_nodes.model.puzzle.piece import Outlined, Piece, typical_size
 
 _RIVALS = 4
 _MOST_COPIES = 8

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.matching.nearest import nearest
-from puzzle_nodes.model.geometry import Floats, Ints, Points, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, to_xy
 
 _RINGS = np.linspace(0.25, 0.95, 12)
 """In piece sizes: from the floor of a deep blank to the tip of a tab."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.fft import dct
 
-from puzzle_nodes.model.geometry import Floats
+from puzzle_nodes.model.plane.geometry import Floats
 
 PRIOR_COUNT = 8
 """What real puzzles usually show counts as this many measurements."""

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Image, Points
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Image, Points
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import Piece
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ from puzzle_nodes.machine.camera import timed_frame
 from puzzle_nodes.machine.capture import FOLDER, SIMULATOR, TOPIC, CameraSettings, open_source
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.model.errors import BadInput, MachineFault
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics, Window
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.robot.lens import Intrinsics, Window
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.clients.frame_sources import SimulatorSource, TopicSource
 from puzzle_nodes.nodes.conversions.messages import (
     BRIDGE,

@@ -15,10 +15,10 @@ from puzzle_nodes.cube.results import PICTURE, write_reading
 from puzzle_nodes.cube.solving import solve_cube
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.files.saving import make_folder
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.saving import make_folder
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.clients.remote import RemoteArm
 from puzzle_nodes.nodes.conversions.messages import packed
 from puzzle_nodes.nodes.conversions.outcomes import outcome_of

@@ -16,10 +16,10 @@ from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import BadInput, ShotLost
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.conversions.messages import (
     cell_of,
     layout_from,

@@ -21,11 +21,11 @@ from puzzle_nodes.job.watcher import PLAN_GCODE, Watcher
 from puzzle_nodes.machine.calibration_file import write_calibration
 from puzzle_nodes.model.errors import BadInput, Cancelled, PuzzleError
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.files.saving import make_folder, save
 from puzzle_nodes.model.progress import TimeLeft
-from puzzle_nodes.model.saving import make_folder, save
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.clients.remote import RemoteArm, RemoteEyes, RemoteSolver
 from puzzle_nodes.nodes.conversions.messages import plan_message
 from puzzle_nodes.nodes.conversions.outcomes import outcome_of

@@ -18,9 +18,9 @@ from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.machine.once import Once
 from puzzle_nodes.machine.serial_port import PortSettings, SerialPort
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.conversions.messages import (
     head_from,
     point_message,

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.clients.robot import RemoteRobot
 from puzzle_nodes.nodes.runtime.shell import Shell
 from puzzle_nodes.nodes.runtime.stop_flag import StopFlag

@@ -7,7 +7,7 @@ from puzzle_robot.msg import Shot
 
 from puzzle_nodes.bags.files import open_bag
 from puzzle_nodes.bags.scan import RecordedScan, RecordedShot
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.conversions.messages import lens_message, packed, view_message
 from puzzle_nodes.nodes.runtime.qos import SHOTS
 from puzzle_nodes.nodes.runtime.scan_pacing import ScanPacer

@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo, JointState
 
 from puzzle_nodes.bags.writing import BagWriter, known_types, reliable_qos
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes import PACKAGE
 from puzzle_nodes.nodes.runtime.qos import LATCHED, SHOTS, STREAM
 from puzzle_nodes.nodes.runtime.shell import Shell

@@ -9,9 +9,9 @@ from puzzle_robot.srv import GetPieces
 from rclpy.event_handler import PublisherEventCallbacks
 from visualization_msgs.msg import MarkerArray
 
-from puzzle_nodes.model import layout
 from puzzle_nodes.model.errors import PuzzleError
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.puzzle import layout
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.conversions.messages import layout_from, piece_from, plan_from
 from puzzle_nodes.nodes.conversions.outcomes import raise_for
 from puzzle_nodes.nodes.runtime.qos import LATCHED, STREAM

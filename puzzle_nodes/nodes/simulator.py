@@ -10,9 +10,9 @@ from rosgraph_msgs.msg import Clock
 
 from puzzle_nodes.frame.reading import puzzle_to_simulate
 from puzzle_nodes.machine.camera import fresh_frame
-from puzzle_nodes.model.prompt import Prompt
-from puzzle_nodes.model.saving import make_folder
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.files.saving import make_folder
+from puzzle_nodes.model.robot.prompt import Prompt
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.conversions.messages import (
     image_message,
     lens_message,

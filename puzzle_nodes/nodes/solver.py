@@ -10,12 +10,12 @@ from puzzle_robot.srv import GetCandidates, GetPieces
 from puzzle_nodes.frame.measured import frame_layout
 from puzzle_nodes.frame.puzzle_file import read_frame
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.files.saving import make_folder
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.saving import make_folder
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.methods import METHODS
+from puzzle_nodes.model.puzzle.piece import as_pieces
+from puzzle_nodes.model.robot.settings import Settings, setting
 from puzzle_nodes.nodes.clients.remote import RemoteIndex
 from puzzle_nodes.nodes.conversions.frame_packing import pack_frame
 from puzzle_nodes.nodes.conversions.messages import layout_message

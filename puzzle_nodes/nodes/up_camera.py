@@ -9,7 +9,7 @@ from rclpy.parameter import Parameter
 from std_msgs.msg import String
 
 from puzzle_nodes.machine.capture import SIMULATOR, UpCameraSettings
-from puzzle_nodes.model.settings import setting
+from puzzle_nodes.model.robot.settings import setting
 from puzzle_nodes.nodes import camera
 from puzzle_nodes.nodes.conversions.messages import mount_message
 from puzzle_nodes.nodes.runtime.qos import LATCHED

@@ -5,12 +5,12 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from puzzle_nodes.model.canvas import Canvas
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.files.saving import jpeg_of, make_folder, remove, replacing
+from puzzle_nodes.model.plane.canvas import Canvas
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.saving import jpeg_of, make_folder, remove, replacing
+from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.project.earlier import EarlierResult
 from puzzle_nodes.project.photos import is_result
 from puzzle_nodes.project.project_file import (

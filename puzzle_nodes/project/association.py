@@ -9,9 +9,9 @@ from puzzle_nodes.matching.association.by_position import by_camera_position
 from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
 from puzzle_nodes.matching.grid.scales import to_one_scale
 from puzzle_nodes.model.errors import BadInput, naming
-from puzzle_nodes.model.piece import Track
-from puzzle_nodes.model.positions import position_of
+from puzzle_nodes.model.files.positions import position_of
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.piece import Track
 from puzzle_nodes.project.fusion import fused
 from puzzle_nodes.vision.advice import CUT_BY_FRAME
 from puzzle_nodes.vision.io.batch import Traced, gather

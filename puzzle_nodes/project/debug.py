@@ -6,9 +6,9 @@ import re
 import time
 from pathlib import Path
 
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.saving import make_folder, remove, save, save_image
+from puzzle_nodes.model.files.saving import make_folder, remove, save, save_image
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.model.stages import Joined, Result, Traces
 from puzzle_nodes.report.annotation import STAGE, draw_outlined
 from puzzle_nodes.report.picture import draw_layout

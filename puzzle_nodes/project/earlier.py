@@ -3,8 +3,8 @@
 from collections import defaultdict
 from pathlib import Path
 
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.saving import make_folder, remove, save
+from puzzle_nodes.model.files.saving import make_folder, remove, save
+from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.report.piece_file import saved_observations, write_pieces
 from puzzle_nodes.report.solution import GUIDE, SOLUTION, read_entries
 from puzzle_nodes.vision.io.files import read_file

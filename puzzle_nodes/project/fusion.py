@@ -6,15 +6,15 @@ import numpy as np
 
 from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Points,
     outward_normals,
     resample_closed,
     smooth_closed,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, cut_sides
-from puzzle_nodes.model.piece import Track
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, Observation, cut_sides
+from puzzle_nodes.model.puzzle.piece import Track
 
 _TURNS = 1j ** np.arange(4)
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from puzzle_nodes.matching.recognition import Recogniser
-from puzzle_nodes.model.colours import are_printed
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, Track
+from puzzle_nodes.model.puzzle.colours import are_printed
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece, Track
 from puzzle_nodes.vision.io.listing import short_names
 
 _SAMPLE = 30

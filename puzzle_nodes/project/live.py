@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from puzzle_nodes.model.errors import BadInput, Cancelled, PuzzleError
-from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.saving import make_folder
+from puzzle_nodes.model.files.saving import make_folder
+from puzzle_nodes.model.puzzle.hints import Hint
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.project.album import TRACING, Album
 from puzzle_nodes.project.project import Project
 from puzzle_nodes.project.project_file import GRID, PICTURE, ProjectFile, StoredPhoto

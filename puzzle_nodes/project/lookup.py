@@ -7,7 +7,7 @@ from functools import lru_cache
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.project.album import TRACING
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of

@@ -11,15 +11,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.location import Bearings, Location
-from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, Track
-from puzzle_nodes.model.positions import read_positions
+from puzzle_nodes.model.files.positions import read_positions
+from puzzle_nodes.model.files.saving import jpeg_of
 from puzzle_nodes.model.progress import Progress, no_progress
-from puzzle_nodes.model.saving import jpeg_of
+from puzzle_nodes.model.puzzle.hints import Hint
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.location import Bearings, Location
+from puzzle_nodes.model.puzzle.methods import METHODS
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece, Track
 from puzzle_nodes.model.stages import finished
 from puzzle_nodes.project.ids import image_rank, numbered, order_of, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in, skipped_in

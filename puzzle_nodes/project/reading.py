@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from puzzle_nodes.model.piece import Piece
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.project.association import associate
 from puzzle_nodes.project.ids import numbered, order_of
 from puzzle_nodes.project.photos import photos_in

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image, Points
-from puzzle_nodes.model.location import Location
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import look_like_a_grid, typical_size
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.canvas import Canvas, Colour
+from puzzle_nodes.model.plane.geometry import Image, Points
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.location import Location
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import look_like_a_grid, typical_size
 
 CHECKED, IDENTIFIED = ".checked.png", ".identified.png"
 STAGE = ".stage.jpg"

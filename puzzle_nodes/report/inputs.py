@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from puzzle_nodes.model.hints import Hint
+from puzzle_nodes.model.puzzle.hints import Hint
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.canvas import BACKGROUND, Canvas, Colour
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.observation import Cutout
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import Piece, box_around, typical_size
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.canvas import BACKGROUND, Canvas, Colour
+from puzzle_nodes.model.plane.geometry import SUBPIXEL_BITS, Image, Points, fixed_point
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.observation import Cutout
+from puzzle_nodes.model.puzzle.piece import Piece, box_around, typical_size
 
 HOLE: Colour = (60, 60, 210)
 UNPLACED: Colour = (30, 170, 255)

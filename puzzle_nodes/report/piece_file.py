@@ -11,11 +11,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, resample_closed
-from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation, Photo, Spot
-from puzzle_nodes.model.piece import Piece, as_pieces
-from puzzle_nodes.model.print_arrays import jpegs_of, print_index, with_prints
-from puzzle_nodes.model.saving import replacing
+from puzzle_nodes.model.files.saving import replacing
+from puzzle_nodes.model.plane.geometry import Points, resample_closed
+from puzzle_nodes.model.puzzle.observation import (
+    OUTLINE_POINTS,
+    SIDE_POINTS,
+    Observation,
+    Photo,
+    Spot,
+)
+from puzzle_nodes.model.puzzle.piece import Piece, as_pieces
+from puzzle_nodes.model.puzzle.print_arrays import jpegs_of, print_index, with_prints
 from puzzle_nodes.report.inputs import Inputs
 
 FORMAT_VERSION = 1

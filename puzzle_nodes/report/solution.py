@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.layout import Hole, Joint, Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, box_around, check_ids, typical_size
-from puzzle_nodes.model.saving import make_folder, remove, replacing, save, save_image
-from puzzle_nodes.model.text_file import read_text
+from puzzle_nodes.model.files.saving import make_folder, remove, replacing, save, save_image
+from puzzle_nodes.model.files.text_file import read_text
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.puzzle.layout import Hole, Joint, Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece, box_around, check_ids, typical_size
 from puzzle_nodes.report.guide.content import Guide, guide_of
 from puzzle_nodes.report.guide.page import guide_html, key_in
 from puzzle_nodes.report.inputs import Inputs

@@ -6,9 +6,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece
 
 Step = tuple[int, int]
 """A piece, and one laid before it that it joins. That is -1 for the first of an island."""

@@ -1,6 +1,6 @@
 """The calibration target as a drawing at its true size."""
 
-from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm, sheet_mm
+from puzzle_nodes.model.robot.target import DOT_RADIUS_MM, dots_mm, sheet_mm
 
 
 def target_svg() -> str:

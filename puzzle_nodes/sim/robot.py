@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from puzzle_nodes.model.canvas import Canvas
-from puzzle_nodes.model.geometry import Image, to_xy
-from puzzle_nodes.model.saving import save, save_image
+from puzzle_nodes.model.files.saving import save, save_image
+from puzzle_nodes.model.plane.canvas import Canvas
+from puzzle_nodes.model.plane.geometry import Image, to_xy
 from puzzle_nodes.sim.firmware.controller import Controller
 from puzzle_nodes.sim.optics.cameras import head_camera, up_camera
 from puzzle_nodes.sim.optics.timelapse import CUT, LOOSE, RAISED, SEATED, timelapse

@@ -3,9 +3,9 @@
 import math
 from dataclasses import dataclass, fields, replace
 
-from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
-from puzzle_nodes.model.prompt import SUPPLIES
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.head import DIALECTS, MOST_NOZZLES
+from puzzle_nodes.model.robot.prompt import SUPPLIES
+from puzzle_nodes.model.robot.settings import Settings, setting
 
 LUMENPNP = "lumenpnp"
 SCATTERS = APART, TIPPED = "apart", "tipped"

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.layout import Cell, Layout
-from puzzle_nodes.model.location import Location
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.layout import Cell, Layout
+from puzzle_nodes.model.puzzle.location import Location
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.picture_frame import puzzle_from
 
 _SPACING = 2.5

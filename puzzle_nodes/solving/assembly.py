@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.layout import Joint
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.solving.verification import Priors
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from puzzle_nodes.matching.neighbourhood import ranges, within_reach
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored, to_xy, unit
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, mirrored, to_xy, unit
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import Piece
 
 _SPACING = 0.09
 """Between the samples of an outline, in piece sizes. A small piece's lie closer."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 
 _GROWTH = 1.5
 """The size up to which a group may choose a partner grows by this factor in each round."""

@@ -7,12 +7,12 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import mirrored, to_xy
-from puzzle_nodes.model.layout import Hole, Layout
-from puzzle_nodes.model.location import Bearings
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import mirrored, to_xy
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.layout import Hole, Layout
+from puzzle_nodes.model.puzzle.location import Bearings
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.freeform.holes import holes_in

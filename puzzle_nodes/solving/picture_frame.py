@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.location import Bearings, Location
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.location import Bearings, Location
 from puzzle_nodes.solving.verification import Verified
 
 _AGREEING = 1.5

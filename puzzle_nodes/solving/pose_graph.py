@@ -11,10 +11,10 @@ from scipy.sparse import csc_matrix, diags
 from scipy.sparse.linalg import splu
 
 from puzzle_nodes.matching.graphs import components
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, unit
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.robust import cauchy_weights
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, unit
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.robust import cauchy_weights
+from puzzle_nodes.model.puzzle.cluster import Cluster
 
 _SLIDING = 0.02
 """How much a stretch's sliding along its mate counts, beside the gap across them. It only has to

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import edges_of, shifted
-from puzzle_nodes.model.layout import Hole, Layout
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.plane.geometry import edges_of, shifted
+from puzzle_nodes.model.puzzle.layout import Hole, Layout
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 
 _TWO_PIECES = 1.33
 """A blob this many times the typical size has nearly the area of two pieces."""

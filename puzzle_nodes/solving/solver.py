@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from puzzle_nodes.matching.evidence.sources import sources_for
 from puzzle_nodes.matching.grid.index import SideIndex
-from puzzle_nodes.model.cluster import Cluster
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.location import Bearings
-from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.piece import Piece, check_ids
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.hints import Hint
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.location import Bearings
+from puzzle_nodes.model.puzzle.methods import METHODS
+from puzzle_nodes.model.puzzle.piece import Piece, check_ids
 from puzzle_nodes.solving.freeform.assembly import assemble_freeform
 from puzzle_nodes.solving.freeform.detection import CutDetector
 from puzzle_nodes.solving.grid.assembly import assemble

@@ -11,10 +11,10 @@ import numpy as np
 from scipy.special import expit
 
 from puzzle_nodes.matching.graphs import components
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Floats, Ints
-from puzzle_nodes.model.layout import Joint
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.layout import Joint
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.model.stages import Joined, finished
 from puzzle_nodes.solving.contact import Contact, measure_contact
 from puzzle_nodes.solving.cuts import cut_weak_groups

@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, outward_normals
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points, outward_normals
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.vision.heaps import contacts, find_heaps, may_be_a_heap
 from puzzle_nodes.vision.pieces import Detections
 from puzzle_nodes.vision.rectification.distortion import distortion_of

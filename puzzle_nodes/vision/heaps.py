@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Flags, Floats, Points, edges_of
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import look_like_a_grid, typical_size
-from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Points, edges_of
+from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import look_like_a_grid, typical_size
 from puzzle_nodes.vision.segmentation.blob import Blob
 
 _BESIDE, _SEAM = 0.04, 1.0

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.colours import coloured
-from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area
-from puzzle_nodes.model.observation import Observation, cut_sides
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import Image, Points, centroid, signed_area
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.colours import coloured
+from puzzle_nodes.model.puzzle.observation import Observation, cut_sides
 from puzzle_nodes.vision.built.part import Part
 
 _CUTOUT_PX = 96

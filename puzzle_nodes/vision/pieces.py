@@ -5,18 +5,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from puzzle_nodes.model.colours import any_printed
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Image,
     Points,
     centroid,
     resample_closed,
     signed_area,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS, Observation, of_a_grid
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.colours import any_printed
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, Observation, of_a_grid
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.model.stages import Traces, finished
 from puzzle_nodes.vision.built.finding import Built, find_built
 from puzzle_nodes.vision.built.part import Part

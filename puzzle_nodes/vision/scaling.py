@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image, Points
+from puzzle_nodes.model.plane.geometry import Image, Points
 
 
 def shrunk(image: Image, scale: float) -> tuple[Image, complex]:

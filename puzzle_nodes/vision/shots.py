@@ -6,11 +6,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.camera import Shot
-from puzzle_nodes.model.colours import coloured
-from puzzle_nodes.model.geometry import Image, Points, centroid, signed_area, to_xy
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.target import DOT_RADIUS_MM, sheet_mm
+from puzzle_nodes.model.plane.geometry import Image, Points, centroid, signed_area, to_xy
+from puzzle_nodes.model.puzzle.colours import coloured
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.robot.camera import Shot
+from puzzle_nodes.model.robot.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap

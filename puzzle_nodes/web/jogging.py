@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.head import HeadPose, literal_z
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.head import HeadPose, literal_z
 from puzzle_nodes.web.robot import Robot
 
 LONGEST_STEPS = {"x": 50.0, "y": 50.0, "z": 1.0, "a": 50.0}

@@ -6,10 +6,10 @@ from typing import Any
 
 from flask import Flask, Response
 
-from puzzle_nodes.model.canvas import Canvas
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.prompt import Task
-from puzzle_nodes.model.saving import jpeg_of
+from puzzle_nodes.model.files.saving import jpeg_of
+from puzzle_nodes.model.plane.canvas import Canvas
+from puzzle_nodes.model.robot.prompt import Task
 from puzzle_nodes.report.guide.loose_ends import data_uri
 from puzzle_nodes.vision.tracking.focus import edge_width_px
 from puzzle_nodes.web.jogging import Jogger

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from puzzle_nodes.machine.devices import Arm
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.prompt import Task
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.prompt import Task
 
 State = Literal["idle", "running", "paused", "complete", "partial", "stopped"]
 

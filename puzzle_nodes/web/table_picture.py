@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from puzzle_nodes.job.watcher import Transfer
-from puzzle_nodes.model.canvas import Canvas, Colour
-from puzzle_nodes.model.geometry import Image, Points
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.canvas import Canvas, Colour
+from puzzle_nodes.model.plane.geometry import Image, Points
+from puzzle_nodes.model.plane.pose import Box
 
 _LONGEST_PX, _MARGIN_MM = 900, 25.0
 _RIM: Colour = (110, 100, 90)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.geometry import signed_area
+from puzzle_nodes.model.plane.geometry import signed_area
 from puzzle_nodes.project.album import Album
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
 from puzzle_nodes.sim.puzzles.die import cut_puzzle

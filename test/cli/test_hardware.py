@@ -8,15 +8,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from puzzle_nodes.cli.config_editing import set_parameter
-from puzzle_nodes.cli.console import Console
-from puzzle_nodes.cli.hardware import Config
+from puzzle_nodes.cli.robot.config_editing import set_parameter
+from puzzle_nodes.cli.robot.console import Console
+from puzzle_nodes.cli.robot.hardware import Config
 from puzzle_nodes.job.job_folder import open_job
 from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import Cancelled
-from puzzle_nodes.model.head import DIALECTS
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.prompt import Prompt, Task
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.head import DIALECTS
+from puzzle_nodes.model.robot.prompt import Prompt, Task
 from puzzle_nodes.sim.firmware.grbl import GrblHal
 
 from machine_support import LUMENPNP

@@ -10,7 +10,7 @@ import pytest
 
 from puzzle_nodes.api import Project, Recogniser, list_images
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.positions import read_positions
+from puzzle_nodes.model.files.positions import read_positions
 from puzzle_nodes.report.piece_file import saved_observations
 from puzzle_nodes.vision.io.batch import read_observations
 

@@ -12,7 +12,7 @@ import pytest
 
 from puzzle_nodes.api import Project, list_images
 from puzzle_nodes.matching.association.fronts import with_fronts
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.report.piece_file import saved_observations
 from puzzle_nodes.sim.optics.rendering import photograph

@@ -14,8 +14,8 @@ from puzzle_nodes.frame.search import SOLVED
 from puzzle_nodes.frame.sums import Sums
 from puzzle_nodes.frame.walks import by_groups, tidiest_first
 from puzzle_nodes.model.errors import Cancelled
-from puzzle_nodes.model.geometry import from_xy, to_xy
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import from_xy, to_xy
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.sim.puzzles.dissection import dissect
 
 

@@ -8,10 +8,10 @@ import pytest
 
 from benchmarks.robot import simulate
 from puzzle_nodes.job.table_map import TableMap
-from puzzle_nodes.model.piece import as_pieces
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.print_arrays import print_arrays, with_prints
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.piece import as_pieces
+from puzzle_nodes.model.puzzle.print_arrays import print_arrays, with_prints
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.puzzles.stock import load_stock

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.robot import simulate
 from puzzle_nodes.api import solve
-from puzzle_nodes.cli.config_editing import set_parameter
-from puzzle_nodes.cli.hardware import Config
-from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.cli.robot.config_editing import set_parameter
+from puzzle_nodes.cli.robot.hardware import Config
+from puzzle_nodes.cli.robot.simulated_job import devices_of
 from puzzle_nodes.job.camera_calibration import calibrate_cameras
 from puzzle_nodes.job.job import run_job
 from puzzle_nodes.job.job_file import JobFile

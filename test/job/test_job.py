@@ -8,7 +8,7 @@ import pytest
 from benchmarks.robot import simulate
 from puzzle_nodes.job.placer import JAMMED, LOST
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.puzzles.stock import Stock, load_stock
 from puzzle_nodes.sim.table.gantry import Gantry

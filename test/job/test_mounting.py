@@ -9,7 +9,7 @@ import pytest
 from benchmarks.conditions import PLAIN_MACHINE
 from benchmarks.robot import calibration_errors_mm
 from benchmarks.solving import solve
-from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.cli.robot.simulated_job import devices_of
 from puzzle_nodes.job.camera_calibration import calibrate_cameras, resume_calibration
 from puzzle_nodes.job.job import run_job
 from puzzle_nodes.job.job_file import JobFile
@@ -19,7 +19,7 @@ from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.survey import Survey
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.optics import scenery
 from puzzle_nodes.sim.puzzles.stock import load_stock

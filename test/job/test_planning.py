@@ -12,8 +12,8 @@ from puzzle_nodes.job.scan import plan_scan
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.site import largest_bare
 from puzzle_nodes.model.errors import OutOfReach, PieceTooSmall
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of as true_neighbours
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.sim.puzzles.die import cut_puzzle

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from benchmarks.robot import Job
-from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.cli.robot.simulated_job import devices_of
 from puzzle_nodes.job.job import run_job
 from puzzle_nodes.job.job_file import JobFile
 from puzzle_nodes.job.job_folder import open_job

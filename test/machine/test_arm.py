@@ -8,7 +8,7 @@ from puzzle_nodes.machine.gcode.grbl import GrblLink
 from puzzle_nodes.machine.once import Once
 from puzzle_nodes.machine.serial_port import SerialPort
 from puzzle_nodes.model.errors import MachineFault, OutOfReach
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 
 from machine_support import stance

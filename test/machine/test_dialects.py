@@ -9,7 +9,7 @@ import pytest
 
 from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault
-from puzzle_nodes.model.head import DIALECTS, HeadPose
+from puzzle_nodes.model.robot.head import DIALECTS, HeadPose
 
 from machine_support import machine, rewrite, sent, stance
 

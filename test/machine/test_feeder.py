@@ -6,7 +6,7 @@ import time
 import pytest
 
 from puzzle_nodes.model.errors import Cancelled, MachineFault
-from puzzle_nodes.model.head import DIALECTS, HeadPose
+from puzzle_nodes.model.robot.head import DIALECTS, HeadPose
 from puzzle_nodes.sim.firmware.marlin import Marlin
 
 from machine_support import machine

@@ -11,7 +11,7 @@ from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.machine.gcode.grbl_codes import explained
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.head import DIALECTS, HeadPose
+from puzzle_nodes.model.robot.head import DIALECTS, HeadPose
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 from puzzle_nodes.sim.firmware.marlin import Marlin
 

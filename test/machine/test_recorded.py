@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from puzzle_nodes.cli.hardware import Config
+from puzzle_nodes.cli.robot.hardware import Config
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.gcode import ArmSettings
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.firmware.marlin import Marlin
 
 from machine_support import LUMENPNP, machine

@@ -8,8 +8,8 @@ import pytest
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
-from puzzle_nodes.model.head import DIALECTS, HeadPose
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.head import DIALECTS, HeadPose
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 from puzzle_nodes.sim.firmware.marlin import Marlin
 

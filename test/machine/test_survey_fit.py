@@ -6,9 +6,9 @@ import pytest
 from puzzle_nodes.machine.axes import Axes, AxisError
 from puzzle_nodes.machine.calibration import Calibration, Nozzle
 from puzzle_nodes.machine.survey_fit import TARGET, Sighting, fit_survey
-from puzzle_nodes.model.camera import Extrinsics, Mount
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
+from puzzle_nodes.model.robot.lens import Intrinsics
 
 TRAVEL = Box(-1500 - 900j, 0j)
 LENS = Intrinsics.centred(1920, 1080, 2400)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from puzzle_nodes.cli.simulated_job import devices_of
+from puzzle_nodes.cli.robot.simulated_job import devices_of
 from puzzle_nodes.cube.looking import CubeSettings, turn_and_read
 from puzzle_nodes.job.job import run_job
 from puzzle_nodes.job.settings import JobSettings
@@ -14,9 +14,9 @@ from puzzle_nodes.machine.gcode import ArmSettings
 from puzzle_nodes.machine.gcode.lines import Span
 from puzzle_nodes.machine.gcode.travel import plan_travel
 from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.optics.cube_camera import CubeCamera
 from puzzle_nodes.sim.settings import SimSettings
 

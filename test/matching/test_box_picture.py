@@ -16,9 +16,9 @@ from puzzle_nodes.api import Project
 from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.picture.rectification import fit_rectification
 from puzzle_nodes.matching.picture.warps import mapped, rewarped
-from puzzle_nodes.model.colours import COLOURS_SHAPE
-from puzzle_nodes.model.location import Bearings
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.puzzle.colours import COLOURS_SHAPE
+from puzzle_nodes.model.puzzle.location import Bearings
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.artwork import load_artwork
 from puzzle_nodes.sim.puzzles.cuts import extent_of

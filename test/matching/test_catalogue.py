@@ -2,7 +2,7 @@ import pytest
 
 from puzzle_nodes.matching.association.catalogue import Catalogue
 from puzzle_nodes.model.errors import ShotLost
-from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.puzzle.observation import Observation
 
 from support import square
 

@@ -10,7 +10,7 @@ import pytest
 from benchmarks.solving import solve
 from puzzle_nodes.api import Project
 from puzzle_nodes.matching.association.by_appearance import by_appearance
-from puzzle_nodes.model.piece import as_pieces, typical_size
+from puzzle_nodes.model.puzzle.piece import as_pieces, typical_size
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.vision.io.batch import Traced, gather
 from puzzle_nodes.vision.pieces import find_pieces

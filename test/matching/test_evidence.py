@@ -11,8 +11,8 @@ from puzzle_nodes.matching.grid.descriptors import (
     sides_of,
 )
 from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
-from puzzle_nodes.model.piece import as_pieces
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import ALL_STAGES
 from puzzle_nodes.solving.grid.hints import take_hints

@@ -11,7 +11,7 @@ from puzzle_nodes.matching.freeform.registration import FREE, probes_of, registe
 from puzzle_nodes.matching.graphs import in_short_loops
 from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import to_xy
+from puzzle_nodes.model.plane.geometry import to_xy
 
 
 def shapes(seed):

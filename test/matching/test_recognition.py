@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from puzzle_nodes.matching.recognition import Recogniser
-from puzzle_nodes.model.pose import wrap_angle
+from puzzle_nodes.model.plane.pose import wrap_angle
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
 from puzzle_nodes.vision.pieces import find_pieces
 

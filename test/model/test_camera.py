@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.geometry import from_xy
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import from_xy
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.lens import Intrinsics
 
 
 def pose_of(position, quaternion):

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import shapely
 
-from puzzle_nodes.model import geometry
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.observation import cut_sides
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane import geometry
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.observation import cut_sides
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.lens import Intrinsics
 
 from support import square
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.hints import Hint, read_hints
+from puzzle_nodes.model.puzzle.hints import Hint, read_hints
 
 TEXT = "version 1\n# caf\u00e9\nJoin 3 and 14  # sure\n\napart\t5, 6\ngrid 20x30"
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import from_xy
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.plane.geometry import from_xy
+from puzzle_nodes.model.robot.lens import Intrinsics
 
 K = [900.0, 0.0, 330.0, 0.0, 980.0, 235.0, 0.0, 0.0, 1.0]
 P = [850.0, 0.0, 320.0, 0.0, 0.0, 860.0, 240.0, 0.0, 0.0, 0.0, 1.0, 0.0]

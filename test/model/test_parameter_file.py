@@ -1,6 +1,6 @@
 import pytest
 
-from puzzle_nodes.cli.hardware import Config
+from puzzle_nodes.cli.robot.hardware import Config
 from puzzle_nodes.model.errors import BadInput
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.positions import read_positions
+from puzzle_nodes.model.files.positions import read_positions
 
 
 @pytest.mark.parametrize(

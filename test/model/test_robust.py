@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
-from puzzle_nodes.model.robust import irls
+from puzzle_nodes.model.plane.robust import irls
 
 
 @pytest.mark.parametrize("seed", range(5))

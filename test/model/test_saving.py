@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.saving import remove, save
+from puzzle_nodes.model.files.saving import remove, save
 
 from support import puzzle
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from puzzle_nodes.model.text_file import read_text
+from puzzle_nodes.model.files.text_file import read_text
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 # A leading U+FEFF is a byte order mark, and a leading NUL makes UTF-16's mark that of UTF-32.

@@ -15,7 +15,7 @@ from sensor_msgs.msg import CameraInfo, Image
 from sensor_msgs.srv import SetCameraInfo
 from std_msgs.msg import String
 
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.nodes.bringup.graph import Graph
 from puzzle_nodes.nodes.conversions.messages import BRIDGE, lens_message, shot_from
 from puzzle_nodes.nodes.runtime.qos import LATCHED, PICTURE, SHOTS

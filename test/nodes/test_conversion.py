@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.colours import COLOURS_SHAPE
-from puzzle_nodes.model.layout import Cell, Hole, Joint, Layout
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.colours import COLOURS_SHAPE
+from puzzle_nodes.model.puzzle.layout import Cell, Hole, Joint, Layout
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.sim.puzzles.stock import load_stock
 
 from support import ROOT, scanned

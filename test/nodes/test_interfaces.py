@@ -13,7 +13,7 @@ from std_msgs.msg import Bool
 
 from puzzle_nodes.job.job_folder import open_job
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.pose import wrap_angle
+from puzzle_nodes.model.plane.pose import wrap_angle
 from puzzle_nodes.nodes.bringup.graph import cube_graph, robot_graph, sim_graph
 from puzzle_nodes.nodes.runtime.qos import SHOTS, STREAM
 

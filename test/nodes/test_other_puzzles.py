@@ -11,7 +11,7 @@ from puzzle_robot import action, msg
 from benchmarks.frame_checks import error_of
 from benchmarks.frames import EXAMPLES
 from puzzle_nodes.api import read_frame_puzzle
-from puzzle_nodes.model.geometry import to_xy
+from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.nodes.bringup.graph import cube_graph
 from puzzle_nodes.nodes.conversions.frame_packing import polygons_from, polygons_message
 from puzzle_nodes.nodes.conversions.messages import layout_from

@@ -24,10 +24,10 @@ from benchmarks.solving import solve
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.machine.capture import UpCameraSettings
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.layout import Joint, Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.layout import Joint, Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.nodes import NODES
 from puzzle_nodes.nodes.runtime.qos import SHOTS, STREAM
 from puzzle_nodes.nodes.viz.robot_model import joint_state, robot_description

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.geometry import outward_normals
+from puzzle_nodes.model.plane.geometry import outward_normals
 from puzzle_nodes.project.fusion import fused
 
 from support import distances, scanned

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from layout_support import COUNT, mostly_built, random_cut
 
-from puzzle_nodes.model.canvas import BACKGROUND
-from puzzle_nodes.model.layout import Cell, Layout
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.saving import save_image
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.files.saving import save_image
+from puzzle_nodes.model.plane.canvas import BACKGROUND
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.puzzle.layout import Cell, Layout
 from puzzle_nodes.report.annotation import ODD, draw_found
 from puzzle_nodes.report.picture import FITTED, draw_layout, with_numbers
 from puzzle_nodes.report.solution import write_solution

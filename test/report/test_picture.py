@@ -1,7 +1,7 @@
 import numpy as np
 
 from benchmarks.solving import solve
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.report.picture import HOLE, UNPLACED, draw_layout
 
 from support import scanned

@@ -3,8 +3,8 @@ import pytest
 import shapely
 
 from puzzle_nodes.machine.camera import fresh_frame
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.optics.imaging import coverage
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 

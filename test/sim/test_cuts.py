@@ -13,9 +13,9 @@ from benchmarks.pose_scoring import read_solution, score_poses
 from benchmarks.puzzles import generated_files
 from benchmarks.tilings import generated_tiling, outlined_tiling, read_tiling
 from puzzle_nodes.cli.main import main
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.puzzle.layout import Layout
 from puzzle_nodes.sim.puzzles import CUTS
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of
 from puzzle_nodes.sim.puzzles.box import FACE_DOWN, Troubles

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import shapely
 
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.puzzles.die import cut_puzzle, grid_for
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle
 from puzzle_nodes.sim.puzzles.stock import load_stock

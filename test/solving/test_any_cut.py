@@ -13,11 +13,11 @@ from benchmarks.solving import solve
 from benchmarks.tilings import Tiling, TruePose, outlined_tiling
 from puzzle_nodes.api import Hint
 from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
-from puzzle_nodes.model.geometry import centroid, outward_normals, resample_closed
-from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.piece import as_pieces, typical_size
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import outline_of, shape_of
+from puzzle_nodes.model.plane.geometry import centroid, outward_normals, resample_closed
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import outline_of, shape_of
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
+from puzzle_nodes.model.puzzle.piece import as_pieces, typical_size
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
 from puzzle_nodes.solving.freeform.detection import CutDetector
 from puzzle_nodes.solving.freeform.holes import holes_in

@@ -5,7 +5,7 @@ import pytest
 from benchmarks.clues import CASES, shortcomings
 from benchmarks.tilings import outlined_tiling
 from puzzle_nodes.matching.evidence.source import Suggestions
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.sim.puzzles import CUTS
 from puzzle_nodes.solving.solver import solve
 

@@ -11,8 +11,8 @@ from puzzle_nodes.matching.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.evidence.colour_distance import colours_of
 from puzzle_nodes.matching.grid.descriptors import sides_of
 from puzzle_nodes.matching.grid.twins import find_twins
-from puzzle_nodes.model.colours import COLOURS_SHAPE, colour_probes, side_colours
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.puzzle.colours import COLOURS_SHAPE, colour_probes, side_colours
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.solving import solver
 from puzzle_nodes.solving.grid.baselines.colour_bins import BINS, bin_of, cascade

@@ -8,8 +8,8 @@ from benchmarks.scoring import score
 from benchmarks.solving import solve
 from puzzle_nodes.matching.grid.descriptors import sides_of
 from puzzle_nodes.matching.grid.index import Index
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.piece import as_pieces
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.solving import solver
 
 from support import needs_data, troubled

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.scoring import score
 from benchmarks.solving import solve
-from puzzle_nodes.model.hints import Hint
+from puzzle_nodes.model.puzzle.hints import Hint
 
 from support import troubled
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.solving import solve
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.observation import cut_sides
-from puzzle_nodes.model.piece import typical_size
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.puzzle.observation import cut_sides
+from puzzle_nodes.model.puzzle.piece import typical_size
 
 from support import scanned
 

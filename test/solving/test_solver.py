@@ -5,7 +5,7 @@ import pytest
 
 from benchmarks.scoring import score
 from benchmarks.solving import solve
-from puzzle_nodes.model.observation import cut_sides
+from puzzle_nodes.model.puzzle.observation import cut_sides
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM
 
 from support import count_joints, joints_in, scanned, troubled

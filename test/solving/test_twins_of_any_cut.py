@@ -7,9 +7,9 @@ from benchmarks.clues import shortcomings
 from benchmarks.tilings import outlined_tiling
 from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.piece import as_pieces, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import as_pieces, typical_size
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import Judge
 from puzzle_nodes.solving.freeform.twins import settle_twins

@@ -8,10 +8,10 @@ import pytest
 
 from benchmarks.scoring import score
 from benchmarks.solving import solve
-from puzzle_nodes.model.observation import cut_sides
-from puzzle_nodes.model.piece import as_pieces
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.observation import cut_sides
+from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.solving.grid.assembly import assemble
 from puzzle_nodes.solving.grid.growth import ALL_STAGES
 from puzzle_nodes.solving.verification import verify

@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.geometry import to_xy
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.project.album import Album
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
 from puzzle_nodes.report.annotation import ODD

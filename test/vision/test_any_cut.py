@@ -9,9 +9,9 @@ import pytest
 import shapely
 
 from puzzle_nodes.matching.grid.scales import to_one_scale
-from puzzle_nodes.model.geometry import centroid, resample_closed, to_xy
-from puzzle_nodes.model.shapes import outline_of
-from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.plane.geometry import centroid, resample_closed, to_xy
+from puzzle_nodes.model.plane.shapes import outline_of
+from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.vision.advice import faults_of

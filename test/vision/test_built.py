@@ -9,8 +9,8 @@ import pytest
 import shapely
 
 from puzzle_nodes.matching.association.fronts import with_fronts
-from puzzle_nodes.model.geometry import edges_of, fixed_point, signed_area, to_xy
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import edges_of, fixed_point, signed_area, to_xy
+from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.project.ids import numbered
 from puzzle_nodes.report.piece_file import saved_observations, write_pieces

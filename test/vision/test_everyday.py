@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.geometry import from_xy, to_xy
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import from_xy, to_xy
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.vision.advice import crowding, faults_of

@@ -11,7 +11,7 @@ import PIL.TiffImagePlugin
 import pytest
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import to_xy
+from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
 from puzzle_nodes.vision.io import files

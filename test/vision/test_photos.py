@@ -9,7 +9,7 @@ import pytest
 from benchmarks.photos import Tally, any_photo, tally
 from puzzle_nodes.matching.grid.descriptors import bulge, describe, sides_of
 from puzzle_nodes.matching.grid.evidence.tracing import mistraced
-from puzzle_nodes.model.geometry import centroid, to_xy
+from puzzle_nodes.model.plane.geometry import centroid, to_xy
 from puzzle_nodes.report.piece_file import saved_observations, write_pieces
 from puzzle_nodes.sim.photos.grounds import any_ground
 from puzzle_nodes.sim.puzzles.die import cut_puzzle

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.vision.pieces import find_pieces

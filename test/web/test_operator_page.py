@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from puzzle_nodes.cli.config_editing import set_parameter
+from puzzle_nodes.cli.robot.config_editing import set_parameter
 from puzzle_nodes.job.job_folder import open_job
 
 from browser_support import Chromium, ask, phone, served

@@ -7,7 +7,7 @@ from puzzle_nodes.machine.gcode.klipper import stepper_of, unregistered
 from puzzle_nodes.machine.gcode.settings import ArmSettings
 from puzzle_nodes.machine.gcode.travel import Travel
 from puzzle_nodes.model.errors import OutOfReach
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.robot.head import HeadPose
 
 _RAMP_S = 0.1
 _LONGEST_EXTRUSION = 190.0

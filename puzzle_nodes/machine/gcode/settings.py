@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from puzzle_nodes.machine.gcode.dialects import BY_NAME, Dialect
 from puzzle_nodes.model.errors import BadInput, naming
-from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
-from puzzle_nodes.model.settings import Settings, setting
+from puzzle_nodes.model.robot.head import DIALECTS, MOST_NOZZLES
+from puzzle_nodes.model.robot.settings import Settings, setting
 
 _COMMANDS = "home", "setup", "valve_on", "valve_off", "feeder_on", "feeder_off", "sensor_query"
 _PER_NOZZLE = "valve_on", "valve_off", "sensor", "sensor_query", "open_reading", "sealed_reading"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from puzzle_nodes.machine.gcode.lines import Span
 from puzzle_nodes.machine.gcode.settings import ArmSettings
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
 
 _LEAST_OF_USE_MM = {"x": 100.0, "y": 100.0, "z": 6.0}
 """No job can have run on less of an axis."""

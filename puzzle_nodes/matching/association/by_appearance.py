@@ -13,10 +13,10 @@ from puzzle_nodes.matching.association.by_outline import outlines_alike
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
 from puzzle_nodes.matching.grid.look_alikes import LookAlikes, look_alikes
 from puzzle_nodes.matching.grid.scales import to_one_scale
-from puzzle_nodes.model.colours import are_printed
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Track, look_like_a_grid
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.puzzle.colours import are_printed
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Track, look_like_a_grid
 
 _DRIFT, _SAME_TURN = 0.06, 0.1
 """Where two pictures overlap, a piece is where another puts it to within this share of their

@@ -9,8 +9,8 @@ import numpy as np
 
 from puzzle_nodes.matching.association.grouping import merged
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed, sides_of
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.piece import Piece, Track
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece, Track
 
 _BORDER_SEEN = 0.95
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from puzzle_nodes.matching.congruence import SAME_OUTLINE, congruent_pairs
 from puzzle_nodes.matching.grid.look_alikes import SAME_PRINT, LookAlikes, print_difference
-from puzzle_nodes.model.colours import are_printed, colour_probes
-from puzzle_nodes.model.geometry import Ints
-from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.plane.geometry import Ints
+from puzzle_nodes.model.puzzle.colours import are_printed, colour_probes
+from puzzle_nodes.model.puzzle.observation import Observation
 
 _NEAR_OUTLINE = 2 * SAME_OUTLINE
 """Print hides parts of an outline, so where it names a piece, the shape need only be this near."""

@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Floats, Ints, Points, from_xy, to_xy
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Outlined, Track
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, from_xy, to_xy
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Outlined, Track
 
 _SAME_OUTLINE = 0.008
 """In piece sizes: about the spacing of an outline's points, halved."""

@@ -8,8 +8,8 @@ import numpy as np
 from puzzle_nodes.matching.association.by_position import alike_as_they_lie, same_place
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
 from puzzle_nodes.model.errors import ShotLost
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Piece, are_dust
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Piece, are_dust
 
 
 class Catalogue:

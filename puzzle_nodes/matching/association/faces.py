@@ -9,10 +9,10 @@ import numpy as np
 
 from puzzle_nodes.matching.icp import Registration, icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
-from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import typical_size
 
 NEAR = 0.9
 """A piece that is turned over where it lies stays within this many sizes."""

@@ -9,13 +9,13 @@ import numpy as np
 
 from puzzle_nodes.matching.association.faces import Faces, Pair
 from puzzle_nodes.matching.association.sheets import pair_faces
-from puzzle_nodes.model.colours import colour_probes, side_colours
-from puzzle_nodes.model.geometry import mirrored
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import mirrored
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.colours import colour_probes, side_colours
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import typical_size
 
 
 def with_fronts(

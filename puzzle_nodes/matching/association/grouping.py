@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from puzzle_nodes.matching.graphs import components
-from puzzle_nodes.model.geometry import Floats, Ints
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Track
+from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Track
 
 SAME_PLACE = 0.25
 """In piece sizes. The centres of two pieces that lie side by side are much farther apart."""

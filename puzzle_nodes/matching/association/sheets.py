@@ -16,9 +16,9 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from puzzle_nodes.matching.association.faces import NEAR, SURE, Faces, Pair
-from puzzle_nodes.model.geometry import Floats
-from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.plane.geometry import Floats
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.observation import Observation
 
 _FITS = 0.012
 """On sheets that correspond, most misfits are under this, in piece sizes."""

@@ -13,7 +13,7 @@ import numpy as np
 from puzzle_nodes.matching.evidence.colour_distance import colour_metric, embed_colours
 from puzzle_nodes.matching.nearest import as_keys, as_queries
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES, PRIOR_COUNT
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 
 _STRANGERS = 2_048
 """Sides against which each is ranked."""

@@ -11,9 +11,9 @@ from itertools import compress
 import numpy as np
 
 from puzzle_nodes.matching.statistics import dct_basis, robust_moments, whitening
-from puzzle_nodes.model.colours import COLOUR_POINTS, COLOURS_SHAPE, OPPONENTS, are_printed
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS, COLOURS_SHAPE, OPPONENTS, are_printed
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 _DCT_TERMS = 20
 _VALUES = COLOURS_SHAPE[2] * COLOURS_SHAPE[3]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from puzzle_nodes.matching.evidence.source import MatchTable, Suggestions
-from puzzle_nodes.model.geometry import Floats
+from puzzle_nodes.model.plane.geometry import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from scipy.spatial import KDTree
 from puzzle_nodes.matching.evidence.source import MatchTable, Suggestions
 from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Floats, fit_rigid, to_xy
-from puzzle_nodes.model.location import Location
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Floats, fit_rigid, to_xy
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.location import Location
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 
 _NEAR = 0.35
 """The two sides of a true seam are located this near each other, in piece sizes."""

@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from puzzle_nodes.matching.evidence.picture import PictureEvidence
 from puzzle_nodes.matching.evidence.source import EvidenceSource
-from puzzle_nodes.model.location import Location
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.puzzle.location import Location
+from puzzle_nodes.model.puzzle.piece import Piece
 
 
 def sources_for(pieces: Sequence[Piece], located: Mapping[int, Location]) -> list[EvidenceSource]:

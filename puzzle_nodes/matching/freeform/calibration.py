@@ -17,7 +17,7 @@ from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.freeform.pairs import fit_pairs
 from puzzle_nodes.matching.freeform.registration import FREE, HELD
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, mirrored
 
 WINDOW = 1.1
 """The length of a window in piece sizes. It holds a tab and its shoulders."""

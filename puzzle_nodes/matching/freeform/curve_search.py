@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Floats, Ints, Points, to_xy, unit
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, to_xy, unit
 
 _COMPONENTS = 12
 

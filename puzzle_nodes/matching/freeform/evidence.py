@@ -13,7 +13,7 @@ from puzzle_nodes.matching.freeform.registration import FACING, probes_of, resid
 from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.statistics import log_t
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 SLIVER = 0.05
 """No piece fits into a gap that is narrower than this, in piece sizes."""

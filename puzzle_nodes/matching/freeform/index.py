@@ -10,7 +10,7 @@ from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.freeform.print_along import PrintAlong
 from puzzle_nodes.matching.freeform.print_index import PrintIndex
 from puzzle_nodes.matching.freeform.rings import STEP
-from puzzle_nodes.model.geometry import Flags, Ints, Points
+from puzzle_nodes.model.plane.geometry import Flags, Ints, Points
 
 _AMONG, _PAIRS_AMONG = 128, 12
 """How many of the nearest are ranked by the finer distance."""

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from puzzle_nodes.matching.freeform.rings import STEP, Rings
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
 
 WINDOW_POINTS = 25
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from puzzle_nodes.matching.freeform.rings import STEP, Rings
 from puzzle_nodes.matching.neighbourhood import LARGE, ranges
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Floats,
     Ints,
@@ -16,7 +16,7 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     smooth_closed,
 )
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 MARGIN = 0.2
 """How far around a piece its distance field reaches."""

@@ -10,7 +10,7 @@ from puzzle_nodes.matching.freeform.keypoints import Keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.freeform.registration import probes_of, register
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 
 COARSE_TO_FINE = (0.05, 0.03, 0.02)
 """The scales of ICP's loss, in piece sizes."""

@@ -11,10 +11,10 @@ from puzzle_nodes.matching.evidence.colour_distance import terms_of
 from puzzle_nodes.matching.freeform.keypoints import Keypoints
 from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.freeform.rings import STEP
-from puzzle_nodes.model.colours import COLOUR_POINTS, DEPTHS, are_printed
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Ints
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS, DEPTHS, are_printed
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 _STRANGERS, _MOST_TRAINED = 512, 400
 """Windows against which a seam's colours are ranked, and seams on which the metric is fitted."""

@@ -7,7 +7,7 @@ from puzzle_nodes.matching.freeform.keypoints import Keypoints
 from puzzle_nodes.matching.freeform.print_along import PrintAlong
 from puzzle_nodes.matching.nearest import nearest
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Flags, Ints, fit_rigid
+from puzzle_nodes.model.plane.geometry import Flags, Ints, fit_rigid
 
 _MATES_DIFFER = 0.02
 """The windows of mates are about this far apart (RMS), in window lengths."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from puzzle_nodes.matching.freeform.outlines import Outlines
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
-from puzzle_nodes.model.robust import cauchy_weights
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.plane.robust import cauchy_weights
 
 _NEAR = 0.08
 """Only the points that start this near to a wall take part, in piece sizes."""

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from puzzle_nodes.matching.neighbourhood import ranges
-from puzzle_nodes.model.geometry import Floats, Ints, Points, edges_of, resample_closed, unit
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, edges_of, resample_closed, unit
 
 STEP = 0.025
 """Between the points of a ring, in piece sizes."""

@@ -18,10 +18,10 @@ from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
 from puzzle_nodes.matching.freeform.pairs import fit_pairs
 from puzzle_nodes.matching.freeform.registration import FREE
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.geometry import Floats
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import Track, look_like_a_grid, typical_size
-from puzzle_nodes.model.tabs import tab_radii, usual_tabs
+from puzzle_nodes.model.plane.geometry import Floats
+from puzzle_nodes.model.plane.tabs import tab_radii, usual_tabs
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Track, look_like_a_grid, typical_size
 
 _TRIED = 1.06 ** np.arange(-7, 8)
 """ICP closes the steps between these."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, unit
-from puzzle_nodes.model.observation import SIDE_POINTS
-from puzzle_nodes.model.piece import Outlined, typical_size
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, unit
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
+from puzzle_nodes.model.puzzle.piece import Outlined, typical_size
 
 DESCRIPTOR_SIZE = 2 * SIDE_POINTS
 

@@ -9,7 +9,7 @@ from puzzle_nodes.matching.grid.descriptors import describe
 from puzzle_nodes.matching.grid.mahalanobis import Embedding, Mahalanobis
 from puzzle_nodes.matching.hashing import HASH_ABOVE, hashed_nearest
 from puzzle_nodes.matching.nearest import as_keys, as_queries, block_for, smallest
-from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 
 _EITHER = 0.03
 """A side that bulges less than this, in piece sizes, is hashed as a tab and as a blank."""

@@ -10,9 +10,9 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
 from puzzle_nodes.matching.hashing import HASH_ABOVE, hashed_nearest
 from puzzle_nodes.matching.nearest import nearest
-from puzzle_nodes.model.colours import COLOURS_SHAPE, are_printed
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints, Points, fit_rigid, unit
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Ints, Points, fit_rigid, unit
+from puzzle_nodes.model.puzzle.colours import COLOURS_SHAPE, are_printed
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 SAME_SHAPE = 0.025
 """Twins, or two pictures of one piece, differ by less than this (RMS, in piece sizes)."""

@@ -10,8 +10,8 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import DESCRIPTOR_SIZE, bulge, from_other_side
 from puzzle_nodes.matching.nearest import as_keys, as_queries
 from puzzle_nodes.matching.statistics import dct_basis
-from puzzle_nodes.model.geometry import Floats, Ints
-from puzzle_nodes.model.observation import SIDE_POINTS
+from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
 
 BASIS = np.kron(np.eye(2), dct_basis(SIDE_POINTS, 24)[:, 1:])
 """The DCT terms kept of x and of y. Finer ripples are fibres and pixels, not the die."""

@@ -13,8 +13,8 @@ from puzzle_nodes.matching.grid.descriptors import as_curves, bulge, describe, f
 from puzzle_nodes.matching.grid.mahalanobis import BASIS, Mahalanobis
 from puzzle_nodes.matching.grid.residuals import Curves, SeamDistance
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES, dct_basis, robust_moments, whitening
-from puzzle_nodes.model.geometry import Floats, Ints, Points, unit
-from puzzle_nodes.model.observation import SIDE_POINTS
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, unit
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
 
 _SCAN_ERROR = 0.004
 """The RMS distance between true mates in a good scan, in piece sizes."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import as_curves, bulge, overwritten
 from puzzle_nodes.matching.statistics import dct_basis
-from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.observation import SIDE_POINTS
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
 
 _ALONG, _ACROSS = 8, 48
 """The DCT terms that are kept of each part of the gap."""

@@ -16,10 +16,10 @@ from scipy.sparse.linalg import spsolve
 
 from puzzle_nodes.matching.grid.descriptors import bulge, describe, from_other_side, is_tabbed
 from puzzle_nodes.matching.nearest import nearest
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
-from puzzle_nodes.model.observation import Observation, of_a_grid
-from puzzle_nodes.model.robust import cauchy_weights
-from puzzle_nodes.model.tabs import tab_radii
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.robust import cauchy_weights
+from puzzle_nodes.model.plane.tabs import tab_radii
+from puzzle_nodes.model.puzzle.observation import Observation, of_a_grid
 
 _PIECE_SPREAD, _SORTED_SPREAD = 0.06, 0.025
 """How much the pieces of one die differ in size, and sheets that a person has sorted by shape."""

@@ -7,7 +7,7 @@ import numpy as np
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.look_alikes import SAME_SHAPE, most_alike
-from puzzle_nodes.model.geometry import Flags, Ints, Points, fit_rigid
+from puzzle_nodes.model.plane.geometry import Flags, Ints, Points, fit_rigid
 
 _MOST_COPIES = 8
 

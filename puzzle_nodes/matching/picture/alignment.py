@@ -11,7 +11,7 @@ from puzzle_nodes.matching.picture.template import (
     Template,
     sampled,
 )
-from puzzle_nodes.model.geometry import Floats, Points
+from puzzle_nodes.model.plane.geometry import Floats, Points
 
 _KEPT = (48, 24, 24, 16, 16)
 """How many places go on to each step."""

@@ -19,11 +19,11 @@ from puzzle_nodes.matching.picture.scale import Scale, scales_of
 from puzzle_nodes.matching.picture.search import Level
 from puzzle_nodes.matching.picture.template import NOISE, PIECE_PX, Template
 from puzzle_nodes.matching.picture.warps import mapped, rewarped
-from puzzle_nodes.model.geometry import Floats, Image, Points, unit
-from puzzle_nodes.model.location import Location
-from puzzle_nodes.model.piece import Outlined
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points, unit
+from puzzle_nodes.model.plane.pose import Box, Pose
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.puzzle.location import Location
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 MOST_PIECES = 6_000
 """The search ends at the scale at which this many would fill the picture."""

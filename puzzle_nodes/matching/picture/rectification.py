@@ -3,7 +3,7 @@
 import numpy as np
 
 from puzzle_nodes.matching.picture.warps import rewarped
-from puzzle_nodes.model.geometry import Floats, Points
+from puzzle_nodes.model.plane.geometry import Floats, Points
 
 _SIGMA = 0.025
 """Of one piece's scale, shear and turn."""

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from puzzle_nodes.model.observation import of_a_grid
-from puzzle_nodes.model.piece import Outlined, Piece, typical_size
+from puzzle_nodes.model.puzzle.observation import of_a_grid
+from puzzle_nodes.model.puzzle.piece import Outlined, Piece, typical_size
 
 _MANY = 8
 

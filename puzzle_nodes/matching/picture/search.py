@@ -15,7 +15,7 @@ from puzzle_nodes.matching.picture.template import (
     features,
 )
 from puzzle_nodes.matching.picture.warps import mapped
-from puzzle_nodes.model.geometry import Floats, Image, Ints, Points
+from puzzle_nodes.model.plane.geometry import Floats, Image, Ints, Points
 
 _COARSE_PX = PIECE_PX // 2
 _REACH_PX = 8

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
-from puzzle_nodes.model.colours import OPPONENTS
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Floats, Points, fixed_point
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.plane.geometry import SUBPIXEL_BITS, Floats, Points, fixed_point
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.colours import OPPONENTS
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 PIECE_PX = 24
 """Print is compared at this many pixels to a piece size."""

@@ -5,7 +5,7 @@ A warp is three complex numbers (c, a, b), and takes a point p to c + a p + b co
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, from_xy, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Points, from_xy, to_xy
 
 _PROBES = np.array([[1, 1, 1], [0, 0.1, 0.1j], [0, 0.1, -0.1j]])
 

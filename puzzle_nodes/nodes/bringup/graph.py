@@ -20,9 +20,9 @@ from puzzle_nodes.job.job_folder import claim
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.machine.capture import UpCameraSettings
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.parameter_file import Parameters
+from puzzle_nodes.model.files.parameter_file import Parameters
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.methods import METHODS
 from puzzle_nodes.nodes import NODES, PACKAGE
 from puzzle_nodes.nodes.bringup.launch_arguments import (
     CUBE_ARGUMENTS,

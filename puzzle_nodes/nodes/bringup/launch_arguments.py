@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.head import DIALECTS, MOST_NOZZLES
-from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.prompt import SUPPLIES
+from puzzle_nodes.model.puzzle.methods import METHODS
+from puzzle_nodes.model.robot.head import DIALECTS, MOST_NOZZLES
+from puzzle_nodes.model.robot.prompt import SUPPLIES
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles import CUTS, GRID
 from puzzle_nodes.sim.settings import SCATTERS, TRAVEL_FORM, TRAVEL_IN_WORDS

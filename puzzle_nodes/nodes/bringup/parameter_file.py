@@ -5,7 +5,7 @@ from dataclasses import Field, fields
 from pathlib import Path
 from typing import Any
 
-from puzzle_nodes.model import parameter_file
+from puzzle_nodes.model.files import parameter_file
 from puzzle_nodes.nodes import NODES
 
 

@@ -11,8 +11,8 @@ from sensor_msgs import msg
 from puzzle_nodes.bags.images import pixels_of
 from puzzle_nodes.machine.capture import TOPIC, CameraSettings
 from puzzle_nodes.model.errors import MachineFault, naming
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.nodes.conversions.messages import BRIDGE
 from puzzle_nodes.nodes.runtime.shell import Latest, Shell
 from puzzle_nodes.vision.io.files import decode_image

@@ -30,16 +30,16 @@ from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.rig import HEAD, UP, Purpose
 from puzzle_nodes.matching.grid.index import Candidates
 from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis
-from puzzle_nodes.model.camera import Extrinsics, Mount
 from puzzle_nodes.model.errors import MachineFault
-from puzzle_nodes.model.geometry import Ints
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.lens import Intrinsics, Window
-from puzzle_nodes.model.measuring import Answer, Query
-from puzzle_nodes.model.piece import Piece, as_pieces
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Ints
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.piece import Piece, as_pieces
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.lens import Intrinsics, Window
+from puzzle_nodes.model.robot.measuring import Answer, Query
 from puzzle_nodes.nodes.conversions import messages as conversion
 from puzzle_nodes.nodes.conversions.measurements import answer_from, query_request
 from puzzle_nodes.nodes.conversions.outcomes import raise_for

@@ -15,9 +15,9 @@ from std_srvs.srv import Trigger
 
 from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import BadInput, MachineFault
-from puzzle_nodes.model.geometry import Image, Points
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.prompt import Task
+from puzzle_nodes.model.plane.geometry import Image, Points
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.prompt import Task
 from puzzle_nodes.nodes.clients.remote import RemoteArm
 from puzzle_nodes.nodes.conversions.messages import BRIDGE, piece_from, plan_from
 from puzzle_nodes.nodes.conversions.outcomes import raise_for

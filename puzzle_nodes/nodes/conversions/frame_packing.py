@@ -10,10 +10,10 @@ from puzzle_nodes.frame import TIME_LIMIT_S
 from puzzle_nodes.frame.packing import pack
 from puzzle_nodes.frame.puzzle import FramePuzzle, rounding_error
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.layout import Layout
 from puzzle_nodes.nodes.conversions.messages import MM, curves_from, flat_curves, layout_message
 
 

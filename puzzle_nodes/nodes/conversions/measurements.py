@@ -7,10 +7,10 @@ import numpy as np
 from puzzle_robot.srv import Measure
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import signed_area
-from puzzle_nodes.model.measuring import Answer, Ask, Face, Measurement, Query
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import signed_area
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.measuring import Answer, Ask, Face, Measurement, Query
 from puzzle_nodes.nodes.conversions.messages import (
     MM,
     curves_from,

@@ -20,9 +20,8 @@ from sensor_msgs import msg as sensors
 from sensor_msgs.msg import CameraInfo
 
 from puzzle_nodes.job.watcher import Transfer
-from puzzle_nodes.model.camera import Extrinsics, Mount, Shot, placement_of
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Image,
     Points,
     centroid,
@@ -31,11 +30,12 @@ from puzzle_nodes.model.geometry import (
     signed_area,
     to_xy,
 )
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.layout import Cell, Hole, Joint, Layout
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.observation import OUTLINE_POINTS, SIDE_POINTS, Observation
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.layout import Cell, Hole, Joint, Layout
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, SIDE_POINTS, Observation
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount, Shot, placement_of
+from puzzle_nodes.model.robot.head import HeadPose
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.nodes.viz.robot_model import TABLE
 from puzzle_nodes.vision.io.files import decode_image
 

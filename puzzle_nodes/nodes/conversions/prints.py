@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from puzzle_robot import msg
 
-from puzzle_nodes.model.colours import COLOURS_SHAPE
-from puzzle_nodes.model.observation import Cutout, Observation
+from puzzle_nodes.model.puzzle.colours import COLOURS_SHAPE
+from puzzle_nodes.model.puzzle.observation import Cutout, Observation
 from puzzle_nodes.nodes.conversions.messages import MM, packed, piece_from
 from puzzle_nodes.nodes.runtime.qos import LAST_WORD
 from puzzle_nodes.nodes.runtime.shell import Shell

@@ -9,8 +9,8 @@ from puzzle_robot.srv import AnswerPrompt, SkipPiece
 
 from puzzle_nodes.job.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.prompt import Prompt, Task
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.prompt import Prompt, Task
 from puzzle_nodes.nodes.conversions.messages import point_from, point_message
 from puzzle_nodes.nodes.conversions.outcomes import outcome_of
 from puzzle_nodes.nodes.runtime.qos import LATCHED

@@ -21,7 +21,7 @@ from std_srvs.srv import Trigger
 
 from puzzle_nodes.model.errors import BadInput, Cancelled, MachineFault, PuzzleError
 from puzzle_nodes.model.progress import Progress, now_and_then
-from puzzle_nodes.model.settings import Settings, allowed
+from puzzle_nodes.model.robot.settings import Settings, allowed
 from puzzle_nodes.nodes.conversions.outcomes import outcome_of, raise_for
 from puzzle_nodes.nodes.runtime.health import PERIOD_S, Health
 from puzzle_nodes.nodes.runtime.stop_flag import StopFlag

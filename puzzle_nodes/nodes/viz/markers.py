@@ -8,7 +8,7 @@ from geometry_msgs.msg import Point
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.plane.geometry import Points, to_xy
 from puzzle_nodes.nodes.viz.robot_model import TABLE
 
 _A_MESSAGE = 20

@@ -7,7 +7,7 @@ from sensor_msgs.msg import JointState
 
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.machine.capture import UpCameraSettings
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.robot.head import HeadPose
 
 TABLE, NOZZLE = "table", "nozzle"
 _UP_LINK = "link[@name='up_camera_optical']"

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.job.watcher import Transfer
-from puzzle_nodes.model.geometry import Ints, Points, resample_closed
-from puzzle_nodes.model.layout import Layout
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Ints, Points, resample_closed
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.puzzle.layout import Layout
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.nodes.viz.markers import Layer, Markers
 from puzzle_nodes.nodes.viz.robot_model import NOZZLE
 

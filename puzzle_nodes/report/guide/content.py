@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from puzzle_nodes.model.canvas import Canvas
-from puzzle_nodes.model.geometry import Points, resample_closed, to_xy
-from puzzle_nodes.model.layout import Hole, Layout
-from puzzle_nodes.model.observation import Photo
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.saving import jpeg_of
+from puzzle_nodes.model.files.saving import jpeg_of
+from puzzle_nodes.model.plane.canvas import Canvas
+from puzzle_nodes.model.plane.geometry import Points, resample_closed, to_xy
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.layout import Hole, Layout
+from puzzle_nodes.model.puzzle.observation import Photo
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.report.guide.loose_ends import doubts_of, missing_of, what_to_do, without_folders
 from puzzle_nodes.report.picture import Drawing
 from puzzle_nodes.report.steps import places_in_words, steps_of, with_face_down

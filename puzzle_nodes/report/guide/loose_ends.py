@@ -6,10 +6,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from puzzle_nodes.model.layout import Joint, Layout
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Pose, wrap_angle
-from puzzle_nodes.model.saving import jpeg_of
+from puzzle_nodes.model.files.saving import jpeg_of
+from puzzle_nodes.model.plane.pose import Pose, wrap_angle
+from puzzle_nodes.model.puzzle.layout import Joint, Layout
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.report.picture import draw_together
 from puzzle_nodes.report.steps import turn_in_words
 

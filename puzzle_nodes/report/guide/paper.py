@@ -8,7 +8,7 @@ from itertools import groupby
 from statistics import median
 from typing import Any
 
-from puzzle_nodes.model.observation import Photo
+from puzzle_nodes.model.puzzle.observation import Photo
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.guide.loose_ends import data_uri
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
 
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.table.gantry import Gantry
 from puzzle_nodes.sim.table.joints import Joints
 

@@ -10,11 +10,11 @@ from functools import partial
 
 import numpy as np
 
-from puzzle_nodes.model.camera import Extrinsics, Mount
-from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.geometry import Floats, Image, Points
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.canvas import Colour
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.camera import Extrinsics, Mount
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.sim.optics.imaging import Ground, Paint, Sensor
 from puzzle_nodes.sim.optics.rendering import AXES, TABLE_GREY, Laid
 from puzzle_nodes.sim.optics.scenery import Layer, Scenery

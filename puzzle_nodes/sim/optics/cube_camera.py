@@ -5,9 +5,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.saving import save
+from puzzle_nodes.model.files.saving import save
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.sim.optics.cameras import BufferedCamera
 from puzzle_nodes.sim.optics.cube_photos import FOCAL_PX, HEIGHT, WIDTH, CubeStudio
 from puzzle_nodes.sim.puzzles.cube import Cube

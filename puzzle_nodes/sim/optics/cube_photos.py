@@ -6,7 +6,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Image, to_xy
 from puzzle_nodes.sim.puzzles.cube import AXES, Cube, sticker_places
 
 WIDTH, HEIGHT, FOCAL_PX = 640, 480, 800.0

@@ -8,8 +8,8 @@ from itertools import pairwise
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.canvas import Colour
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Floats,
     Image,

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.canvas import Colour
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Floats,
     Image,
@@ -20,8 +20,8 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     to_xy,
 )
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
 
 _FINE = 4
 """Pieces are drawn this many times too large and shrunk, so that edges are true to 0.02 px."""

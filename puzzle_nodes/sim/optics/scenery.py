@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, outward_normals, resample_closed
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.target import DOT_RADIUS_MM, dots_mm, sheet_mm
+from puzzle_nodes.model.plane.geometry import Floats, Points, outward_normals, resample_closed
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.target import DOT_RADIUS_MM, dots_mm, sheet_mm
 from puzzle_nodes.sim.optics.imaging import Glossy, Paint, Shade, Solid
 from puzzle_nodes.sim.optics.rendering import PIECE_GREY
 from puzzle_nodes.sim.puzzles.stock import StockPiece

@@ -6,7 +6,7 @@ import math
 import numpy as np
 import PIL.Image
 
-from puzzle_nodes.model.canvas import BACKGROUND, Canvas
+from puzzle_nodes.model.plane.canvas import BACKGROUND, Canvas
 from puzzle_nodes.sim.table.state import Table
 
 SEATED, LOOSE, RAISED, CUT = (240, 240, 240), (165, 165, 165), (70, 70, 240), (24, 24, 24)

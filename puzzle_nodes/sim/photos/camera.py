@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image
+from puzzle_nodes.model.plane.geometry import Floats, Image
 from puzzle_nodes.sim.photos.paint import Rng, blurred, heading, noise, spread, thrice
 
 

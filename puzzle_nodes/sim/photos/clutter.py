@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Floats, Points, smooth_closed, to_xy
-from puzzle_nodes.model.shapes import outline_of
+from puzzle_nodes.model.plane.geometry import Floats, Points, smooth_closed, to_xy
+from puzzle_nodes.model.plane.shapes import outline_of
 from puzzle_nodes.sim.photos.paint import Rng, colour, heading, lay, one_of, spread
 from puzzle_nodes.sim.photos.prints import write
 

@@ -4,7 +4,7 @@ from colorsys import hsv_to_rgb
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats
+from puzzle_nodes.model.plane.geometry import Floats
 from puzzle_nodes.sim.photos.paint import (
     Rng,
     Shape,

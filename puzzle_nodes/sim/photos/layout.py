@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.plane.geometry import Points, to_xy
 from puzzle_nodes.sim.photos.paint import Rng, Shape, heading
 
 _TRIES = 12

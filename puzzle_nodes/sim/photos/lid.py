@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image
+from puzzle_nodes.model.plane.geometry import Floats, Image
 from puzzle_nodes.sim.photos.paint import Rng, blurred, noise, thrice
 
 _SIZE = (2000, 1500)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Floats, Points
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.sim.photos.paint import (
     Rng,
     blurred,

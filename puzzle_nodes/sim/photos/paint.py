@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points, shifted
+from puzzle_nodes.model.plane.geometry import Floats, Points, shifted
 from puzzle_nodes.sim.optics.imaging import coverage
 
 Rng = np.random.Generator

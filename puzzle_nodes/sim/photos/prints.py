@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points, edges_of, from_xy, to_xy
 from puzzle_nodes.sim.photos.paint import (
     Rng,
     Shape,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Floats, Image, Points, fixed_point
+from puzzle_nodes.model.plane.geometry import SUBPIXEL_BITS, Floats, Image, Points, fixed_point
 from puzzle_nodes.sim.photos.camera import expose
 from puzzle_nodes.sim.photos.clutter import any_thing, mark
 from puzzle_nodes.sim.photos.grounds import any_ground, sheet_colour

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.interpolate import CubicSpline
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Points,
     centroid,
@@ -15,7 +15,7 @@ from puzzle_nodes.model.geometry import (
     smooth_closed,
     to_xy,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 from puzzle_nodes.sim.photos.paint import Rng, heading, spread
 from puzzle_nodes.sim.puzzles import CUTS, GRID
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces

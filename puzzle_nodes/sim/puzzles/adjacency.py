@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from puzzle_nodes.model.geometry import Flags, outward_normals, to_xy
+from puzzle_nodes.model.plane.geometry import Flags, outward_normals, to_xy
 from puzzle_nodes.sim.puzzles.die import CutPiece
 
 _NEAR_MM = 1.0

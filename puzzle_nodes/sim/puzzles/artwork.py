@@ -6,10 +6,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.canvas import Colour
-from puzzle_nodes.model.colours import contrasting
-from puzzle_nodes.model.geometry import Floats, Image
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.canvas import Colour
+from puzzle_nodes.model.plane.geometry import Floats, Image
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.colours import contrasting
 from puzzle_nodes.sim import MADE_UP
 from puzzle_nodes.sim.puzzles.box import FACE_DOWN, STRANGER
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, CutPiece

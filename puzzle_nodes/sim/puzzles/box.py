@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import mirrored
+from puzzle_nodes.model.plane.geometry import mirrored
 from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of
 from puzzle_nodes.sim.puzzles.built import choose_built

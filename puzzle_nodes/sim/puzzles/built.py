@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Flags
+from puzzle_nodes.model.plane.geometry import Flags
 from puzzle_nodes.sim.puzzles.adjacency import neighbours_of
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, CutPiece
 

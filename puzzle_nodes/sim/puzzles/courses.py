@@ -10,7 +10,7 @@ import numpy as np
 import shapely
 from scipy.interpolate import CubicSpline
 
-from puzzle_nodes.model.geometry import Points, to_xy
+from puzzle_nodes.model.plane.geometry import Points, to_xy
 from puzzle_nodes.sim.puzzles.die import bounded_normal
 from puzzle_nodes.sim.puzzles.seams import Seam, faces_of, seams_of
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.plane.geometry import Ints
 
 AXES = {
     "U": ((0, 1, 0), (1, 0, 0)),

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import centroid
-from puzzle_nodes.model.shapes import outline_of
+from puzzle_nodes.model.plane.geometry import centroid
+from puzzle_nodes.model.plane.shapes import outline_of
 from puzzle_nodes.sim.puzzles import CUTS, GRID
 from puzzle_nodes.sim.puzzles.courses import offset_seams, round_radius, round_seams
 from puzzle_nodes.sim.puzzles.die import PITCH_MM, CutPiece, as_cut, cut_puzzle, grid_for

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Floats, Points, outward_normals, smooth_closed, to_xy
-from puzzle_nodes.model.shapes import outline_of, shape_of
+from puzzle_nodes.model.plane.geometry import Floats, Points, outward_normals, smooth_closed, to_xy
+from puzzle_nodes.model.plane.shapes import outline_of, shape_of
 
 
 def _fuzz(outline_mm: Points, rng: np.random.Generator) -> Points:

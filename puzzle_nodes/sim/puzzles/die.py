@@ -9,7 +9,7 @@ import shapely
 from scipy.interpolate import CubicSpline
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Flags,
     Floats,
     Ints,
@@ -18,7 +18,7 @@ from puzzle_nodes.model.geometry import (
     from_xy,
     to_xy,
 )
-from puzzle_nodes.model.shapes import outline_of
+from puzzle_nodes.model.plane.shapes import outline_of
 
 PITCH_MM = 19.0
 CUT_WIDTH_MM = 0.1

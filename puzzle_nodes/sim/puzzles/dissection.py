@@ -7,9 +7,9 @@ import numpy as np
 import shapely
 from shapely.ops import split
 
-from puzzle_nodes.model.geometry import Points, centroid, from_xy, to_xy
-from puzzle_nodes.model.pose import Box
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Points, centroid, from_xy, to_xy
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.shapes import shape_of
 
 _LEAST_SHARE = 0.25
 """Of a piece's area that a cut leaves on either side."""

@@ -5,7 +5,7 @@ import math
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import centroid, from_xy, signed_area, to_xy
+from puzzle_nodes.model.plane.geometry import centroid, from_xy, signed_area, to_xy
 from puzzle_nodes.sim.puzzles.die import bounded_normal
 
 # fmt: off

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy.ndimage import gaussian_filter1d
 
-from puzzle_nodes.model.geometry import Points, from_xy, resample_open, to_xy
+from puzzle_nodes.model.plane.geometry import Points, from_xy, resample_open, to_xy
 from puzzle_nodes.sim.puzzles.die import bounded_normal
 from puzzle_nodes.sim.puzzles.figures import figure
 from puzzle_nodes.sim.puzzles.seams import Seam, faces_of, length_of, seams_of, shapes_of

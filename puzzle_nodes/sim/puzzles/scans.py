@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image, Points, outward_normals, smooth_closed
-from puzzle_nodes.model.pose import Box, Pose, wrap_angle
-from puzzle_nodes.model.saving import save
+from puzzle_nodes.model.files.saving import save
+from puzzle_nodes.model.plane.geometry import Image, Points, outward_normals, smooth_closed
+from puzzle_nodes.model.plane.pose import Box, Pose, wrap_angle
 from puzzle_nodes.sim.optics.rendering import AXES, Laid, photograph
 from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.adjacency import exposed_points

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Points, from_xy, to_xy
+from puzzle_nodes.model.plane.geometry import Points, from_xy, to_xy
 
 
 @dataclass(frozen=True, eq=False)

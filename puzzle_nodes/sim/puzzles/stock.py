@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from puzzle_nodes.model.canvas import Colour
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, centroid
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.canvas import Colour
+from puzzle_nodes.model.plane.geometry import Points, centroid
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.shapes import outline_of, shape_of
 from puzzle_nodes.model.progress import Progress
-from puzzle_nodes.model.shapes import outline_of, shape_of
 from puzzle_nodes.sim.puzzles import GRID
 from puzzle_nodes.sim.puzzles.artwork import BACK, load_artwork
 from puzzle_nodes.sim.puzzles.box import Troubles

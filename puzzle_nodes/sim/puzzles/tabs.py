@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from scipy.interpolate import CubicSpline
 
-from puzzle_nodes.model.geometry import Floats, Points, from_xy, resample_open, to_xy, unit
+from puzzle_nodes.model.plane.geometry import Floats, Points, from_xy, resample_open, to_xy, unit
 from puzzle_nodes.sim.puzzles.die import IN_TAB, TAB_KNOTS, THINNEST_NECK, bounded_normal
 from puzzle_nodes.sim.puzzles.seams import Seam, length_of
 

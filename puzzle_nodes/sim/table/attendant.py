@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.prompt import Prompt, Task
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.prompt import Prompt, Task
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.table.floor_plan import STATION_MM
 from puzzle_nodes.sim.table.scatter import scatter

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Points, signed_area
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.target import sheet_mm
+from puzzle_nodes.model.plane.geometry import Points, signed_area
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.target import sheet_mm
 from puzzle_nodes.sim.settings import TIPPED, SimSettings
 from puzzle_nodes.sim.table.scatter import scatter
 from puzzle_nodes.sim.table.tipping import tip_onto

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.shapes import shape_of
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.table.joints import Joints, Wiring
 from puzzle_nodes.sim.table.mechanics import Mechanics

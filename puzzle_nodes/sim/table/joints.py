@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from puzzle_nodes.model.head import HeadPose
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.settings import LUMENPNP, SimSettings
 
 

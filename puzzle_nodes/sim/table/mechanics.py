@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from puzzle_nodes.model.head import HeadPose
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.robot.head import HeadPose
 from puzzle_nodes.sim.settings import Faults, SimSettings
 
 _CREEP_MM = 0.5

@@ -6,8 +6,8 @@ from collections import Counter
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Box, Pose
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.sim.table.state import Table
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Points
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.plane.shapes import shape_of
 
 _GAP_MM = 1.5
 _TRIES = 60

@@ -11,9 +11,17 @@ import shapely
 from scipy.optimize import linprog
 from scipy.spatial import KDTree
 
-from puzzle_nodes.model.geometry import Floats, Ints, Points, centroid, outward_normals, to_xy, unit
-from puzzle_nodes.model.pose import Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import (
+    Floats,
+    Ints,
+    Points,
+    centroid,
+    outward_normals,
+    to_xy,
+    unit,
+)
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import shape_of
 from puzzle_nodes.sim.settings import SimSettings
 
 _ATTEMPTS = 3

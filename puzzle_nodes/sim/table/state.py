@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import shapely
 
-from puzzle_nodes.model.geometry import Flags, Floats, Points, to_xy
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.shapes import shape_of
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Points, to_xy
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.plane.shapes import shape_of
 from puzzle_nodes.sim.puzzles.stock import StockPiece
 from puzzle_nodes.sim.settings import TIPPED, Faults, SimSettings
 from puzzle_nodes.sim.table.floor_plan import plan_floor

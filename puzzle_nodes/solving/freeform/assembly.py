@@ -9,13 +9,13 @@ from puzzle_nodes.matching.evidence.pairs import PairEvidence, pair_of
 from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags
-from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.layout import Joint
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.hints import Hint
+from puzzle_nodes.model.puzzle.layout import Joint
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.model.stages import finished
 from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.freeform.hints import take_hints

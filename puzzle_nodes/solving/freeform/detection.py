@@ -7,10 +7,10 @@ import numpy as np
 
 from puzzle_nodes.matching.freeform.calibration import Calibration
 from puzzle_nodes.matching.freeform.outlines import rings_of
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.piece import Piece, look_like_a_grid, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import Piece, look_like_a_grid, typical_size
 from puzzle_nodes.solving.freeform.search import Search
 
 _MEET = 0.05

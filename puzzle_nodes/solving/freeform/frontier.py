@@ -11,7 +11,7 @@ from puzzle_nodes.matching.freeform.index import PAIR_SPAN, IndexCache, WindowIn
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.rings import Rings
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Flags, Ints, Points, to_xy
+from puzzle_nodes.model.plane.geometry import Flags, Ints, Points, to_xy
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import IN_PLACE
 from puzzle_nodes.solving.freeform.silhouette import Silhouette

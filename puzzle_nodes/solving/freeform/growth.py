@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from puzzle_nodes.matching.freeform.index import IndexCache
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
-from puzzle_nodes.model.layout import Joint
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.solving.freeform.frontier import Frontier
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.placements import Placement, leads_of, poses_of, try_placements

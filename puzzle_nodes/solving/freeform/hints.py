@@ -12,10 +12,10 @@ from puzzle_nodes.matching.freeform.index import WindowIndex
 from puzzle_nodes.matching.freeform.keypoints import find_keypoints
 from puzzle_nodes.matching.freeform.pairs import fit_pairs
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.match import Match
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.hints import Hint
+from puzzle_nodes.model.puzzle.match import Match
 from puzzle_nodes.solving.freeform.search import Search
 from puzzle_nodes.solving.odds import BEYOND_DOUBT
 

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Image,
     Ints,
     resample_closed,
     signed_area,
 )
-from puzzle_nodes.model.layout import Hole
-from puzzle_nodes.model.tabs import tab_radii
+from puzzle_nodes.model.plane.tabs import tab_radii
+from puzzle_nodes.model.puzzle.layout import Hole
 from puzzle_nodes.solving.freeform.silhouette import PIXEL, Silhouette
 
 _NARROWEST, _LEAST_AREA = 0.1, 0.05

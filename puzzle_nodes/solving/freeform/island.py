@@ -9,8 +9,8 @@ from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.matching.graphs import components, in_short_loops
 from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.freeform.necks import behind_necks
 from puzzle_nodes.solving.freeform.seams import SHORTEST, Judge, Seam

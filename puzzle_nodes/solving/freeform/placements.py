@@ -8,7 +8,7 @@ import numpy as np
 from puzzle_nodes.matching.freeform.pairs import COARSE_TO_FINE
 from puzzle_nodes.matching.freeform.registration import Probes, probes_of, register
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import SHORTEST, Seam, Seams
 

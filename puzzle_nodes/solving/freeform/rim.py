@@ -7,7 +7,7 @@ blank or an inner corner, and a disc that rolls round the island cannot follow i
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.solving.freeform.silhouette import PIXEL, Silhouette
 
 _DISC = 0.5

@@ -13,10 +13,10 @@ from puzzle_nodes.matching.freeform.print_along import PrintAlong
 from puzzle_nodes.matching.freeform.registration import HELD, Probes, register
 from puzzle_nodes.matching.freeform.rings import STEP
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.colours import COLOUR_POINTS
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
-from puzzle_nodes.model.match import Match
-from puzzle_nodes.model.observation import SIDE_POINTS
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS
+from puzzle_nodes.model.puzzle.match import Match
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
 
 SHORTEST = 0.15
 """Pieces that touch for less than this, in piece sizes, only meet at a corner."""

@@ -17,13 +17,13 @@ from puzzle_nodes.matching.freeform.pairs import fitted
 from puzzle_nodes.matching.freeform.print_along import PrintAlong
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.colours import any_printed
-from puzzle_nodes.model.geometry import Flags, mirrored
-from puzzle_nodes.model.layout import Joint
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags, mirrored
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.colours import any_printed
+from puzzle_nodes.model.puzzle.layout import Joint
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.model.stages import Joined, finished
 from puzzle_nodes.solving.freeform.growth import Growth, Stage
 from puzzle_nodes.solving.freeform.island import Island

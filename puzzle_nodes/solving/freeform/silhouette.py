@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Points,
     fixed_point,
@@ -16,8 +15,9 @@ from puzzle_nodes.model.geometry import (
     mirrored,
     smooth_closed,
 )
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import Piece
 
 PIXEL = 0.02
 """In piece sizes."""

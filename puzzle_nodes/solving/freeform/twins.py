@@ -13,10 +13,10 @@ from puzzle_nodes.matching.congruence import SAME_OUTLINE, congruent_pairs
 from puzzle_nodes.matching.freeform.registration import probes_of
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Floats
-from puzzle_nodes.model.piece import Piece, typical_size
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Floats
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.freeform.island import Island
 from puzzle_nodes.solving.freeform.seams import Judge
 from puzzle_nodes.solving.odds import LEAD

@@ -9,13 +9,13 @@ from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.index import SideIndex
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Ints
-from puzzle_nodes.model.hints import Hint
-from puzzle_nodes.model.match import Match
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Ints
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.hints import Hint
+from puzzle_nodes.model.puzzle.match import Match
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.diagonals import diagonals

@@ -3,7 +3,7 @@
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 _WORK = 40_000_000
 """Placements that one search may weigh. It sets the width of the beam."""

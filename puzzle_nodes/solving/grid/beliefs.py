@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.grid.loops import find_loops
 
 _ROUNDS = 30

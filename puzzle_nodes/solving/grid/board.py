@@ -11,7 +11,7 @@ import numpy as np
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.geometry import Flags, Ints, Points, unit
+from puzzle_nodes.model.plane.geometry import Flags, Ints, Points, unit
 from puzzle_nodes.solving.grid.rivals import Rivals
 from puzzle_nodes.solving.pose_graph import optimise
 

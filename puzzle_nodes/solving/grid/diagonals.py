@@ -10,7 +10,7 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.statistics import deviation, log_t
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.grid.board import CORNER_STEPS, Board, place_keys
 
 _USUAL_MISS = 0.015

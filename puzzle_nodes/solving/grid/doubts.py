@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import fit_rigid
-from puzzle_nodes.model.layout import Joint
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import fit_rigid
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.merging import seam_llr
 from puzzle_nodes.solving.grid.odds import log_choices

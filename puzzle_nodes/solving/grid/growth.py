@@ -8,10 +8,10 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.piece import Piece
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.model.stages import Joined, finished
 from puzzle_nodes.solving.grid.beliefs import Beliefs
 from puzzle_nodes.solving.grid.board import Board

@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side, side_numbers
-from puzzle_nodes.model.hints import Hint
+from puzzle_nodes.model.puzzle.hints import Hint
 from puzzle_nodes.solving.grid.growth import Growth
 from puzzle_nodes.solving.grid.holes.outline_fit import by_outline
 from puzzle_nodes.solving.grid.holes.placements import adopt, find_holes

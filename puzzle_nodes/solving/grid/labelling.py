@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
-from puzzle_nodes.model.cluster import Cluster
-from puzzle_nodes.model.geometry import Flags, Points
-from puzzle_nodes.model.layout import Cell, Hole
-from puzzle_nodes.model.location import Bearings
-from puzzle_nodes.model.pose import Pose
+from puzzle_nodes.model.plane.geometry import Flags, Points
+from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.cluster import Cluster
+from puzzle_nodes.model.puzzle.layout import Cell, Hole
+from puzzle_nodes.model.puzzle.location import Bearings
 from puzzle_nodes.solving.assembly import Assembly
 from puzzle_nodes.solving.grid.board import CORNER_STEPS, STEPS
 from puzzle_nodes.solving.picture_frame import quarter_turns

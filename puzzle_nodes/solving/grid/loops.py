@@ -6,7 +6,7 @@ One cheap joint may be chance. Four that close a loop seldom are.
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side
-from puzzle_nodes.model.geometry import Ints
+from puzzle_nodes.model.plane.geometry import Ints
 
 _AT_ONCE = 20_000
 """Steps that are followed together. More would spill out of the processor's cache."""

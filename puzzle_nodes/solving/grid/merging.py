@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.solving.grid.beliefs import Beliefs, propagate
 from puzzle_nodes.solving.grid.board import STEP_ARRAY, Board, Merge, closed_corners
 from puzzle_nodes.solving.grid.odds import log_choices

@@ -11,10 +11,10 @@ from puzzle_nodes.matching.grid.evidence.shared import SideSources
 from puzzle_nodes.matching.grid.index import Index
 from puzzle_nodes.matching.grid.twins import Twins, find_twins
 from puzzle_nodes.matching.statistics import FEWEST_SAMPLES
-from puzzle_nodes.model.geometry import Floats, Ints
-from puzzle_nodes.model.methods import METHODS
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.methods import METHODS
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.grid.baselines.border_first import border_first
 from puzzle_nodes.solving.grid.baselines.colour_bins import colour_bins
 from puzzle_nodes.solving.grid.board import Board

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.odds import sure_among
 

@@ -9,7 +9,7 @@ import numpy as np
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.board import Board, closed_corners
 from puzzle_nodes.solving.grid.diagonals import diagonals

@@ -12,7 +12,7 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.geometry import Flags, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Ints
 from puzzle_nodes.solving.cuts import cut_weak_groups
 from puzzle_nodes.solving.grid.beam import fill_rectangle, joints_of
 from puzzle_nodes.solving.grid.board import Board, closed_corners

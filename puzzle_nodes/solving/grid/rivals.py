@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,9 +19,9 @@ from puzzle_nodes.matching.grid.index import Candidates, Index, SideIndex, ranks
 from puzzle_nodes.matching.grid.noise_model import NoiseModel
 from puzzle_nodes.matching.grid.residuals import SeamDistance
 from puzzle_nodes.matching.grid.twins import Twins
-from puzzle_nodes.model.geometry import Floats, Ints, Points
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.grid.beliefs import Beliefs, propagate
 from puzzle_nodes.solving.grid.board import closed_corners
 from puzzle_nodes.solving.grid.loops import find_loops

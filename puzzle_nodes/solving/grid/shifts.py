@@ -9,7 +9,7 @@ import numpy as np
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.grid.board import STEP_ARRAY, Board, place_keys
 from puzzle_nodes.solving.odds import SURE
 

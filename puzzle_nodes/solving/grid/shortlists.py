@@ -4,7 +4,7 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.index import SideIndex
-from puzzle_nodes.model.geometry import Flags, Floats, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 from puzzle_nodes.solving.grid.self_training import CANDIDATES, Trained
 
 _SHRUNK = 0.8

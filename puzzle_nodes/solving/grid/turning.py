@@ -7,7 +7,7 @@ import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import next_side
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.growth import Growth, Stage
 from puzzle_nodes.solving.grid.holes.placements import hole_llr, with_mirror_images

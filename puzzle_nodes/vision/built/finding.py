@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Flags,
     Floats,
     Image,
@@ -21,8 +21,8 @@ from puzzle_nodes.model.geometry import (
     smooth_closed,
     to_xy,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS, SMALLEST_PIECE_PX
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, SMALLEST_PIECE_PX
 from puzzle_nodes.vision.built.part import SPACING, Part, length_of
 from puzzle_nodes.vision.built.pitch import FEWEST_PIECES, rough_pitch
 from puzzle_nodes.vision.built.seams import SMALLEST_HOLE, close_seams

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Points,
     edges_of,
@@ -15,8 +15,8 @@ from puzzle_nodes.model.geometry import (
     signed_area,
     smooth_closed,
 )
-from puzzle_nodes.model.observation import of_a_grid
-from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.puzzle.observation import of_a_grid
 from puzzle_nodes.vision.built.pitch import FEWEST_PIECES, FEWEST_TABS
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.rectification.perspective import corners_of_quadrilateral

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Image, from_xy, smooth_closed, unit
-from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
-from puzzle_nodes.model.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.plane.geometry import Image, from_xy, smooth_closed, unit
+from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.vision.segmentation.background import Foreground, on_frame
 
 FEWEST_PIECES = 4

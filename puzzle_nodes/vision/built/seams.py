@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Ints
 
 SMALLEST_HOLE = 0.25
 """In piece sizes. A hole that is smaller is a sliver, where rounded corners meet."""

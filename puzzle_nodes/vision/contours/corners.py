@@ -6,7 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Ints, Points, shifted, signed_area, unit
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, shifted, signed_area, unit
 
 _CANDIDATES = (12, 19)
 """Four corners, and up to eight shoulders and tab tips that may look like one. A blunt corner may

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Image,
     Points,
@@ -12,8 +12,8 @@ from puzzle_nodes.model.geometry import (
     resample_closed,
     smooth_closed,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 from puzzle_nodes.vision.segmentation.instances import Instance
 
 _LEAST_SLOPE = 0.6

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Image,
     Ints,
     Points,
@@ -19,15 +19,15 @@ from puzzle_nodes.model.geometry import (
     smooth_closed,
     to_xy,
 )
-from puzzle_nodes.model.observation import (
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.tabs import count_tabs
+from puzzle_nodes.model.puzzle.observation import (
     DUST,
     OUTLINE_POINTS,
     SMALLEST_PIECE_PX,
     SMALLEST_SHARE,
     of_a_grid,
 )
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.contours.strips import strip_at
 from puzzle_nodes.vision.segmentation.background import Foreground, SizedContour, on_frame, sized
 from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Image,
     Ints,
@@ -17,8 +17,8 @@ from puzzle_nodes.model.geometry import (
     resample_closed,
     smooth_closed,
 )
-from puzzle_nodes.model.observation import OUTLINE_POINTS
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 from puzzle_nodes.vision.contours.strips import strip_at
 from puzzle_nodes.vision.segmentation.ground import (
     RING,

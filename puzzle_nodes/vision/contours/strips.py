@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import Floats, Points
+from puzzle_nodes.model.plane.patch import Patch
 
 _MOST_POINTS = 32_000
 """OpenCV remaps no more than 32,767 points to a row."""

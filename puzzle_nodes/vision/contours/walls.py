@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Image,
     Points,
     outward_normals,
     resample_closed,
     smooth_closed,
 )
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.patch import Patch
 
 _SHARES = np.linspace(0.002, 0.016, 29)
 """The pieces' thickness over the camera's height."""

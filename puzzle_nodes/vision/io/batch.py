@@ -18,12 +18,12 @@ import numpy as np
 
 from puzzle_nodes import __version__
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.observation import Observation
-from puzzle_nodes.model.piece import are_dust, typical_size
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.tabs import count_tabs
 from puzzle_nodes.model.progress import Progress, no_progress
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import are_dust, typical_size
 from puzzle_nodes.model.stages import finished, is_listened_to
-from puzzle_nodes.model.tabs import count_tabs
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
 from puzzle_nodes.vision.io.listing import Sources, paths_of, short_names, unpacked

@@ -15,9 +15,9 @@ import PIL.ExifTags
 import PIL.Image
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.colours import contrasting
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.puzzle.colours import contrasting
 from puzzle_nodes.vision.io.archives import archive_around, holds_archive, is_archive, open_archive
 from puzzle_nodes.vision.io.jpeg import check_filling, with_end_marker
 from puzzle_nodes.vision.io.limits import MOST_PIXELS, check_pages, too_many_pixels

@@ -12,7 +12,7 @@ import pypdfium2
 from pypdfium2 import PdfDocument, PdfImage, PdfPage
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 from puzzle_nodes.vision.io.limits import MOST_PIXELS, check_pages, too_many_pixels
 
 _DRAWN_DPI, _POINTS_AN_INCH = 150, 72

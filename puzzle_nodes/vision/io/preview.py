@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.camera import Shot
-from puzzle_nodes.model.geometry import Image, to_xy
-from puzzle_nodes.model.measuring import Answer, Ask, Query
-from puzzle_nodes.model.observation import Observation
+from puzzle_nodes.model.plane.geometry import Image, to_xy
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.robot.camera import Shot
+from puzzle_nodes.model.robot.measuring import Answer, Ask, Query
 
 _LONGEST_PX = 960
 _SEEN = 0.5

@@ -7,11 +7,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image
-from puzzle_nodes.model.observation import Observation, Photo, Spot
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import typical_size
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import Observation, Photo, Spot
+from puzzle_nodes.model.puzzle.piece import typical_size
 
 _LEAST_SIZE_PX = 44
 """The copy is halved for as long as its pieces stay this large."""

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Points
+from puzzle_nodes.model.plane.geometry import Floats, Points
 
 _FEWEST = 6
 """The fit has five terms, and fewer pieces leave too little to judge it by."""

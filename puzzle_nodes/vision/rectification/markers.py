@@ -6,8 +6,16 @@ from typing import Any
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, signed_area, to_xy
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import (
+    Floats,
+    Image,
+    Points,
+    edges_of,
+    from_xy,
+    signed_area,
+    to_xy,
+)
+from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.vision.scaling import enlarged, shrunk_quickly
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 

@@ -8,8 +8,16 @@ from functools import partial
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, edges_of, from_xy, signed_area, to_xy
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import (
+    Floats,
+    Image,
+    Points,
+    edges_of,
+    from_xy,
+    signed_area,
+    to_xy,
+)
+from puzzle_nodes.model.plane.pose import Box
 
 USUAL_FOCAL = 0.8
 """A phone's focal length, in lengths of the image's long side."""

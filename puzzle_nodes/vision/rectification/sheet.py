@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image, Points, from_xy, signed_area, to_xy
+from puzzle_nodes.model.plane.geometry import Image, Points, from_xy, signed_area, to_xy
 from puzzle_nodes.vision.rectification.perspective import corners_of_quadrilateral
 from puzzle_nodes.vision.scaling import enlarged, shrunk_quickly
 from puzzle_nodes.vision.segmentation.edges import sharp_edges

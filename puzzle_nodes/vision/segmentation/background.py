@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Flags, Floats, Image
-from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image
+from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
 
 SizedContour = tuple[float, NDArray[Any]]
 """The root of its area, and every pixel on it as OpenCV finds them."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image
+from puzzle_nodes.model.plane.geometry import Floats, Image
 from puzzle_nodes.vision.segmentation.background import Foreground
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.instances import WORKING_PX

@@ -12,9 +12,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.colours import OPPONENTS
-from puzzle_nodes.model.geometry import Flags, Floats, Image, Ints
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Ints
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.colours import OPPONENTS
 from puzzle_nodes.vision.segmentation.instances import Instance
 
 _DETAIL_PX = 110

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Ints, Points, outward_normals, smooth_closed
-from puzzle_nodes.model.observation import OUTLINE_POINTS
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, outward_normals, smooth_closed
+from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
 
 RING = 0.1
 """The ground is read this far outside a piece, in piece sizes."""

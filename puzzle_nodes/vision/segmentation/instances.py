@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, from_xy, signed_area
-from puzzle_nodes.model.observation import SMALLEST_PIECE_PX
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points, from_xy, signed_area
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.network import logits_of
 

@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Image,
     Ints,
     Points,
@@ -18,7 +18,7 @@ from puzzle_nodes.model.geometry import (
     signed_area,
     smooth_closed,
 )
-from puzzle_nodes.model.patch import Patch
+from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.level_set import distances_to, onto_edge, zero_crossing
 from puzzle_nodes.vision.contours.outline import shave, trace_edge

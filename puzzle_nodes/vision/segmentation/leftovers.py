@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Points, from_xy, signed_area, smooth_closed, to_xy
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.tabs import count_tabs
+from puzzle_nodes.model.plane.geometry import Points, from_xy, signed_area, smooth_closed, to_xy
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.tabs import count_tabs
 from puzzle_nodes.vision.segmentation.background import on_frame, sized
 
 _POSSIBLE = -2.0

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image, Points
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.robust import irls
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.robust import irls
 
 _FEWEST = 10
 _DARKEST = 70.0

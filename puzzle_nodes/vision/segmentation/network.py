@@ -8,7 +8,7 @@ from itertools import product
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Image
+from puzzle_nodes.model.plane.geometry import Floats, Image
 
 _STRIDE = 16
 """The network halves a picture four times."""

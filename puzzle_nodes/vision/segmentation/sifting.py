@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from puzzle_nodes.model.geometry import Points, signed_area
-from puzzle_nodes.model.observation import DUST, SMALLEST_SHARE, of_a_grid
-from puzzle_nodes.model.tabs import count_tabs
+from puzzle_nodes.model.plane.geometry import Points, signed_area
+from puzzle_nodes.model.plane.tabs import count_tabs
+from puzzle_nodes.model.puzzle.observation import DUST, SMALLEST_SHARE, of_a_grid
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.segmentation.blob import Blob, typical
 

@@ -13,7 +13,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.model.geometry import Floats, Image, Points, from_xy, shifted, smooth_closed, unit
+from puzzle_nodes.model.plane.geometry import (
+    Floats,
+    Image,
+    Points,
+    from_xy,
+    shifted,
+    smooth_closed,
+    unit,
+)
 from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob
 
 TWO_PIECES = 1.25

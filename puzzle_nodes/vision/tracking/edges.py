@@ -10,7 +10,7 @@ import math
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Flags,
     Floats,
@@ -19,9 +19,9 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     signed_area,
 )
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.robust import irls
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.plane.robust import irls
+from puzzle_nodes.model.robot.measuring import Measurement
 from puzzle_nodes.vision.tracking.plan_view import PlanView, cells_of
 
 _STEP_PX = 0.5

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Image
+from puzzle_nodes.model.plane.geometry import Image
 
 
 def edge_width_px(image: Image) -> float:

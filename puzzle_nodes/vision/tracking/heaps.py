@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import SUBPIXEL_BITS, Image, Points, outward_normals
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import SUBPIXEL_BITS, Image, Points, outward_normals
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.measuring import Measurement
 from puzzle_nodes.vision.tracking.plan_view import PlanView, cells_of
 
 _DEPTHS_MM = np.array([0.2, 0.65])

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.camera import Extrinsics, Shot
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Image, Points, resample_closed, signed_area
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.measuring import Answer, Ask, Measurement, Query
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.geometry import Image, Points, resample_closed, signed_area
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.camera import Extrinsics, Shot
+from puzzle_nodes.model.robot.lens import Intrinsics
+from puzzle_nodes.model.robot.measuring import Answer, Ask, Measurement, Query
 from puzzle_nodes.vision.shots import whole_outlines
 from puzzle_nodes.vision.tracking.dots import find_dots
 from puzzle_nodes.vision.tracking.edges import centred_on_face, plainness, track

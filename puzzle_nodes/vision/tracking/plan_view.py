@@ -7,8 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.camera import Extrinsics
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     Floats,
     Image,
     Ints,
@@ -18,9 +17,10 @@ from puzzle_nodes.model.geometry import (
     signed_area,
     to_xy,
 )
-from puzzle_nodes.model.lens import Intrinsics
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.robot.camera import Extrinsics
+from puzzle_nodes.model.robot.lens import Intrinsics
 
 _PORTRAIT_PX = 150
 """Across a piece, at most."""

@@ -12,7 +12,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Flags,
     Floats,
@@ -20,10 +20,10 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     signed_area,
 )
-from puzzle_nodes.model.measuring import Face, Measurement
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.pose import Box, Pose
-from puzzle_nodes.model.robust import irls
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.plane.robust import irls
+from puzzle_nodes.model.robot.measuring import Face, Measurement
 from puzzle_nodes.vision.tracking.plan_view import PlanView, cells_of
 
 _CELLS_A_SIZE, _COARSE_CELLS = 72, 24

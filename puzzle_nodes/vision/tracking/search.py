@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import (
+from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Floats,
     Points,
@@ -18,8 +18,8 @@ from puzzle_nodes.model.geometry import (
     outward_normals,
     signed_area,
 )
-from puzzle_nodes.model.measuring import Measurement
-from puzzle_nodes.model.pose import Box, Pose
+from puzzle_nodes.model.plane.pose import Box, Pose
+from puzzle_nodes.model.robot.measuring import Measurement
 from puzzle_nodes.vision.tracking.plan_view import PlanView, cells_of
 
 _CELLS_A_SIZE = 38

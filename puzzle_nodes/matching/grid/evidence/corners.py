@@ -14,7 +14,7 @@ from puzzle_nodes.matching.grid.descriptors import (
     overwritten,
 )
 from puzzle_nodes.matching.statistics import deviation, log_t
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
 
 _USUAL_CLOSURE = math.radians(1.5)
 """What real puzzles show. It stands in for a measurement while few loops have closed."""

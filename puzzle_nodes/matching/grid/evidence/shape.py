@@ -14,7 +14,7 @@ from puzzle_nodes.matching.grid.index import Candidates
 from puzzle_nodes.matching.grid.mahalanobis import Embedding, Mahalanobis
 from puzzle_nodes.matching.grid.residuals import SeamDistance
 from puzzle_nodes.matching.statistics import PRIOR_COUNT, deviation, log_t
-from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 
 _USUAL_SPREAD, _WIDEST_SPREAD = 0.45, 0.55
 """The spread of the log costs of true joints in real puzzles: as a rule, and at most."""

@@ -8,7 +8,7 @@ import numpy as np
 from puzzle_nodes.matching.evidence.source import EvidenceSource, MatchTable
 from puzzle_nodes.matching.grid.descriptors import overwritten
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.geometry import Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 
 SideLlr = Callable[[Ints, Ints], Floats]
 """The evidence that each side joins the mate at the same place."""

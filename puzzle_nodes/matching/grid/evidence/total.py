@@ -15,7 +15,7 @@ from puzzle_nodes.matching.grid.evidence.shape import ShapeEvidence
 from puzzle_nodes.matching.grid.evidence.shared import SideSources
 from puzzle_nodes.matching.grid.index import Candidates, nearest_mates, ranks_of
 from puzzle_nodes.matching.grid.mahalanobis import Embedding
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
 
 _KEPT = 8
 """A joint is shortlisted if it is among so many of the best at either of its sides."""

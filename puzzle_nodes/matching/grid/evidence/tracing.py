@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats
-from puzzle_nodes.model.piece import Outlined
+from puzzle_nodes.model.plane.geometry import Floats
+from puzzle_nodes.model.puzzle.piece import Outlined
 
 _UNSURE = 2.0
 """A point is unsure if its sigma is this many times the usual one."""

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import describe, is_straight, next_side, side_numbers
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, fit_rigid, unit
-from puzzle_nodes.model.observation import SIDE_POINTS
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, fit_rigid, unit
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.grid.baselines.fiducials import NEITHER, find_fiducials
 from puzzle_nodes.solving.grid.baselines.tour import cheapest_tour, cycles
 from puzzle_nodes.solving.grid.board import Board

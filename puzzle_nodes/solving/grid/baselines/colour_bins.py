@@ -10,12 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.grid.descriptors import bulge, describe, is_tabbed, next_side
-from puzzle_nodes.model.colours import COLOUR_POINTS, are_printed
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points
-from puzzle_nodes.model.patch import Patch
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.progress import Progress
+from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS, are_printed
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.grid.board import Board, Merge
 
 BINS = ("black", "blue", "green", "cyan", "red", "magenta", "yellow", "white")

@@ -8,7 +8,7 @@ import math
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.geometry import Ints, Points, shifted, smooth_closed, to_xy
+from puzzle_nodes.model.plane.geometry import Ints, Points, shifted, smooth_closed, to_xy
 
 TAB, NEITHER, BLANK = 1, 0, -1
 

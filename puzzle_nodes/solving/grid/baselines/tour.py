@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from puzzle_nodes.model.geometry import Floats, Ints
+from puzzle_nodes.model.plane.geometry import Floats, Ints
 
 _MOST_ASSIGNMENTS = 5_000
 _NEVER = 1e9

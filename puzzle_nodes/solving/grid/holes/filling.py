@@ -14,8 +14,8 @@ from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.grid.twins import Twins
 from puzzle_nodes.matching.ranking import best_of_each
-from puzzle_nodes.model.geometry import Floats, Ints
-from puzzle_nodes.model.piece import Piece
+from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.holes.outline_fit import by_outline
 from puzzle_nodes.solving.grid.holes.placements import (

@@ -12,10 +12,10 @@ import numpy as np
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
-from puzzle_nodes.model.colours import COLOUR_POINTS
-from puzzle_nodes.model.geometry import Floats, Ints, Points, centroid
-from puzzle_nodes.model.observation import cut_sides
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, centroid
+from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS
+from puzzle_nodes.model.puzzle.observation import cut_sides
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.holes.placements import Placement
 

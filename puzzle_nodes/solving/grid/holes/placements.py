@@ -10,7 +10,7 @@ import numpy as np
 from puzzle_nodes.matching.grid.descriptors import next_side, side_numbers
 from puzzle_nodes.matching.grid.evidence.total import Evidence
 from puzzle_nodes.matching.nearest import smallest
-from puzzle_nodes.model.geometry import Flags, Floats, Ints, Points, mirrored
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, mirrored
 from puzzle_nodes.solving.grid.board import Board, place_keys
 
 _SHORTLIST = 4

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.grid.evidence.total import Evidence
-from puzzle_nodes.model.geometry import Floats, Ints, Points, fit_rigid
-from puzzle_nodes.model.observation import SIDE_POINTS, cut_sides
-from puzzle_nodes.model.piece import Piece, typical_size
+from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, fit_rigid
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS, cut_sides
+from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.grid.board import Board
 from puzzle_nodes.solving.grid.holes.placements import Placement, hole_llr, mates_or_own
 

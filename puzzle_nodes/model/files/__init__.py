@@ -1,0 +1,1 @@
+"""Read the files that people type, and write results safely."""

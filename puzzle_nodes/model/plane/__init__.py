@@ -1,0 +1,1 @@
+"""Curves, poses and pictures in the plane."""
