@@ -89,7 +89,7 @@ def test_a_piece_that_is_gone_is_listed_and_the_rest_are_laid(monkeypatch):
     job = simulate(20, 1)
     ((number, why),) = job.outcome.left.items()
     assert (why, job.seated, job.outcome.complete) == (LOST, 19, False)
-    assert f"({LOST}): {number}." in job.outcome.summary
+    assert job.outcome.summary.startswith(f"Left for the hand ({LOST}): piece {number}.")
 
 
 def test_a_piece_that_never_drops_in_is_set_aside_and_listed():

@@ -111,7 +111,7 @@ def test_each_step_joins_an_earlier_piece_and_says_on_which_side(built):
 def test_a_piece_without_corners_is_not_marked_as_odd_in_a_random_cut():
     seen = [piece.seen for piece in random_cut()[0]]
     outlines = [piece.outline + piece.seen_at for piece in seen]
-    picture = draw_found(np.zeros((2400, 1700), np.uint8), seen, outlines, [], 0)
+    picture = draw_found(np.zeros((2400, 1700), np.uint8), seen, outlines, [], 0, [])
     assert any(piece.sides is None for piece in seen)
     assert not (picture == ODD).all(axis=2).any()
 
