@@ -151,7 +151,8 @@ def _scan_and_solve(
         if not (spread and layout.shortfall and not file.pieces()):
             break
         mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
-        if not (tidying := Tidying(rig, progress, mirrored)).needed:
+        placed = [pieces[number].on_table for number in layout.poses]
+        if not (tidying := Tidying(rig, progress, mirrored, placed)).needed:
             break
         if settings.dry_run or not (settings.feedback and scans_left):
             return pieces, layout, f"{tidying.findings()} "

@@ -26,8 +26,13 @@ from puzzle_nodes.model.robot.target import sheet_mm
 class Tidying:
     """It looks over the whole table as it is made, and moves nothing before `run`."""
 
-    def __init__(self, rig: Rig, progress: Progress, mirrored: Sequence[complex]) -> None:
-        """The solver has found that the pieces at the `mirrored` places fit only turned over."""
+    def __init__(
+        self, rig: Rig, progress: Progress, mirrored: Sequence[complex], placed: Sequence[complex]
+    ) -> None:
+        """The solver has found that the pieces at the `mirrored` places fit only turned over.
+
+        Those that it has `placed` are single pieces, however much they look like heaps.
+        """
         self._rig, self._progress, seen = rig, progress, []
         for done, stop in enumerate(stops := stops_over(rig, rig.reach)):
             progress("Looking over the table", done, len(stops))
@@ -37,11 +42,13 @@ class Tidying:
         whole = _distinct([thing for thing in seen if thing.support])
         things = whole + [thing for thing in seen if not thing.support]
         self._judge = judge = Judge(whole, rig.settings.longest_piece_mm)
-        self._heaps = list(filter(judge.is_heap, things))
-        singles = [thing for thing in whole if not judge.is_heap(thing)]
+        self._heaps = [
+            thing for thing in things if judge.is_heap(thing) and not _is_among(thing, placed)
+        ]
+        singles = [thing for thing in whole if not judge.is_heap(thing) or _is_among(thing, placed)]
         # Where backs abound, the solver may as well have taken the faces for the mirror images.
         self._backs = list(filter(judge.is_back, singles)) or [
-            each for each in singles if any(abs(each.centre - at) < SAME_MM for at in mirrored)
+            each for each in singles if _is_among(each, mirrored)
         ]
         self._shifter = Shifter(rig, things, singles)
 
@@ -100,6 +107,10 @@ class Tidying:
                 except PieceTooSmall:
                     shifter.used.append(back.centre)
         shifter.move(grips, tries=2)
+
+
+def _is_among(thing: Measurement, places: Sequence[complex]) -> bool:
+    return any(abs(thing.centre - place) < SAME_MM for place in places)
 
 
 def _distinct(things: Sequence[Measurement]) -> list[Measurement]:

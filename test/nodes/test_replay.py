@@ -157,7 +157,7 @@ def test_a_bag_is_whole_after_ctrl_c(tmp_path):
     assert (tmp_path / "bag/metadata.yaml").exists()
     with open_bag(tmp_path / "bag") as bag:
         assert len(list(bag.messages())) == bag.message_count
-        assert bag.topics["/shots"].msgcount > 0
+        assert bag.topics["/sim/shots"].msgcount > 0
 
 
 def test_a_bag_that_cannot_grow_does_not_end_the_job(tmp_path):
