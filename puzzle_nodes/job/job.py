@@ -151,8 +151,9 @@ def _scan_and_solve(
         if not (spread and layout.shortfall and not file.pieces()):
             break
         mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
-        placed = [pieces[number].on_table for number in layout.poses]
-        if not (tidying := Tidying(rig, progress, mirrored, placed)).needed:
+        gapless = len(layout.members()) == 1 and not (layout.holes or layout.left_out)
+        tiled = [piece.on_table for piece in pieces if gapless]
+        if not (tidying := Tidying(rig, progress, mirrored, tiled)).needed:
             break
         if settings.dry_run or not (settings.feedback and scans_left):
             return pieces, layout, f"{tidying.findings()} "

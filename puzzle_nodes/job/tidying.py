@@ -27,11 +27,11 @@ class Tidying:
     """It looks over the whole table as it is made, and moves nothing before `run`."""
 
     def __init__(
-        self, rig: Rig, progress: Progress, mirrored: Sequence[complex], placed: Sequence[complex]
+        self, rig: Rig, progress: Progress, mirrored: Sequence[complex], tiled: Sequence[complex]
     ) -> None:
         """The solver has found that the pieces at the `mirrored` places fit only turned over.
 
-        Those that it has `placed` are single pieces, however much they look like heaps.
+        Those that it has `tiled`, with no gap and none left over, are no heaps, whatever they seem.
         """
         self._rig, self._progress, seen = rig, progress, []
         for done, stop in enumerate(stops := stops_over(rig, rig.reach)):
@@ -43,9 +43,9 @@ class Tidying:
         things = whole + [thing for thing in seen if not thing.support]
         self._judge = judge = Judge(whole, rig.settings.longest_piece_mm)
         self._heaps = [
-            thing for thing in things if judge.is_heap(thing) and not _is_among(thing, placed)
+            thing for thing in things if judge.is_heap(thing) and not _is_among(thing, tiled)
         ]
-        singles = [thing for thing in whole if not judge.is_heap(thing) or _is_among(thing, placed)]
+        singles = [thing for thing in whole if not judge.is_heap(thing) or _is_among(thing, tiled)]
         # Where backs abound, the solver may as well have taken the faces for the mirror images.
         self._backs = list(filter(judge.is_back, singles)) or [
             each for each in singles if _is_among(each, mirrored)
