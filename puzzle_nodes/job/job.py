@@ -21,7 +21,7 @@ from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.puzzle.layout import Layout
-from puzzle_nodes.model.puzzle.piece import Piece
+from puzzle_nodes.model.puzzle.piece import Piece, look_like_a_grid
 
 Solver = Callable[[Sequence[Piece], Progress], Layout]
 
@@ -152,7 +152,8 @@ def _scan_and_solve(
             break
         mirrored = [pieces[hole.piece].on_table for hole in layout.holes if hole.piece is not None]
         gapless = len(layout.members()) == 1 and not (layout.holes or layout.left_out)
-        tiled = [piece.on_table for piece in pieces if gapless]
+        # Two touching pieces can hang, as one, on the rim. Among a grid's, their look tells.
+        tiled = [p.on_table for p in pieces] if gapless and not look_like_a_grid(pieces) else []
         if not (tidying := Tidying(rig, progress, mirrored, tiled)).needed:
             break
         if settings.dry_run or not (settings.feedback and scans_left):
