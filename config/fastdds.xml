@@ -12,4 +12,16 @@
       </heartbeatPeriod>
     </times>
   </data_writer>
+  <!-- A server finds a new client a little after the client finds it. It drops a reply unless that
+       happens within this time, which by default is a tenth of a second. -->
+  <data_writer profile_name="service">
+    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
+    <qos>
+      <reliability>
+        <max_blocking_time>
+          <sec>1</sec>
+        </max_blocking_time>
+      </reliability>
+    </qos>
+  </data_writer>
 </profiles>

@@ -32,6 +32,7 @@ class Peer:
         self.node = rclpy.create_node("peer", namespace=namespace, context=context)
         self.executor = SingleThreadedExecutor(context=context)
         self.executor.add_node(self.node)
+        self._clients = {}
 
     def until(self, ready):
         deadline = time.monotonic() + 90
@@ -39,21 +40,25 @@ class Peer:
             assert time.monotonic() < deadline
             self.executor.spin_once(timeout_sec=0.05)
 
+    def until_matched(self, ready):
+        """A server finds its client a little later, and DDS drops a reply that it sends before."""
+        self.until(ready)
+        matched = time.monotonic() + 1
+        self.until(lambda: time.monotonic() > matched)
+
     def result(self, future):
         self.until(future.done)
         return future.result()
 
     def call(self, kind, name, **fields):
-        client = self.node.create_client(kind, name)
-        self.until(client.service_is_ready)
-        return self.result(client.call_async(kind.Request(**fields)))
+        if name not in self._clients:
+            self._clients[name] = self.node.create_client(kind, name)
+            self.until_matched(self._clients[name].service_is_ready)
+        return self.result(self._clients[name].call_async(kind.Request(**fields)))
 
     def act(self, kind, name, **fields):
         client = ActionClient(self.node, kind, name)
-        self.until(client.server_is_ready)
-        # The server finds this client a little later, and DDS drops a reply that it sends before.
-        matched = time.monotonic() + 1
-        self.until(lambda: time.monotonic() > matched)
+        self.until_matched(client.server_is_ready)
         goal = self.result(client.send_goal_async(kind.Goal(**fields)))
         result = self.result(goal.get_result_async()).result
         client.destroy()

@@ -105,7 +105,7 @@ def test_a_prompt_waits_for_its_answer_or_a_cancel(tmp_path):
         assert peer.call(srv.AnswerPrompt, "job/answer").outcome.code == msg.Outcome.BAD_INPUT
         prompts = peer.listen(msg.Prompt, "job/prompt")
         client = ActionClient(peer.node, action.RunJob, "job/run")
-        peer.until(client.server_is_ready)
+        peer.until_matched(client.server_is_ready)
         goal = peer.result(client.send_goal_async(action.RunJob.Goal()))
         peer.until(lambda: prompts and prompts[-1].task == msg.Prompt.BEGIN_PASS)
         assert peer.call(srv.AnswerPrompt, "job/answer", id=7).outcome.code == msg.Outcome.BAD_INPUT
@@ -125,7 +125,7 @@ def test_a_prompt_waits_for_its_answer_or_a_cancel(tmp_path):
 def test_a_job_can_be_cancelled_and_run_again(tmp_path):
     with graph_of(tmp_path) as peer:
         client, news = ActionClient(peer.node, action.RunJob, "job/run"), []
-        peer.until(client.server_is_ready)
+        peer.until_matched(client.server_is_ready)
         goal = peer.result(client.send_goal_async(action.RunJob.Goal(), news.append))
         peer.until(lambda: news)
         goal.cancel_goal_async()
