@@ -6,8 +6,8 @@ from benchmarks.puzzles import generated, with_fronts
 from benchmarks.scoring import score
 from benchmarks.solving import solve
 from puzzle_nodes.api import Layout, Observation
-from puzzle_nodes.matching.grid.descriptors import next_side, sides_of
-from puzzle_nodes.matching.grid.twins import find_twins
+from puzzle_nodes.matching.sides.descriptors import next_side, sides_of
+from puzzle_nodes.matching.sides.twins import find_twins
 from puzzle_nodes.model.plane.geometry import Ints
 
 

@@ -13,11 +13,11 @@ from benchmarks.puzzles import data, generated_files, real
 from benchmarks.solving import solve
 from benchmarks.tilings import generated_tiling
 from puzzle_nodes.api import Layout, Observation, list_images
-from puzzle_nodes.matching.freeform.calibration import WINDOW
-from puzzle_nodes.matching.freeform.index import WindowIndex
-from puzzle_nodes.matching.freeform.keypoints import find_keypoints
-from puzzle_nodes.matching.freeform.outlines import Outlines, rings_of
 from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.calibration import WINDOW
+from puzzle_nodes.matching.windows.index import WindowIndex
+from puzzle_nodes.matching.windows.keypoints import find_keypoints
+from puzzle_nodes.matching.windows.outlines import Outlines, rings_of
 from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.vision.io.batch import read_observations

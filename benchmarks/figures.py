@@ -11,13 +11,13 @@ from matplotlib.image import imread
 from benchmarks.command import solved_files
 from benchmarks.generator import true_joints
 from benchmarks.puzzles import generated, generated_files, read_puzzle
-from puzzle_nodes.matching.grid.descriptors import describe, from_other_side, sides_of
+from puzzle_nodes.matching.sides.descriptors import describe, from_other_side, sides_of
 from puzzle_nodes.model.plane.geometry import Points
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.model.puzzle.layout import Layout
 from puzzle_nodes.model.puzzle.piece import as_pieces
-from puzzle_nodes.solving.grid.self_training import Trainer
-from puzzle_nodes.solving.odds import SURE
+from puzzle_nodes.solving.search.odds import SURE
+from puzzle_nodes.solving.sides.self_training import Trainer
 from puzzle_nodes.solving.solver import solve
 
 _DOCS = Path(__file__).parents[1] / "docs"

@@ -3,11 +3,11 @@
 import numpy as np
 
 from benchmarks.puzzles import Puzzle, generated, real
-from puzzle_nodes.matching.grid.descriptors import describe, is_straight, sides_of
-from puzzle_nodes.matching.grid.mahalanobis import euclidean
+from puzzle_nodes.matching.sides.descriptors import describe, is_straight, sides_of
+from puzzle_nodes.matching.sides.mahalanobis import euclidean
 from puzzle_nodes.model.plane.geometry import Ints
 from puzzle_nodes.model.puzzle.piece import as_pieces
-from puzzle_nodes.solving.grid.self_training import Trainer
+from puzzle_nodes.solving.sides.self_training import Trainer
 
 
 def true_joints(puzzle: Puzzle) -> Ints:

@@ -8,10 +8,10 @@ import numpy as np
 from benchmarks.command import solve_command
 from benchmarks.generator import true_joints
 from benchmarks.puzzles import Puzzle, generated_files, read_puzzle
-from puzzle_nodes.matching.grid.descriptors import describe, shaped_sides, sides_of
-from puzzle_nodes.matching.grid.index import Index
-from puzzle_nodes.matching.grid.noise_model import NoiseModel
-from puzzle_nodes.solving.grid.self_training import CANDIDATES
+from puzzle_nodes.matching.sides.descriptors import describe, shaped_sides, sides_of
+from puzzle_nodes.matching.sides.index import Index
+from puzzle_nodes.matching.sides.noise_model import NoiseModel
+from puzzle_nodes.solving.sides.self_training import CANDIDATES
 
 
 def run() -> None:

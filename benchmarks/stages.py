@@ -3,8 +3,8 @@
 from benchmarks.puzzles import generated, real
 from benchmarks.scoring import score
 from puzzle_nodes.model.puzzle.piece import as_pieces
-from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
 from puzzle_nodes.solving.solver import solve
+from puzzle_nodes.solving.stages import ALL_STAGES, Stage
 
 
 def run() -> None:
@@ -15,8 +15,8 @@ def run() -> None:
         "5% damaged": generated(1000, 0, "--damaged", 0.05),
     }
     print(" | ".join(["left out", *puzzles]))
-    # The whole rectangle is for small puzzles.
-    for stage in (Stage(0), *(ALL_STAGES & ~Stage.RECTANGLE)):
+    # The whole rectangle is for small puzzles, and windows are for other cuts.
+    for stage in (Stage(0), *(ALL_STAGES & ~Stage.RECTANGLE & ~Stage.WINDOWS)):
         scores = [
             score(solve(as_pieces(puzzle.pieces), stages=ALL_STAGES & ~stage), puzzle.places)
             for puzzle in puzzles.values()

@@ -7,8 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
-from puzzle_nodes.matching.grid.look_alikes import Prints
 from puzzle_nodes.matching.icp import Registration, icp
+from puzzle_nodes.matching.sides.look_alikes import Prints
 from puzzle_nodes.matching.silhouettes import Silhouettes
 from puzzle_nodes.model.plane.geometry import Ints, Points
 from puzzle_nodes.model.progress import Progress, no_progress

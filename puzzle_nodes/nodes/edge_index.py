@@ -11,10 +11,10 @@ from puzzle_robot.msg import CatalogueStatus, ScanEnd, Sightings
 from puzzle_robot.srv import GetCandidates, GetPieces, Identify
 
 from puzzle_nodes.matching.association.catalogue import Catalogue
-from puzzle_nodes.matching.grid.descriptors import DESCRIPTOR_SIZE, sides_of
-from puzzle_nodes.matching.grid.index import Index
-from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis
 from puzzle_nodes.matching.recognition import Recogniser
+from puzzle_nodes.matching.sides.descriptors import DESCRIPTOR_SIZE, sides_of
+from puzzle_nodes.matching.sides.index import Index
+from puzzle_nodes.matching.sides.mahalanobis import Mahalanobis
 from puzzle_nodes.model.errors import BadInput, ShotLost
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.puzzle.layout import Layout

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from puzzle_nodes.matching.association.by_appearance import by_appearance
 from puzzle_nodes.matching.association.by_position import by_camera_position
-from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
-from puzzle_nodes.matching.grid.scales import to_one_scale
+from puzzle_nodes.matching.sides.scales import to_one_scale
+from puzzle_nodes.matching.windows.scales import with_outlines_to_scale
 from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.files.positions import position_of
 from puzzle_nodes.model.progress import Progress

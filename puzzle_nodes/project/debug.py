@@ -12,7 +12,7 @@ from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.model.stages import Joined, Result, Traces
 from puzzle_nodes.report.annotation import STAGE, draw_outlined
 from puzzle_nodes.report.picture import draw_layout
-from puzzle_nodes.solving.arrangement import layout_of, side_by_side
+from puzzle_nodes.solving.result.arrangement import layout_of, side_by_side
 
 TABLE = "stages.csv"
 

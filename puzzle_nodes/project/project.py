@@ -37,8 +37,8 @@ from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import folders_among
 
 if TYPE_CHECKING:
-    from puzzle_nodes.matching.grid.index import SideIndex
     from puzzle_nodes.matching.picture.locating import Locator
+    from puzzle_nodes.matching.sides.index import SideIndex
 
 _BOX_QUALITY = 95
 """A result keeps the box's picture as a JPEG of its own, which has none of a photo's metadata."""

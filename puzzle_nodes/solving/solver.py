@@ -1,23 +1,30 @@
-"""From pieces to a layout: assemble clusters, optimise their poses, verify them, lay them out."""
+"""From pieces to a layout: grow the clusters, verify them, and lay them out."""
 
 from collections.abc import Sequence
 
+from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.evidence.sources import sources_for
-from puzzle_nodes.matching.grid.index import SideIndex
+from puzzle_nodes.matching.sides.index import SideIndex
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.progress import Progress, no_progress
-from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.hints import Hint
 from puzzle_nodes.model.puzzle.layout import Layout
 from puzzle_nodes.model.puzzle.location import Bearings
 from puzzle_nodes.model.puzzle.methods import METHODS
 from puzzle_nodes.model.puzzle.piece import Piece, check_ids
-from puzzle_nodes.solving.freeform.assembly import assemble_freeform
-from puzzle_nodes.solving.freeform.detection import CutDetector
-from puzzle_nodes.solving.grid.assembly import assemble
-from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
-from puzzle_nodes.solving.layout import lay_out
-from puzzle_nodes.solving.verification import verify
+from puzzle_nodes.solving.methods import BY_NAME, Problem, as_rectangle
+from puzzle_nodes.solving.result.layout import lay_out
+from puzzle_nodes.solving.result.verification import verify
+from puzzle_nodes.solving.search.assembly import Assembly, assembly_of
+from puzzle_nodes.solving.search.doubts import find_doubts
+from puzzle_nodes.solving.search.hints import take_hints
+from puzzle_nodes.solving.search.twins import Exchanges, choose_twins
+from puzzle_nodes.solving.sides.self_training import Trainer
+from puzzle_nodes.solving.sides.turning import settle_turns
+from puzzle_nodes.solving.sides.twins.exchanges import SideExchanges
+from puzzle_nodes.solving.stages import ALL_STAGES, Stage
+from puzzle_nodes.solving.survey import needs_windows
+from puzzle_nodes.solving.windows.proposer import WindowProposer
 
 
 def solve(
@@ -41,25 +48,33 @@ def solve(
         raise BadInput(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     bearings = bearings or Bearings()
     sources = sources_for(pieces, bearings.located)
-    if any(piece.is_group for piece in pieces):
-        free = assemble_freeform(pieces, [], progress, hints, sources)
-        return lay_out(pieces, free, verify(pieces, free.clusters, free.priors), bearings)
-
-    any_cut, detector = method == METHODS[0] and stages == ALL_STAGES, CutDetector(pieces)
-    give_up = detector.has_other_cut if any_cut else None
-    grid = assemble(pieces, progress, hints, method, index, stages, give_up, sources)
-    by_sides = verify(pieces, grid.clusters, grid.priors)
-    clusters = sorted(by_sides.clusters, key=lambda cluster: -len(cluster.poses))
-    largest = set(clusters[0].poses if clusters else ())
-    unfinished = [each for each in clusters if any(grid.unmated[n] for n in each.poses)]
-    if any_cut and detector.has_other_cut(largest, unfinished):
-        free = assemble_freeform(pieces, by_sides.clusters, progress, hints, sources)
-        by_outline = verify(pieces, free.clusters, free.priors).no_worse_than(by_sides)
-        # Rows, columns, twins and face-down pieces are worth keeping if nothing is gained.
-        if not largest or _joined(by_outline.clusters) > _joined(by_sides.clusters):
-            return lay_out(pieces, free, by_outline, bearings)
-    return lay_out(pieces, grid, by_sides, bearings)
+    problem = Problem(pieces, Trainer.of(pieces, index, sources), progress, stages)
+    found = search(problem, method, sources, hints)
+    return lay_out(pieces, found, verify(pieces, found.clusters, found.priors), bearings)
 
 
-def _joined(clusters: Sequence[Cluster]) -> int:
-    return sum(len(cluster.poses) - 1 for cluster in clusters)
+def search(
+    problem: Problem, method: str, sources: Sequence[EvidenceSource], hints: Sequence[Hint]
+) -> Assembly:
+    """Return the clusters that all the proposers and the hints give, before verification."""
+    sides, pieces = BY_NAME[method](problem), problem.pieces
+    by_windows = Stage.WINDOWS in problem.stages and needs_windows(sides.reconstruction, pieces)
+    if not by_windows and method == METHODS[0] and Stage.RECTANGLE in problem.stages:
+        sides = as_rectangle(problem, sides)
+    growth, reconstruction = problem.growth(sides), sides.reconstruction
+    twins: Exchanges = SideExchanges(reconstruction, sides.twins)
+    if by_windows:
+        problem.progress("Measuring the cut", 0, 1)
+        growth.proposers.append(windows := WindowProposer(reconstruction, pieces, sources))
+        problem.progress("Measuring the cut", 1, 1)
+        growth.grow(windows, 0.0)
+        growth.settle([0.0])
+        growth.show("Growth by windows")
+        twins = windows.exchanges() if len(reconstruction.seams) else twins
+    told_apart, refused = choose_twins(twins), take_hints(growth, twins, hints)
+    turned = settle_turns(growth)
+    growth.show("Twins, hints and turns")
+    problem.progress("Joining pieces", len(pieces), len(pieces))
+    places = twins.places(told_apart)
+    ways, groups = (places * (1 + turned)).tolist(), twins.groups(places)
+    return assembly_of(reconstruction, pieces, ways, groups, find_doubts(growth), refused)

@@ -20,5 +20,5 @@ def test_each_stage_leaves_its_picture_counts_and_time_and_the_result_is_the_sam
     assert rows["Threshold of 01.jpg"]["counts"].startswith("15 outlines")
     assert rows["Verification"]["counts"].startswith("1 clusters, 15 joined, 0 loose")
     assert all(float(row["seconds"]) >= 0 for row in rows.values())
-    for stage in ("Foreground of 01.jpg", "By sides: training and loops", "Verification"):
+    for stage in ("Foreground of 01.jpg", "Training and loops", "Verification"):
         assert cv2.imread(str(tmp_path / "pieces" / rows[stage]["picture"])).std() > 10

@@ -3,21 +3,22 @@ import pickle
 import numpy as np
 
 from puzzle_nodes.api import Hint
-from puzzle_nodes.matching.grid.descriptors import (
+from puzzle_nodes.matching.sides.descriptors import (
     describe,
     is_straight,
     next_side,
     shaped_sides,
     sides_of,
 )
-from puzzle_nodes.matching.grid.evidence.corners import CornerEvidence
+from puzzle_nodes.matching.sides.evidence.corners import CornerEvidence
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.model.puzzle.piece import as_pieces
-from puzzle_nodes.solving.grid.board import Board
-from puzzle_nodes.solving.grid.growth import ALL_STAGES
-from puzzle_nodes.solving.grid.hints import take_hints
-from puzzle_nodes.solving.grid.methods import Problem
-from puzzle_nodes.solving.grid.self_training import Trainer
+from puzzle_nodes.solving.methods import Problem
+from puzzle_nodes.solving.search.hints import take_hints
+from puzzle_nodes.solving.sides.board import Board
+from puzzle_nodes.solving.sides.self_training import Trainer
+from puzzle_nodes.solving.sides.twins.exchanges import SideExchanges
+from puzzle_nodes.solving.stages import ALL_STAGES
 
 from support import scanned, troubled
 
@@ -37,13 +38,14 @@ def test_no_stage_changes_the_evidence_that_it_was_given():
     trained = trainer.self_trained(no_progress)
     evidence = trained.evidence
     before = pickle.dumps(evidence)
-    growth = Problem(pieces, trainer, no_progress, ALL_STAGES, None).growth(
-        Board(300), trained, None
-    )
+    problem = Problem(pieces, trainer, no_progress, ALL_STAGES)
+    sides = problem.start(Board(300), trained, None)
+    growth, reconstruction = problem.growth(sides), sides.reconstruction
     growth.run()
-    assert not take_hints(growth, [Hint("join", *(growth.board.joints()[0] // 4).tolist())])
-    assert growth.board.mirrored.any()
-    assert pickle.dumps(growth.evidence) != before
+    hint = Hint("join", *reconstruction.links()[0].tolist())
+    assert not take_hints(growth, SideExchanges(reconstruction, sides.twins), [hint])
+    assert reconstruction.mirrored.any()
+    assert pickle.dumps(reconstruction.evidence) != before
     assert pickle.dumps(evidence) == before
 
 

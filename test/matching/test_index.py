@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from puzzle_nodes.matching.grid import look_alikes
-from puzzle_nodes.matching.grid.descriptors import (
+from puzzle_nodes.matching.nearest import smallest
+from puzzle_nodes.matching.sides import look_alikes
+from puzzle_nodes.matching.sides.descriptors import (
     bulge,
     describe,
     from_other_side,
     shaped_sides,
     sides_of,
 )
-from puzzle_nodes.matching.grid.index import Index
-from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis, euclidean
-from puzzle_nodes.matching.grid.twins import find_twins
-from puzzle_nodes.matching.nearest import smallest
+from puzzle_nodes.matching.sides.index import Index
+from puzzle_nodes.matching.sides.mahalanobis import Mahalanobis, euclidean
+from puzzle_nodes.matching.sides.twins import find_twins
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.solving.grid.self_training import Trainer
+from puzzle_nodes.solving.sides.self_training import Trainer
 
 from support import scanned, troubled
 

@@ -1,4 +1,4 @@
-"""The search without corners, on generated outlines of every cut."""
+"""Generated outlines of every cut, which need the index of windows."""
 
 from dataclasses import replace
 from functools import cache
@@ -12,18 +12,18 @@ from benchmarks.pose_scoring import score_poses
 from benchmarks.solving import solve
 from benchmarks.tilings import Tiling, TruePose, outlined_tiling
 from puzzle_nodes.api import Hint
-from puzzle_nodes.matching.freeform.scales import with_outlines_to_scale
+from puzzle_nodes.matching.windows.scales import with_outlines_to_scale
 from puzzle_nodes.model.plane.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.plane.shapes import outline_of, shape_of
 from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
-from puzzle_nodes.model.puzzle.piece import as_pieces, typical_size
+from puzzle_nodes.model.puzzle.piece import typical_size
+from puzzle_nodes.model.stages import listening
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
-from puzzle_nodes.solving.freeform.detection import CutDetector
-from puzzle_nodes.solving.freeform.holes import holes_in
-from puzzle_nodes.solving.freeform.necks import behind_necks
-from puzzle_nodes.solving.freeform.rim import is_finished
-from puzzle_nodes.solving.freeform.silhouette import Silhouette
+from puzzle_nodes.solving.result.holes import holes_in
+from puzzle_nodes.solving.result.rim import is_finished
+from puzzle_nodes.solving.search.necks import behind_necks
+from puzzle_nodes.solving.silhouette import Silhouette
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.observing import piece_of
 
@@ -180,10 +180,21 @@ def test_a_grid_and_another_cut_in_one_box_are_both_solved():
     assert score_poses(layout, truth).wrong == 0
 
 
-@pytest.mark.parametrize(("cut", "noise"), [("grid", 2.5), ("offset", 1)])
-def test_a_noisy_grid_is_told_from_another_cut(cut, noise):
-    pieces = as_pieces(outlined_tiling(200, 0, cut, "--noise", noise).pieces)
-    assert CutDetector(pieces).has_other_cut() == (cut != "grid")
+@pytest.mark.parametrize("cut", ["grid", "offset"])
+def test_windows_are_indexed_only_where_the_sides_cannot_serve(cut):
+    stages = []
+    with listening(lambda stage, *_: stages.append(stage)):
+        solve(outlined_tiling(100, 0, cut, "--missing", 0.4).pieces)
+    assert ("Growth by windows" in stages) == (cut != "grid")
+
+
+def test_a_grid_that_was_joined_with_no_corners_still_has_its_rows_columns_and_holes():
+    tiling = outlined_tiling(48, 0, "grid")
+    places = np.array([true.pose_mm.position for true in tiling.truth])
+    lost = np.abs(places - places.mean()).argmin()
+    layout = solve([replace(p, sides=None) for n, p in enumerate(tiling.pieces) if n != lost])
+    cells = [*layout.cells.values(), *(hole.cell for hole in layout.holes)]
+    assert sorted((cell.row, cell.col) for cell in cells) == list(np.ndindex(6, 8))
 
 
 def test_an_incomplete_grid_keeps_its_rows_and_columns():

@@ -1,7 +1,7 @@
 import numpy as np
 
-from puzzle_nodes.solving.grid.board import Board, closed_corners
-from puzzle_nodes.solving.grid.loops import find_loops
+from puzzle_nodes.solving.sides.board import Board, closed_corners
+from puzzle_nodes.solving.sides.loops import find_loops
 
 # Four upright pieces: 0 and 1 below, 3 and 2 above. Side k of each faces direction k.
 RING = [(0, 6), (5, 11), (10, 12), (15, 1)]

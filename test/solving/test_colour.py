@@ -9,14 +9,14 @@ from benchmarks.solving import solve
 from puzzle_nodes.api import BadInput, Recogniser
 from puzzle_nodes.matching.evidence.colour import ColourEvidence
 from puzzle_nodes.matching.evidence.colour_distance import colours_of
-from puzzle_nodes.matching.grid.descriptors import sides_of
-from puzzle_nodes.matching.grid.twins import find_twins
+from puzzle_nodes.matching.sides.descriptors import sides_of
+from puzzle_nodes.matching.sides.twins import find_twins
 from puzzle_nodes.model.puzzle.colours import COLOURS_SHAPE, colour_probes, side_colours
 from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.solving import solver
-from puzzle_nodes.solving.grid.baselines.colour_bins import BINS, bin_of, cascade
-from puzzle_nodes.solving.grid.growth import ALL_STAGES, Stage
+from puzzle_nodes.solving.baselines.colour_bins import BINS, bin_of, cascade
+from puzzle_nodes.solving.stages import ALL_STAGES, Stage
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.observing import piece_of
 from puzzle_nodes.vision.pieces import find_pieces

@@ -6,8 +6,8 @@ from benchmarks.generator import first_rank
 from benchmarks.puzzles import real
 from benchmarks.scoring import score
 from benchmarks.solving import solve
-from puzzle_nodes.matching.grid.descriptors import sides_of
-from puzzle_nodes.matching.grid.index import Index
+from puzzle_nodes.matching.sides.descriptors import sides_of
+from puzzle_nodes.matching.sides.index import Index
 from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.solving import solver

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from puzzle_nodes.solving.grid.baselines.tour import cheapest_tour, cycles
+from puzzle_nodes.solving.baselines.tour import cheapest_tour, cycles
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,45 +1,39 @@
 """Pieces of one shape, in a cut that is no grid."""
 
-import numpy as np
+from dataclasses import replace
+
 import pytest
 
 from benchmarks.clues import shortcomings
+from benchmarks.pose_scoring import score_poses
+from benchmarks.solving import solve
 from benchmarks.tilings import outlined_tiling
-from puzzle_nodes.matching.freeform.calibration import Calibration
-from puzzle_nodes.matching.freeform.outlines import rings_of
-from puzzle_nodes.model.plane.pose import Pose
-from puzzle_nodes.model.puzzle.cluster import Cluster
-from puzzle_nodes.model.puzzle.piece import as_pieces, typical_size
-from puzzle_nodes.solving.freeform.island import Island
-from puzzle_nodes.solving.freeform.seams import Judge
-from puzzle_nodes.solving.freeform.twins import settle_twins
+from puzzle_nodes.api import Hint
 
 
-def settled_as_cut(*options):
-    tiling = outlined_tiling(48, 4, "round", *options)
-    size, pieces = typical_size(tiling.pieces), as_pieces(tiling.pieces)
-    calibration = Calibration([rings_of(piece, size) for piece in pieces], np.ones(48, bool))
-    judge = Judge(calibration.outlines, calibration.noise)
-    poses = {
-        n: Pose(true.pose_mm.position / true.unit_mm / size, true.pose_mm.angle)
-        for n, true in enumerate(tiling.truth)
-    }
-    clusters = [Island(judge, Cluster(poses, [])).cluster()]
-    settled = settle_twins(pieces, clusters, judge)
-    assert settled.clusters == clusters
-    return settled
+def two_of_one_die():
+    one, other = (outlined_tiling(24, 4, "round") for _ in range(2))
+    return one.pieces + other.pieces, one.truth + [replace(true, puzzle=1) for true in other.truth]
 
 
 def test_blank_pieces_of_one_shape_are_marked_and_share_their_places():
-    settled = settled_as_cut("--identical-tabs")
-    assert settled.twins
-    assert settled.places.keys() == {piece for group in settled.twins for piece in group}
-    assert min(settled.places.values()) == pytest.approx(2)
+    layout = solve(two_of_one_die()[0])
+    assert sorted(layout.twins) == [(n, n + 24) for n in range(24)]
+    assert max(layout.confidence.values()) <= 0.5
+
+
+def test_a_hint_decides_between_blank_twins():
+    pieces, truth = two_of_one_die()
+    joint = solve(pieces).joints[0]
+    twin = (joint.other + 24) % 48
+    hinted = solve(pieces, hints=[Hint("join", joint.piece, twin)])
+    assert {joint.piece, twin} in [{joint.piece, joint.other} for joint in hinted.joints]
+    assert list(map(len, hinted.members())) == [24, 24]
+    assert score_poses(hinted, truth[:24] * 2).wrong == 0
 
 
 def test_pieces_whose_tabs_differ_are_no_twins():
-    settled = settled_as_cut()
-    assert (settled.twins, settled.places) == ([], {})
+    assert not solve(outlined_tiling(48, 4, "round").pieces).twins
 
 
 @pytest.mark.slow

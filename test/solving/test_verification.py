@@ -12,9 +12,11 @@ from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.model.puzzle.observation import cut_sides
 from puzzle_nodes.model.puzzle.piece import as_pieces
-from puzzle_nodes.solving.grid.assembly import assemble
-from puzzle_nodes.solving.grid.growth import ALL_STAGES
-from puzzle_nodes.solving.verification import verify
+from puzzle_nodes.solving.methods import Problem
+from puzzle_nodes.solving.result.verification import verify
+from puzzle_nodes.solving.sides.self_training import Trainer
+from puzzle_nodes.solving.solver import search
+from puzzle_nodes.solving.stages import ALL_STAGES
 
 from support import scanned, troubled
 
@@ -22,7 +24,7 @@ from support import scanned, troubled
 @cache
 def assembled():
     pieces = as_pieces(scanned(100)[0])
-    found = assemble(pieces, no_progress, (), "loops", None, ALL_STAGES)
+    found = search(Problem(pieces, Trainer.of(pieces), no_progress, ALL_STAGES), "loops", (), ())
     return pieces, found.clusters[0], found.priors
 
 

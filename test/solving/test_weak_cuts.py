@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from puzzle_nodes.solving.cuts import cut_weak_groups
+from puzzle_nodes.solving.search.cuts import cut_weak_groups
 
 NEEDED = 3.0
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import shapely
 
-from puzzle_nodes.matching.grid.scales import to_one_scale
+from puzzle_nodes.matching.sides.scales import to_one_scale
 from puzzle_nodes.model.plane.geometry import centroid, resample_closed, to_xy
 from puzzle_nodes.model.plane.shapes import outline_of
 from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 from benchmarks.photos import Tally, any_photo, tally
-from puzzle_nodes.matching.grid.descriptors import bulge, describe, sides_of
-from puzzle_nodes.matching.grid.evidence.tracing import mistraced
+from puzzle_nodes.matching.sides.descriptors import bulge, describe, sides_of
+from puzzle_nodes.matching.sides.evidence.tracing import mistraced
 from puzzle_nodes.model.plane.geometry import centroid, to_xy
 from puzzle_nodes.report.piece_file import saved_observations, write_pieces
 from puzzle_nodes.sim.photos.grounds import any_ground
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
-from puzzle_nodes.solving.grid.self_training import Trainer
+from puzzle_nodes.solving.sides.self_training import Trainer
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation import network

@@ -11,8 +11,8 @@ import numpy as np
 
 from puzzle_nodes.matching.association.by_outline import outlines_alike
 from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
-from puzzle_nodes.matching.grid.look_alikes import LookAlikes, look_alikes
-from puzzle_nodes.matching.grid.scales import to_one_scale
+from puzzle_nodes.matching.sides.look_alikes import LookAlikes, look_alikes
+from puzzle_nodes.matching.sides.scales import to_one_scale
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
 from puzzle_nodes.model.puzzle.colours import are_printed
 from puzzle_nodes.model.puzzle.observation import Observation

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.association.grouping import merged
-from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed, sides_of
+from puzzle_nodes.matching.sides.descriptors import describe, is_tabbed, sides_of
 from puzzle_nodes.model.puzzle.layout import Layout
 from puzzle_nodes.model.puzzle.piece import Piece, Track
 

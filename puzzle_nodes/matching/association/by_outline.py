@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.congruence import SAME_OUTLINE, congruent_pairs
-from puzzle_nodes.matching.grid.look_alikes import SAME_PRINT, LookAlikes, print_difference
+from puzzle_nodes.matching.sides.look_alikes import SAME_PRINT, LookAlikes, print_difference
 from puzzle_nodes.model.plane.geometry import Ints
 from puzzle_nodes.model.puzzle.colours import are_printed, colour_probes
 from puzzle_nodes.model.puzzle.observation import Observation

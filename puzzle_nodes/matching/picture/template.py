@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from puzzle_nodes.matching.grid.descriptors import describe, is_tabbed
+from puzzle_nodes.matching.sides.descriptors import describe, is_tabbed
 from puzzle_nodes.model.plane.geometry import SUBPIXEL_BITS, Floats, Points, fixed_point
 from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.puzzle.colours import OPPONENTS

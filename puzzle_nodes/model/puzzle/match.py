@@ -22,6 +22,8 @@ class Match:
     """The log-likelihood ratio of true neighbours to strangers, summed over all the evidence."""
     confirmed: bool = False
     """Whether a person has tried it."""
+    length: float = 0.0
+    """How far the two touch, where that was measured. It may be in several stretches."""
 
     @property
     def is_seam(self) -> bool:

@@ -28,8 +28,8 @@ from sensor_msgs.srv import SetCameraInfo
 
 from puzzle_nodes.job.job_file import Sighted
 from puzzle_nodes.job.rig import HEAD, UP, Purpose
-from puzzle_nodes.matching.grid.index import Candidates
-from puzzle_nodes.matching.grid.mahalanobis import Mahalanobis
+from puzzle_nodes.matching.sides.index import Candidates
+from puzzle_nodes.matching.sides.mahalanobis import Mahalanobis
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.plane.geometry import Ints
 from puzzle_nodes.model.plane.pose import Box

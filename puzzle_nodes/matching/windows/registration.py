@@ -1,0 +1,102 @@
+"""Point-to-line ICP of many pieces at once, each against the walls that it is laid beside."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.outlines import Outlines
+from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
+from puzzle_nodes.model.plane.robust import cauchy_weights
+
+_NEAR = 0.08
+"""Only the points that start this near to a wall take part, in piece sizes."""
+
+FACING = 0.6
+"""Two outlines face each other where their normals are opposite to within this many radians."""
+
+HELD, FREE = 1e9, 0.02
+"""Ridge weights for a parameter. Even a free one has some, or a piece would slide along a straight
+seam. One is the weight of a point."""
+
+RIGID = (FREE, FREE, FREE, HELD, HELD)
+"""The parameters are x, y, the angle, an even gap and the scale."""
+
+
+@dataclass(frozen=True, eq=False)
+class Probes:
+    """The points of some pieces that are near or inside their walls."""
+
+    point: Ints
+    pair: Ints
+    """Which piece and wall each belongs to."""
+    depth: Floats
+    """Roughly how far inside the wall it began."""
+
+    def __getitem__(self, which: Flags | slice) -> "Probes":
+        return Probes(self.point[which], self.pair[which], self.depth[which])
+
+
+def probes_of(outlines: Outlines, laid: Posed, walls: Ints, stride: int) -> Probes:
+    """Return every `stride`th such point of pieces that are `laid` in their walls' frames."""
+    points, pair = outlines.points_of(laid.piece, stride)
+    rough = outlines.rough_distances(walls[pair], _places(outlines, laid, points, pair))
+    near = np.flatnonzero(rough < _NEAR)
+    return Probes(points[near], pair[near], -rough[near])
+
+
+def residuals(
+    outlines: Outlines, laid: Posed, walls: Ints, probes: Probes
+) -> tuple[Floats, Points, Ints]:
+    """Return each probe's distance from its wall, the wall's normal, and its nearest point.
+
+    The normal is in the frame of the probe's piece.
+    """
+    places = _places(outlines, laid, probes.point, probes.pair)
+    distances, nearest, normals = outlines.distances(walls[probes.pair], places)
+    back = (np.abs(laid.rotation) / laid.rotation).astype(np.complex64)
+    return distances, normals * back[probes.pair], nearest
+
+
+def register(
+    outlines: Outlines,
+    moving: Posed,
+    walls: Posed,
+    owner: Ints,
+    probes: Probes,
+    scales: tuple[float, ...],
+    ridge: tuple[float, ...] = RIGID,
+) -> tuple[Posed, Floats]:
+    """Return the moving pieces fitted to their walls, and the gap that each leaves.
+
+    `owner` is the moving piece of each wall. There is one step for each of the Cauchy loss's
+    `scales`. A piece's scale, if it is not held, becomes the modulus of its rotation.
+    """
+    own, normals = outlines.points[probes.point], outlines.normals[probes.point]
+    which, count = owner[probes.pair], len(moving)
+    free, moves = np.flatnonzero(np.array(ridge) < HELD), np.zeros((count, len(ridge)))
+    filled, starts = np.unique(which, return_index=True)
+    stiffness, start = np.array(ridge)[free], moving
+    for scale in scales if len(which) else ():
+        errors, across, _ = residuals(outlines, moving[owner].seen_from(walls), walls.piece, probes)
+        errors, lever = errors - moves[:, 3].astype(np.float32)[which], own.conj() * across
+        facing = (across * normals.conj()).real < -np.cos(FACING)
+        columns = [across.real, across.imag, lever.imag, np.full_like(errors, -1), lever.real]
+        terms = np.stack([*(columns[k] for k in free), errors])
+        terms *= cauchy_weights(errors, scale) * facing
+        sums, (rows, cols) = np.zeros((count, len(terms), len(terms))), np.triu_indices(len(terms))
+        products = np.add.reduceat(terms[rows] * terms[cols], starts, axis=1).T
+        sums[filled[:, None], rows, cols] = sums[filled[:, None], cols, rows] = products
+        pull = sums[:, :-1, -1] + stiffness * moves[:, free]
+        step = np.linalg.solve(sums[:, :-1, :-1] + np.diag(stiffness), pull[..., None])
+        moves[:, free] -= step[..., 0]
+        position = start.position + start.rotation * (moves[:, 0] + 1j * moves[:, 1])
+        moving = Posed(
+            start.piece, start.rotation * np.exp(moves[:, 4] + 1j * moves[:, 2]), position
+        )
+    return moving, moves[:, 3]
+
+
+def _places(outlines: Outlines, laid: Posed, points: Ints, pair: Ints) -> Points:
+    rotation, position = laid.rotation.astype(np.complex64), laid.position.astype(np.complex64)
+    return outlines.points[points] * rotation[pair] + position[pair]

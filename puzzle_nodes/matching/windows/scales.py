@@ -1,0 +1,107 @@
+"""Bring a built part, or a picture of pieces that are no grid, to the scale of the other pieces.
+
+Its tabs tell its scale roughly. About that, other pieces are fitted to it by ICP with the scale
+left free, and the scale on which the best fits agree is taken.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from statistics import median_low
+
+import numpy as np
+
+from puzzle_nodes.matching.ranking import best_of_each
+from puzzle_nodes.matching.windows.calibration import WINDOW
+from puzzle_nodes.matching.windows.evidence import NoiseModel
+from puzzle_nodes.matching.windows.index import WindowIndex
+from puzzle_nodes.matching.windows.keypoints import find_keypoints
+from puzzle_nodes.matching.windows.outlines import Outlines, rings_of
+from puzzle_nodes.matching.windows.pairs import fit_pairs
+from puzzle_nodes.matching.windows.registration import FREE
+from puzzle_nodes.model.plane.geometry import Floats
+from puzzle_nodes.model.plane.tabs import tab_radii, usual_tabs
+from puzzle_nodes.model.puzzle.observation import Observation
+from puzzle_nodes.model.puzzle.piece import Track, look_like_a_grid, typical_size
+
+_TRIED = 1.06 ** np.arange(-7, 8)
+"""ICP closes the steps between these."""
+
+_LOOSE, _QUERIES, _MATES = 300, 1000, 2
+_AGREE = 0.006
+
+_FOR_TABS = range(5, 13)
+"""A picture's tabs are measured if it has so many pieces, and on no more."""
+
+_OTHER_TABS = 0.08
+"""The usual tabs of two sheets of one puzzle differ by less, as a logarithm."""
+
+
+def with_outlines_to_scale(tracks: Sequence[Track]) -> list[Track]:
+    scales = _of_pictures([track[0] for track in tracks if not track[0].is_group])
+    tracks = (
+        [tuple(s.resized(scales.get(s.image, 1)) for s in track) for track in tracks]
+        if scales
+        else tracks
+    )
+    loose = [track[0] for track in tracks if not track[0].is_group]
+    if not 0 < len(loose) < len(tracks):
+        return list(tracks)
+    size = typical_size(loose)
+    return [
+        (best.resized(size / _size_in([best], best.pitch * _TRIED, loose)), *rest)
+        if best.pitch
+        else (best, *rest)
+        for best, *rest in tracks
+    ]
+
+
+def _of_pictures(loose: Sequence[Observation]) -> dict[str, float]:
+    """Return the factor for each picture whose tabs are plainly of another size than most."""
+    pictures = defaultdict(list)
+    for seen in loose:
+        pictures[seen.image].append(seen)
+    full = {name: own for name, own in pictures.items() if len(own) >= _FOR_TABS.start}
+    if len(full) < 2 or look_like_a_grid(loose):
+        return {}
+    logs = {name: log for name, own in full.items() if (log := _tabs_of(own)) is not None}
+    usual = median_low([log for name, log in logs.items() for _ in full[name]] or [0])
+    odd = {name: log - usual for name, log in logs.items() if abs(log - usual) > _OTHER_TABS}
+    rest = [seen for seen in loose if seen.image not in odd]
+    size, near = typical_size(rest), _TRIED[len(_TRIED) // 2 - 2 :][:5]
+    return {
+        name: size / _size_in(full[name], size * np.exp(log) * near, rest)
+        for name, log in odd.items()
+    }
+
+
+def _tabs_of(pieces: Sequence[Observation]) -> float | None:
+    """Return the logarithm of the usual radius of their tabs."""
+    size, some = typical_size(pieces), pieces[: _FOR_TABS.stop]
+    radii = usual_tabs([tab_radii(piece.outline, size / 20, size / 3) for piece in some])
+    return float(np.log(radii).mean()) if len(radii) else None
+
+
+def _size_in(walls: Sequence[Observation], tried: Floats, loose: Sequence[Observation]) -> float:
+    """Return the length in one picture that is the typical size of the `loose` pieces."""
+    size, fits, noise = typical_size(loose), [], NoiseModel()
+    shapes = [rings_of(seen, size) for seen in loose[:: 1 + len(loose) // _LOOSE]]
+    for pitch in tried:
+        outlines = Outlines([*shapes, *(rings_of(wall, pitch) for wall in walls)], 0)
+        keypoints = find_keypoints(outlines, WINDOW)
+        movable = keypoints.piece < len(shapes)
+        index, queries = (
+            WindowIndex(outlines, keypoints, np.flatnonzero(movable)),
+            np.flatnonzero(~movable),
+        )
+        queries = queries[:: 1 + len(queries) // _QUERIES]
+        pairs = fit_pairs(outlines, keypoints, index, queries, _MATES, (FREE,) * 5)
+        fits.append(
+            [pairs.laid.piece, pitch * np.abs(pairs.laid.rotation), pairs.llr(outlines, noise)]
+        )
+    pieces, pitches, llrs = np.hstack(fits)
+    best = best_of_each(pieces, llrs)
+    logs, weights = np.log(pitches[best]), np.maximum(llrs[best], 0) ** 3
+    if not weights.any():
+        return float(np.median(tried))
+    votes = weights * np.exp(-(((logs[:, None] - logs) / _AGREE) ** 2) / 2)
+    return float(np.exp(np.average(logs, weights=votes[votes.sum(axis=1).argmax()])))

@@ -1,1 +1,0 @@
-"""Assembly of pieces with four corners. Sides are numbered as in `matching.grid`."""

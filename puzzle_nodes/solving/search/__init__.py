@@ -1,0 +1,1 @@
+"""The one search: its reconstruction, growth, pruning, hints and doubts."""

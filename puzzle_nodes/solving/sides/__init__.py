@@ -1,0 +1,1 @@
+"""The proposers that join pieces along whole sides, from corner to corner."""

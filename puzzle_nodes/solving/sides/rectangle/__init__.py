@@ -1,0 +1,1 @@
+"""Solve a small puzzle as one whole rectangle."""

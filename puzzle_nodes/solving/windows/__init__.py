@@ -1,0 +1,1 @@
+"""The proposer that joins pieces along any stretch of outline."""

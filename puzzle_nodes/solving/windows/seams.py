@@ -1,0 +1,156 @@
+"""Weigh each seam between pieces that are laid side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from puzzle_nodes.matching.evidence.source import EvidenceSource, MatchTable, Suggestions
+from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.evidence import Contacts, NoiseModel, measure
+from puzzle_nodes.matching.windows.outlines import Outlines
+from puzzle_nodes.matching.windows.print_along import PrintAlong
+from puzzle_nodes.matching.windows.registration import HELD, Probes, probes_of, register
+from puzzle_nodes.matching.windows.rings import STEP
+from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS
+from puzzle_nodes.model.puzzle.match import Match
+from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
+
+SHORTEST = 0.15
+"""Pieces that touch for less than this, in piece sizes, only meet at a corner."""
+
+_DRIFT = 0.015
+"""How far a true seam is from closing because of the poses, or the picture's distortion."""
+
+IN_PLACE, _TABBED = 1.5, 1.0
+"""The LLR of a seam this long lying where a piece's other seams put it. Every seam gets it, and
+the prior takes it back for the first."""
+
+_WORTH_ASKING = 0.0
+"""Colour and the other sources are asked only about seams whose shape has a higher LLR."""
+
+_RIDGE = (0.2, 0.2, 0.1, 10.0, HELD)
+
+_BREAK = 8
+"""A seam runs on across this many points that are not in contact."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Seam(Match):
+    points: Ints
+    """Those of both pieces that it covers."""
+    errors: Floats
+    """(2, n) distances and angles."""
+
+    @property
+    def strips(self) -> Ints:
+        """Its points on either piece, as `PrintAlong` takes them."""
+        own, facing = self.points.reshape(2, -1)[:, _evenly(np.array(len(self.points) // 2))]
+        return np.stack([own, facing[::-1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Seams:
+    """Pieces, each laid as it best fits one wall, in that wall's frame."""
+
+    judge: "Judge"
+    laid: Posed
+    walls: Ints
+    contacts: Contacts
+    llr: Floats
+
+    def seam(self, pair: int) -> Seam:
+        contacts, laid, outlines = self.contacts, self.laid, self.judge.outlines
+        own = slice(*np.searchsorted(contacts.pair, [pair, pair + 1]))
+        points, wall = contacts.point[own], self.walls[pair : pair + 1]
+        first, length = _longest_run(points, outlines)
+        stretch = outlines.at(first, np.linspace(0, length, SIDE_POINTS))
+        places = stretch * laid.rotation[pair] + laid.position[pair]
+        distances, _, normals = outlines.distances(wall, places)
+        facing = places - normals * np.clip(distances, -2 * STEP, 2 * STEP)
+        piece, other = self.judge.original[[laid.piece[pair], wall[0]]].tolist()
+        return Seam(
+            *(piece, other, stretch, facing, float(self.llr[pair])),
+            length=float(contacts.length[pair]),
+            points=np.concatenate([points, contacts.wall_point[own]]),
+            errors=np.stack([contacts.distance[own], contacts.angle[own]]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """All that bears on whether two pieces join."""
+
+    count: int
+    """How many pieces there are."""
+    outlines: Outlines
+    noise: NoiseModel
+    colour: PrintAlong | None = None
+    sources: Sequence[EvidenceSource] = ()
+    turned: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """The pieces whose mirror images come next among the outlines."""
+
+    @cached_property
+    def original(self) -> Ints:
+        """The piece that each outline is of."""
+        return np.append(np.arange(self.count), self.turned)
+
+    @cached_property
+    def suggestions(self) -> list[Suggestions]:
+        return [source.suggestions() for source in self.sources]
+
+    def seams(self, laid: Posed, walls: Ints, probes: Probes) -> Seams:
+        """Each seam is fitted by itself, and pays for how far that moves it from `laid`."""
+        outlines, each = self.outlines, np.arange(len(laid))
+        snug, gaps = register(outlines, laid, Posed.unmoved(walls), each, probes, (0.02,), _RIDGE)
+        contacts = measure(outlines, snug, walls, self.noise, gaps)
+        moves = outlines.points[contacts.point] * (snug.rotation - laid.rotation)[contacts.pair]
+        moves += (snug.position - laid.position)[contacts.pair]
+        squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
+        placing = IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
+        placing -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
+        return Seams(self, snug, walls, contacts, self.weighed(snug, walls, contacts, placing))
+
+    def between(self, laid: Posed, walls: Posed) -> Seams:
+        """Return the seams of pieces that lie beside these walls, in one frame with them."""
+        laid = laid.seen_from(walls)
+        return self.seams(laid, walls.piece, probes_of(self.outlines, laid, walls.piece, 2))
+
+    def weighed(
+        self, laid: Posed, walls: Ints, contacts: Contacts, placing: Floats | float = 0
+    ) -> Floats:
+        """Return the sum of all the evidence for contacts, of which `placing` is known already."""
+        llr = self.noise.llr(contacts) + placing
+        if self.colour or self.sources:
+            likely = np.flatnonzero((contacts.length >= SHORTEST) & (llr > _WORTH_ASKING))
+            first, last = np.searchsorted(contacts.pair, [likely, likely + 1])
+            along = first[:, None] + _evenly(last - first)
+            own, facing = contacts.point[along], contacts.wall_point[along]
+            if self.colour:
+                share = np.minimum(contacts.length[likely] / _TABBED, 1)
+                llr[likely] += share * self.colour.llr(own, facing[:, ::-1])
+            points, pairs = self.outlines.points, np.stack([laid.piece[likely], walls[likely]])
+            up = (self.original[pairs] == pairs).all(axis=0)
+            one, other = pairs[:, up]
+            matches = MatchTable(one, other, points[own[up]], points[facing[up]])
+            llr[likely[up]] += sum(source.llr(matches) for source in self.sources)
+        return llr
+
+
+def _evenly(counts: Ints) -> Ints:
+    """Return `COLOUR_POINTS` places among each of so many."""
+    return (2 * np.arange(COLOUR_POINTS) + 1) * counts[..., None] // (2 * COLOUR_POINTS)
+
+
+def _longest_run(points: Ints, outlines: Outlines) -> tuple[Ints, int]:
+    """Return the first point and the steps of the longest stretch that ascending points cover."""
+    rings = outlines.ring_start[points]
+    points = points[rings == rings[len(rings) // 2]]
+    around = outlines.ring_length[points[0]]
+    gaps = np.diff(points, append=points[0] + around)
+    ends = np.flatnonzero((gaps >= _BREAK) | (np.arange(len(gaps)) == gaps.argmax()))
+    starts = points[(np.roll(ends, 1) + 1) % len(points)]
+    lengths = (points[ends] - starts) % around
+    return starts[lengths.argmax(), None], int(lengths.max())
