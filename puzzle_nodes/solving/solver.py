@@ -73,6 +73,8 @@ def search(
         twins = windows.exchanges() if len(reconstruction.seams) else twins
     told_apart, refused = choose_twins(twins), take_hints(growth, twins, hints)
     turned = settle_turns(growth)
+    if by_windows:
+        windows.allow_for_look_alikes()
     growth.show("Twins, hints and turns")
     problem.progress("Joining pieces", len(pieces), len(pieces))
     places = twins.places(told_apart)

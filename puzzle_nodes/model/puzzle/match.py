@@ -22,8 +22,10 @@ class Match:
     """The log-likelihood ratio of true neighbours to strangers, summed over all the evidence."""
     confirmed: bool = False
     """Whether a person has tried it."""
-    length: float = 0.0
-    """How far the two touch, where that was measured. It may be in several stretches."""
+    from_corners: float = 0.0
+    """The part of the LLR that comes from the corners at which it meets other matches."""
+    length: float = 1.0
+    """About how far the two touch, in piece sizes. It may be in several stretches."""
 
     @property
     def is_seam(self) -> bool:

@@ -55,7 +55,7 @@ def lay_out(
         holes=holes,
         confidence=verified.confidence,
         joints=verified.joints,
-        doubts=found.doubts,
+        doubts=sorted([*found.doubts, *verified.doubts], key=lambda doubt: -doubt.confidence),
         twins=found.twins,
         refused=found.refused,
         built=built,

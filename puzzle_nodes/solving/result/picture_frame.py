@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,11 +50,10 @@ def with_single_pieces(verified: Verified, located: Mapping[int, Location]) -> V
     places = np.array([located[piece].pose.position for piece in single])
     taken = np.append(places, _places(verified.clusters, located))
     free = [n for n, at in zip(single, places, strict=True) if (abs(taken - at) < _TAKEN).sum() < 2]
-    return Verified(
-        verified.clusters + [Cluster({piece: Pose()}, []) for piece in free],
-        verified.confidence | {piece: located[piece].chance for piece in free},
-        verified.joints,
-        verified.rejected,
+    return replace(
+        verified,
+        clusters=verified.clusters + [Cluster({piece: Pose()}, []) for piece in free],
+        confidence=verified.confidence | {piece: located[piece].chance for piece in free},
     )
 
 

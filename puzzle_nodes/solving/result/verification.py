@@ -4,11 +4,10 @@ It knows no grid. Whatever overlaps, or leaves its seams open, is taken out. The
 rest comes from the matches that are left.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.model.plane.geometry import Floats, Ints
@@ -16,9 +15,10 @@ from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.model.stages import Joined, finished
+from puzzle_nodes.solving.result.confidence import Priors, chances
 from puzzle_nodes.solving.result.contact import Contact, measure_contact
 from puzzle_nodes.solving.search.cuts import cut_weak_groups
-from puzzle_nodes.solving.search.odds import KEPT
+from puzzle_nodes.solving.search.odds import KEPT, LEAST_DOUBT
 from puzzle_nodes.solving.search.pose_graph import optimised
 
 OPEN_GAP = 0.05
@@ -26,28 +26,6 @@ OPEN_GAP = 0.05
 
 MOST_OVERLAP = 0.04
 """The share of a piece's area that it may have in common with another. A tab has more."""
-
-_MOST_CONFIDENCE = 0.9999
-"""The odds assume that errors are independent, which no real puzzle bears out beyond this."""
-
-_DOUBLES = 0.045
-"""Dies repeat shapes, and even whole patches, so a near double may stand in for a missing piece.
-This, times the share that is missing, bounds that chance on the real dies that were measured."""
-
-_BEYOND_DOUBLES, _FADING = 40.0, 4.0
-"""Near these log odds, which take three or four good joints, that chance fades away."""
-
-
-@dataclass(frozen=True)
-class Priors:
-    """What stood against a match before its evidence was seen."""
-
-    choices: float
-    """The negative log prior of one match."""
-    unmated: float
-    """The share of the tabs and blanks that have no mate."""
-    places: Mapping[int, float]
-    """In how many ways each piece would fit, weighted by how well. A twin has two places."""
 
 
 @dataclass(frozen=True)
@@ -58,25 +36,8 @@ class Verified:
     """Both are of the pieces that lie face up."""
     rejected: dict[int, str]
     """Why each piece that failed did."""
-
-    def no_worse_than(self, start: "Verified") -> "Verified":
-        """Return it with each cluster of `start` as it was, if that kept most and gained none."""
-        own = [set(cluster.poses) for cluster in self.clusters]
-        faces = (each.only(each.poses.keys() - each.mirrored) for each in start.clusters)
-        same = [
-            Cluster(each.poses, each.matches)
-            for each in faces
-            if all(pieces <= each.poses.keys() or pieces.isdisjoint(each.poses) for pieces in own)
-            and any(2 * len(pieces & each.poses.keys()) > len(each.poses) for pieces in own)
-        ]
-        kept = {piece for each in same for piece in each.poses}
-        return Verified(
-            same + [each for each in self.clusters if kept.isdisjoint(each.poses)],
-            self.confidence | {piece: start.confidence[piece] for piece in kept},
-            [joint for joint in start.joints if joint.piece in kept]
-            + [joint for joint in self.joints if joint.piece not in kept],
-            {piece: why for piece, why in self.rejected.items() if piece not in kept},
-        )
+    doubts: list[Joint]
+    """The seams that were parted because look-alikes may have made them."""
 
 
 def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors) -> Verified:
@@ -91,6 +52,7 @@ def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Prio
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
     built = {piece.id for piece in pieces if piece.is_group}
     rejected: dict[int, str] = {}
+    doubts: list[Joint] = []
     while clusters := optimised([c for c in clusters if len(c.poses) - len(c.mirrored) > 1]):
         matches = [match for cluster in clusters for match in cluster.matches]
         contact = measure_contact(by_id, clusters, size)
@@ -105,15 +67,19 @@ def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Prio
         llrs = np.where(closed, llrs, np.minimum(llrs, 0))
         seam = np.array([match.is_seam for match in matches])
         cuts = cut_weak_groups(cluster, edges, llrs, 1 - seam, priors.choices + KEPT)
+        kept, (by_piece, by_edge) = cuts.kept, chances(cluster, edges, matches, cuts, priors)
+        unlikely = closed & kept & (by_edge < 0.5) & (not faults)
         # A misfit spoils the poses around it, so the rest is judged only once it is out.
-        sound = ~np.isin(edges, list(faults)).any(axis=1) if faults else closed & cuts.kept
+        sound = ~np.isin(edges, list(faults)).any(axis=1) if faults else closed & kept & ~unlikely
         labels = components(len(cluster), edges[seam & sound])
-        if (labels[edges[:, 0]] != labels[edges[:, 1]]).any():
+        if (parted := labels[edges[:, 0]] != labels[edges[:, 1]]).any():
+            rows = np.flatnonzero(parted & unlikely & seam)
+            rows = rows[np.unique(np.sort(labels[edges[rows]]), True, axis=0)[1]]
+            doubts += _doubts(clusters, edges[rows], by_edge[rows])
             clusters = [part for each in clusters for part in _parts(each, labels)]
             continue
 
         down = {piece for each in clusters for piece in each.mirrored}
-        by_piece, by_edge = _chances(cuts.by_piece, priors), _chances(cuts.by_edge, priors)
         places = np.ones(len(cluster))
         places[list(priors.places)] = list(priors.places.values())
         by_edge /= np.where([m.confirmed for m in matches], 1, places[edges].max(axis=1))
@@ -124,8 +90,9 @@ def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Prio
             dict(zip(placed, (by_piece / places)[placed].tolist(), strict=True)),
             list(map(Joint, *edges[reported].T.tolist(), by_edge[reported].tolist())),
             rejected,
+            doubts,
         )
-    return Verified([], {}, [], rejected)
+    return Verified([], {}, [], rejected, doubts)
 
 
 def _faults(contact: Contact, built: set[int]) -> dict[int, str]:
@@ -151,7 +118,12 @@ def _parts(cluster: Cluster, labels: Ints) -> list[Cluster]:
     return [cluster.only(set(ids[labels[ids] == label].tolist())) for label in found[counts > 1]]
 
 
-def _chances(llrs: Floats, priors: Priors) -> Floats:
-    odds = llrs - priors.choices
-    doubles = _DOUBLES * priors.unmated * expit((_BEYOND_DOUBLES - odds) / _FADING)
-    return np.asarray(np.minimum(expit(odds), _MOST_CONFIDENCE - doubles))
+def _doubts(clusters: Sequence[Cluster], pairs: Ints, likely: Floats) -> list[Joint]:
+    poses = {
+        n: pose for each in clusters for n, pose in each.poses.items() if n not in each.mirrored
+    }
+    return [
+        Joint(one, other, chance, poses[other].inverse() @ poses[one])
+        for (one, other), chance in zip(pairs.tolist(), likely.tolist(), strict=True)
+        if chance >= LEAST_DOUBT and one in poses and other in poses
+    ]

@@ -15,10 +15,11 @@ from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.model.puzzle.match import Match
 from puzzle_nodes.model.puzzle.piece import Piece
-from puzzle_nodes.solving.result.verification import Priors
+from puzzle_nodes.solving.result.confidence import Priors
 from puzzle_nodes.solving.search.reconstruction import Reconstruction
 from puzzle_nodes.solving.sides.constraints import BoardConstraints
-from puzzle_nodes.solving.sides.odds import log_prior, unmated_share
+from puzzle_nodes.solving.sides.odds import log_prior
+from puzzle_nodes.solving.sides.runs import shared_llr
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +54,9 @@ def assembly_of(
     sides = evidence.sides.reshape(len(ids), 4, -1)
     return Assembly(
         clusters_of(reconstruction, pieces),
-        Priors(log_prior(board, evidence), unmated_share(board, evidence), by_id)
+        Priors(log_prior(board, evidence), shared_llr(board, evidence), by_id)
         if reconstruction.is_grid
-        else Priors(odds.choices, odds.unmated, by_id),
+        else Priors(odds.choices, 0.0, by_id),
         [replace(doubt, piece=ids[doubt.piece], other=ids[doubt.other]) for doubt in doubts],
         refused,
         [tuple(ids[n] for n in group) for group in twins],
@@ -72,15 +73,11 @@ def clusters_of(reconstruction: Reconstruction, pieces: Sequence[Piece]) -> list
     members, matches = defaultdict(list), defaultdict(list)
     for piece in np.flatnonzero(~reconstruction.loose).tolist():
         members[cluster[piece]].append(piece)
-    for match in (
-        *BoardConstraints(board, reconstruction.evidence).matches(),
-        *reconstruction.seams,
-    ):
-        ends = ids[match.piece], ids[match.other]
+    on_board = BoardConstraints(board, reconstruction.evidence).matches()
+    for match in (*on_board, *reconstruction.seams):
         told = reconstruction.told.get(pair_of(match.piece, match.other), 0) > 0
-        matches[cluster[match.piece]].append(
-            Match(*ends, match.stretch, match.other_stretch, match.llr, told)
-        )
+        named = ids[match.piece], ids[match.other], match.stretch, match.other_stretch
+        matches[cluster[match.piece]].append(Match(*named, match.llr, told, match.from_corners))
     if len(reconstruction.seams):
         laid, (_, first, owner) = reconstruction.poses, np.unique(cluster, True, True)
         laid = replace(laid, position=laid.position - laid.position[first[owner]])

@@ -40,8 +40,6 @@ class SeamOdds:
     """The LLR that a cut through seams needs."""
     alone: float
     """That which lets one seam be the whole cut."""
-    unmated: float
-    """The share of all the outlines that is still open, the rim included."""
     open: Ints
     """The pieces that have an open tab or blank."""
     built: Ints

@@ -46,7 +46,7 @@ class Reconstruction:
         self.seams: NDArray[np.object_] = np.zeros(0, object)
         self.seam_ends: Ints = np.zeros((0, 2), int)
         self.seam_llrs: Floats = np.zeros(0)
-        self.seam_odds = SeamOdds(0.0, 0.0, 0.0, 0.0, *np.zeros((2, 0), int))
+        self.seam_odds = SeamOdds(0.0, 0.0, 0.0, np.zeros(0, int), np.zeros(0, int))
         self.told: dict[tuple[int, int], float] = {}
         """The LLR of a person's word for some pairs of pieces."""
         self.revision: Ints = np.zeros(self.count, int)

@@ -37,10 +37,12 @@ class BoardConstraints:
         corners, halves = closed_corners(board.mate, joints.ravel()), np.zeros(len(sides))
         halves[corners] = evidence.corners.loop_llr(corners)[:, None] / 2
         llrs = joint_llrs(board, evidence, joints, unmated_share(board, evidence))
-        llrs += halves[joints].sum(axis=1)
-        whole = zip(joints.tolist(), llrs.tolist(), strict=True)
-        tips = zip(*(each.tolist() for each in self._tips), strict=True)
+        shares, (tips, tip_llrs) = halves[joints].sum(axis=1), self._tips
+        whole = zip(joints.tolist(), (llrs + shares).tolist(), shares.tolist(), strict=True)
         return [
-            *(Match(a // 4, b // 4, sides[a], sides[b, ::-1], llr) for (a, b), llr in whole),
-            *(Match(a // 4, b // 4, sides[a, :1], sides[b, :1], llr) for (a, b), llr in tips),
+            Match(a // 4, b // 4, sides[a], sides[b, ::-1], llr, from_corners=share)
+            for (a, b), llr, share in whole
+        ] + [
+            Match(a // 4, b // 4, sides[a, :1], sides[b, :1], llr, from_corners=llr)
+            for (a, b), llr in zip(tips.tolist(), tip_llrs.tolist(), strict=True)
         ]

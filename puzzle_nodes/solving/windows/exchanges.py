@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from puzzle_nodes.matching.congruence import SAME_OUTLINE, Congruent, congruent_pairs
+from puzzle_nodes.matching.evidence.pairs import PairEvidence
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.model.puzzle.piece import Piece, typical_size
@@ -81,7 +82,9 @@ class OutlineExchanges(Exchanges):
 
     def _beyond_shape(self, ends: Posed) -> Floats:
         """`ends` has each link's piece and then its wall."""
-        judge = replace(self._plane.judge, sources=self._plane.judge.sources[:-1])
+        judge = self._plane.judge
+        sources = [each for each in judge.sources if not isinstance(each, PairEvidence)]
+        judge = replace(judge, sources=sources)
         by_shape = replace(judge, colour=None, sources=())
         return (
             judge.between(ends[::2], ends[1::2]).llr - by_shape.between(ends[::2], ends[1::2]).llr

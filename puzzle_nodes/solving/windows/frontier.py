@@ -53,7 +53,6 @@ class Frontier:
             choices,
             min(among_all + SURE, choices + sure_among(parts)),
             choices + SURE + math.log(parts),
-            len(still) / max(1, len(every)),
             np.unique(plane.judge.original[keypoints.piece[tabs]]),
             built,
         )

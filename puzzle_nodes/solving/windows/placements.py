@@ -11,7 +11,7 @@ from puzzle_nodes.matching.windows.pairs import COARSE_TO_FINE
 from puzzle_nodes.matching.windows.registration import Probes, probes_of, register
 from puzzle_nodes.model.plane.geometry import Ints
 from puzzle_nodes.solving.windows.plane import Plane
-from puzzle_nodes.solving.windows.seams import SHORTEST, Seam, Seams
+from puzzle_nodes.solving.windows.seams import SHORTEST, Judge, Seam, Seams
 
 _DEEP, _MOST_DEEP = 0.08, 4
 """A placement is not tried if more than this many probes start so far inside its walls."""
@@ -60,15 +60,24 @@ def try_placements(plane: Plane, laid: Posed, least: float) -> list[Placement]:
     return [placement for batch in batches for placement in _tried(plane, batch, least)]
 
 
-def _tried(plane: Plane, laid: Posed, least: float) -> list[Placement]:
-    outlines, (owner, walls) = plane.judge.outlines, plane.walls_near(laid)
-    probes = probes_of(outlines, laid[owner].seen_from(walls), walls.piece, 2)
+def fit_to_walls(judge: Judge, laid: Posed, owner: Ints, walls: Posed) -> tuple[Posed, Ints, Seams]:
+    """Return pieces fitted to their walls, which of the walls they are near, and those seams.
+
+    `owner` is the piece of each wall. One that starts deep inside them is near none.
+    """
+    probes = probes_of(judge.outlines, laid[owner].seen_from(walls), walls.piece, 2)
     deep = np.bincount(owner[probes.pair[probes.depth > _DEEP]], minlength=len(laid))
     probes = probes[deep[owner[probes.pair]] <= _MOST_DEEP]
     used, pair = np.unique(probes.pair, return_inverse=True)
     owner, walls, probes = owner[used], walls[used], Probes(probes.point, pair, probes.depth)
-    laid, _ = register(outlines, laid, walls, owner, probes, COARSE_TO_FINE)
-    seams = plane.judge.seams(laid[owner].seen_from(walls), walls.piece, probes)
+    laid, _ = register(judge.outlines, laid, walls, owner, probes, COARSE_TO_FINE)
+    return laid, used, judge.seams(laid[owner].seen_from(walls), walls.piece, probes)
+
+
+def _tried(plane: Plane, laid: Posed, least: float) -> list[Placement]:
+    outlines, (owner, walls) = plane.judge.outlines, plane.walls_near(laid)
+    laid, used, seams = fit_to_walls(plane.judge, laid, owner, walls)
+    owner = owner[used]
     contacts, totals = seams.contacts, np.bincount(owner, seams.llr, len(laid))
     # A piece whose seams all face one way could lie anywhere along them.
     whose, normals = owner[contacts.pair], outlines.normals[contacts.point]

@@ -40,14 +40,16 @@ class Pool:
         self._pruned += pieces
         self._necks.update(map(frozenset, necks.tolist()))
 
-    def stale(self, changed: Posed | None) -> Posed:
-        """Take out the placements near these, or all, and return them to be tried again."""
-        laid = poses_of(self._placements)
-        stale = np.full(len(laid), changed is None)
-        if changed is not None:
-            stale[self.plane.walls_near(laid, changed)[0]] = True
+    def take_near(self, changed: Posed) -> Posed:
+        """Take out the placements near these pieces, and return them to be tried again."""
+        laid, stale = poses_of(self._placements), np.zeros(len(self._placements), bool)
+        stale[self.plane.walls_near(laid, changed)[0]] = True
         self._keep(~stale & self.plane.may_move(laid))
         return laid[stale]
+
+    def try_again(self) -> None:
+        laid, self._placements = poses_of(self._placements), []
+        self.add(laid)
 
     def add(self, laid: Posed) -> None:
         """Try pieces at about these poses."""

@@ -91,6 +91,8 @@ class Judge:
     sources: Sequence[EvidenceSource] = ()
     turned: Ints = field(default_factory=lambda: np.zeros(0, int))
     """The pieces whose mirror images come next among the outlines."""
+    discount: float = 0.0
+    """What a whole seam's LLR loses because of this puzzle's look-alikes."""
 
     @cached_property
     def original(self) -> Ints:
@@ -111,7 +113,9 @@ class Judge:
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
         placing = IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
         placing -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
-        return Seams(self, snug, walls, contacts, self.weighed(snug, walls, contacts, placing))
+        llrs = self.weighed(snug, walls, contacts, placing)
+        llrs -= self.discount * np.minimum(contacts.length / _TABBED, 1)
+        return Seams(self, snug, walls, contacts, llrs)
 
     def between(self, laid: Posed, walls: Posed) -> Seams:
         """Return the seams of pieces that lie beside these walls, in one frame with them."""
