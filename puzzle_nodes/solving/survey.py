@@ -11,7 +11,7 @@ import numpy as np
 
 from puzzle_nodes.matching.windows.corners import corners_meet, corners_of
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.model.puzzle.piece import Piece, look_like_a_grid
+from puzzle_nodes.model.puzzle.piece import Piece, are_several, look_like_a_grid
 from puzzle_nodes.solving.search.growth import Growth
 from puzzle_nodes.solving.search.pruning import prune
 from puzzle_nodes.solving.search.reconstruction import Reconstruction
@@ -36,7 +36,7 @@ are less than this many times as long one way."""
 def needs_windows(reconstruction: Reconstruction, pieces: Sequence[Piece]) -> bool:
     """Return whether the pieces join anywhere but along whole sides."""
     board, rest = reconstruction.board, ~reconstruction.board.in_largest()
-    if any(piece.is_group for piece in pieces):
+    if any(are_several(pieces)):
         return reconstruction.parts > 1
     if rest.sum() < 2 - board.free().all() or _scattered_grid(reconstruction):
         return False

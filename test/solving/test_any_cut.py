@@ -9,9 +9,10 @@ import shapely
 
 from benchmarks.built import score_built
 from benchmarks.pose_scoring import score_poses
+from benchmarks.puzzles import DATA
 from benchmarks.solving import solve
 from benchmarks.tilings import Tiling, TruePose, outlined_tiling
-from puzzle_nodes.api import Hint
+from puzzle_nodes.api import Hint, Project
 from puzzle_nodes.matching.windows.scales import with_outlines_to_scale
 from puzzle_nodes.model.plane.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.plane.pose import Pose
@@ -26,6 +27,8 @@ from puzzle_nodes.solving.search.necks import behind_necks
 from puzzle_nodes.solving.silhouette import Silhouette
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.observing import piece_of
+
+from support import needs_data
 
 
 @cache
@@ -269,3 +272,13 @@ def test_a_patch_on_a_narrow_neck_is_found_though_its_seams_are_as_good_as_any(s
     edges = np.concatenate([*lattice(main), *lattice(patch), neck])
     behind = behind_necks(edges, np.full(len(edges), 10.0), np.ones(80), np.arange(80), 29)
     assert behind.sum() == behind[64:].sum() == cut_off
+
+
+@needs_data
+def test_joined_pairs_take_two_cells_each():
+    project = Project()
+    project.add(DATA / "faults" / "joined-pairs.png")
+    layout = project.solve()
+    assert (layout.grids(), layout.shortfall) == ([(4, 6)], "")
+    assert list(map(len, layout.spans.values())) == [2] * 4
+    assert layout.summary().endswith("4 of them are several, already joined.")

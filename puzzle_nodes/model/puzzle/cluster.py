@@ -18,6 +18,8 @@ class Cluster:
     """Each piece's place in the grid, as a point with whole parts. Empty if there is no grid."""
     mirrored: frozenset[int] = frozenset()
     """The pieces that were seen face down. Poses and matches are those of their mirror images."""
+    spans: Mapping[int, tuple[complex, ...]] = field(default_factory=dict)
+    """The cells of the pieces that are several, joined. Those are not in `cells`."""
 
     def only(self, ids: Collection[int]) -> "Cluster":
         return Cluster(
@@ -25,6 +27,7 @@ class Cluster:
             [match for match in self.matches if match.piece in ids and match.other in ids],
             {piece: cell for piece, cell in self.cells.items() if piece in ids},
             self.mirrored.intersection(ids),
+            {piece: cells for piece, cells in self.spans.items() if piece in ids},
         )
 
     def moved(self, move: Pose) -> "Cluster":

@@ -72,6 +72,8 @@ class Layout:
     """Where pieces were found in the box's picture."""
     in_picture: frozenset[int] = frozenset()
     """The islands that lie where that picture has them. Such an island may be one piece."""
+    spans: dict[int, list[Cell]] = field(default_factory=dict)
+    """All the cells of each piece that is several, joined. `cells` has the first of them."""
 
     def island_of(self, piece: int) -> int:
         """Return the number of a placed piece's island."""
@@ -99,6 +101,7 @@ class Layout:
         """Return the (rows, columns) of the island with these pieces, or None if it is no grid."""
         if not (cells := [self.cells[piece] for piece in members if piece in self.cells]):
             return None
+        cells += [cell for piece in self.spans.keys() & members for cell in self.spans[piece]]
         return max(cell.row for cell in cells) + 1, max(cell.col for cell in cells) + 1
 
     def doubtful(self, sure: float) -> list[Joint]:
@@ -112,8 +115,10 @@ class Layout:
         placed = len(self.poses) - len(self.built)
         total, pieces = placed + len(self.left_out), "loose pieces" if self.built else "pieces"
         alike = sum(piece in self.poses for group in self.twins for piece in group)
-        twins = f" Shape cannot tell {alike:,} of them from a twin." if alike else ""
+        notes = f" Shape cannot tell {alike:,} of them from a twin." if alike else ""
+        if joined := sum(len(cells) > 1 for cells in self.spans.values()):
+            notes += f" {joined:,} of them {'are' if joined > 1 else 'is'} several, already joined."
         if self.shortfall:
-            return f"Placed {placed:,} of {total:,} {pieces}: {self.shortfall}.{twins}"
+            return f"Placed {placed:,} of {total:,} {pieces}: {self.shortfall}.{notes}"
         grid = "".join(f", in {rows} rows of {cols}" for rows, cols in self.grids())
-        return f"Solved: all {total:,} {pieces}{grid}.{twins}"
+        return f"Solved: all {total:,} {pieces}{grid}.{notes}"

@@ -1,5 +1,6 @@
 """A physical piece, however often it was seen."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -17,6 +18,9 @@ from puzzle_nodes.model.puzzle.observation import (
     Observation,
     of_a_grid,
 )
+
+_TWO_PIECES = 1.33
+"""A thing this many times the typical size has nearly the area of two pieces."""
 
 Track = tuple[Observation, ...]
 """The observations of one piece, the best first."""
@@ -110,6 +114,12 @@ def typical_size(pieces: Sequence[Outlined]) -> float:
     """Return the median size of the loose pieces. The solver's unit, the piece size, is this."""
     loose = [piece.size for piece in pieces if piece.pitch is None]
     return float(median(loose or [piece.pitch or 0 for piece in pieces]))
+
+
+def are_several(pieces: Sequence[Outlined]) -> list[bool]:
+    """Return which are joined groups, or have nearly the area of two among a grid's pieces."""
+    large = _TWO_PIECES * typical_size(pieces) if look_like_a_grid(pieces) else math.inf
+    return [piece.is_group or piece.size > large for piece in pieces]
 
 
 def box_around(laid: Sequence[tuple[Piece, Pose]]) -> Box:

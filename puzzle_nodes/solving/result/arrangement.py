@@ -68,14 +68,17 @@ def side_by_side(
 
 def layout_of(islands: Sequence[Cluster], size: float, located: Mapping[int, Location]) -> Layout:
     """Return the poses and cells of the pieces that lie face up. `size` is the piece size."""
-    poses, cells, numbers = {}, {}, {}
+    poses, cells, numbers, spans = {}, {}, {}, {}
     for number, island in enumerate(islands):
         for piece in sorted(island.poses.keys() - island.mirrored):
             poses[piece] = Pose(island.poses[piece].position * size, island.poses[piece].angle)
             if (cell := island.cells.get(piece)) is not None:
                 cells[piece] = Cell(number, int(-cell.imag), int(cell.real))
+            elif own := island.spans.get(piece):
+                spans[piece] = sorted(Cell(number, int(-c.imag), int(c.real)) for c in own)
+                cells[piece] = spans[piece][0]
             else:
                 numbers[piece] = number
     places = {piece: place.picture_px for piece, place in located.items()}
     fixed = frozenset(n for n, island in enumerate(islands) if puzzle_from(island, located))
-    return Layout(poses, cells, islands=numbers, picture_px=places, in_picture=fixed)
+    return Layout(poses, cells, islands=numbers, picture_px=places, in_picture=fixed, spans=spans)

@@ -3,12 +3,15 @@
 import cmath
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain, combinations, product
 
+import cv2
 import numpy as np
 
 from puzzle_nodes.matching.sides.descriptors import describe, is_tabbed
-from puzzle_nodes.model.plane.geometry import Flags, Points, to_xy
+from puzzle_nodes.model.plane.geometry import Flags, Points, from_xy, to_xy
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.layout import Cell, Hole
@@ -26,53 +29,101 @@ _BORDER_SEEN = 0.7
 _MOST, _ASKEW = 0.9, 0.25
 """This share of the steps between neighbours in a grid is within this many pitches of a cell's."""
 
+_Pair = tuple[int, int]
 
-def with_cells(cluster: Cluster) -> Cluster:
-    """Return a cluster with cells if its pieces lie in rows and columns, each beside the next."""
+
+def with_cells(cluster: Cluster, several: Mapping[int, Points]) -> Cluster:
+    """Return a cluster with cells if its pieces lie in rows and columns, each beside the next.
+
+    `several` has the outlines, in piece sizes, of those that may cover more cells than one.
+    """
+    if cluster.cells or len(cluster.matches) < len(cluster.poses):
+        return cluster
     ends = [(match.piece, match.other) for match in cluster.matches if match.is_seam]
-    if cluster.cells or len(ends) < len(cluster.poses):
+    beside = [pair for pair in ends if several.keys().isdisjoint(pair)]
+    around = ([a + b - n for a, b in ends if n in (a, b)] for n in several.keys() & cluster.poses)
+    across = [p for own in around for p in combinations(own, 2) if several.keys().isdisjoint(p)]
+    if len(beside) < 2 or (steps := _steps(cluster, beside, across)) is None:
         return cluster
-    steps = np.array([cluster.poses[b].position - cluster.poses[a].position for a, b in ends])
-    steps *= np.exp(-1j * np.angle((steps**4).sum()) / 4)
-    across = np.abs(steps.real) > np.abs(steps.imag)
-    whole = np.where(across, np.sign(steps.real), 1j * np.sign(steps.imag))
-    pitch = np.bincount(across, np.abs(steps), 2) / np.bincount(across, minlength=2).clip(1)
-    if np.quantile(np.abs(steps / pitch[across.astype(int)] - whole), _MOST) > _ASKEW:
+    cells = _walked(beside + across, steps)
+    if cells.keys() != cluster.poses.keys() - several.keys():
         return cluster
+    found = replace(cluster, cells=cells)
+    spans = {n: _covered(found, several[n], n) for n in several.keys() & cluster.poses}
+    every = [*cells.values(), *chain(*spans.values())]
+    distinct = len(set(every)) == len(every) and all(spans.values())
+    return replace(found, spans=spans) if distinct else cluster
+
+
+def _steps(cluster: Cluster, beside: list[_Pair], across: list[_Pair]) -> list[complex] | None:
+    """Return how many cells apart each pair is, if those `beside` each other are one apart."""
+    poses, near = cluster.poses, slice(len(beside))
+    steps = np.array([poses[b].position - poses[a].position for a, b in beside + across])
+    steps *= np.exp(-1j * np.angle((steps[near] ** 4).sum()) / 4)
+    level, lengths = np.abs(steps[near].real) > np.abs(steps[near].imag), np.abs(steps[near])
+    wide, high = (lengths[way].mean() if way.any() else lengths.mean() for way in (level, ~level))
+    steps = steps.real / wide + 1j * steps.imag / high
+    whole = steps.round()
+    square = np.quantile(np.abs(steps - whole), _MOST) < _ASKEW and (np.abs(whole[near]) == 1).all()
+    return whole.tolist() if square else None
+
+
+def _walked(pairs: list[_Pair], steps: list[complex]) -> dict[int, complex]:
+    """Return the cells that these steps reach from the first piece, or none if they disagree."""
     onward = defaultdict(list)
-    for (a, b), step in zip(ends, whole.tolist(), strict=True):
-        onward[a].append((b, step))
-        onward[b].append((a, -step))
-    cells, reached = {ends[0][0]: 0j}, [ends[0][0]]
+    for (one, other), step in zip(pairs, steps, strict=True):
+        onward[one].append((other, step))
+        onward[other].append((one, -step))
+    cells, reached = {pairs[0][0]: 0j}, [pairs[0][0]]
     for piece in reached:
         for other, step in onward[piece]:
             reached += [other] * (other not in cells)
             if cells.setdefault(other, cells[piece] + step) != cells[piece] + step:
-                return cluster
-    return replace(cluster, cells=cells) if len(set(cells.values())) == len(cells) else cluster
+                return {}
+    return cells
+
+
+def _covered(cluster: Cluster, outline: Points, piece: int) -> tuple[complex, ...]:
+    """Return the cells whose middles lie within a piece."""
+    laid = _in_cells(cluster, cluster.poses[piece].apply(outline))
+    x, y = (np.arange(math.floor(axis.min()), axis.max()) for axis in (laid.real, laid.imag))
+    polygon, cells = to_xy(laid).astype(np.float32), product(x.tolist(), y.tolist())
+    return tuple(complex(*at) for at in cells if cv2.pointPolygonTest(polygon, at, False) > 0)
+
+
+def _in_cells(cluster: Cluster, places: Points) -> Points:
+    across, up, origin = _lattice(cluster)
+    return from_xy(to_xy(places - origin) @ np.linalg.inv(to_xy(np.array([across, up]))))
 
 
 def cell_at(island: Cluster, number: int, place: complex) -> Cell:
     """Return the cell of an upright island in which a place lies."""
-    across, up, origin = _lattice(island)
-    col, height = np.linalg.solve(to_xy(np.array([across, up])).T, to_xy(np.array(place - origin)))
-    return Cell(number, round(-height), round(col))
+    (cell,) = _in_cells(island, np.array([place])).round()
+    return Cell(number, int(-cell.imag), int(cell.real))
 
 
 def squared(cluster: Cluster, bearings: Bearings) -> Cluster:
     """Return a cluster level, and wider than tall unless its bearings say otherwise."""
-    cells = np.array(list(cluster.cells.values()))
+    cells = _all_cells(cluster)
     level = _turned(cluster, int(np.ptp(cells.imag) > np.ptp(cells.real)))
     return _turned(level, turns) if (turns := quarter_turns(level, bearings)) else level
 
 
 def _turned(cluster: Cluster, quarters: int) -> Cluster:
     """Return a cluster level, with cells that are col - i * row from zero."""
-    cells = np.array(list(cluster.cells.values())) * STEPS[quarters]
-    cells -= complex(cells.real.min(), cells.imag.max())
-    cluster = replace(cluster, cells=dict(zip(cluster.cells, cells.tolist(), strict=True)))
+    turn, every = STEPS[quarters], _all_cells(cluster) * STEPS[quarters]
+    first = complex(every.real.min(), every.imag.max())
+    cluster = replace(
+        cluster,
+        cells={piece: cell * turn - first for piece, cell in cluster.cells.items()},
+        spans={n: tuple(cell * turn - first for cell in own) for n, own in cluster.spans.items()},
+    )
     across, up, _ = _lattice(cluster)
     return cluster.moved(Pose(angle=-cmath.phase(across - 1j * up)))
+
+
+def _all_cells(cluster: Cluster) -> Points:
+    return np.array([*cluster.cells.values(), *chain(*cluster.spans.values())])
 
 
 def holes_in_grid(island: Cluster, number: int, found: Assembly, size: float) -> list[Hole]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.layout import Hole, Layout
 from puzzle_nodes.model.puzzle.location import Bearings
-from puzzle_nodes.model.puzzle.piece import Piece, typical_size
+from puzzle_nodes.model.puzzle.piece import Piece, are_several, typical_size
 from puzzle_nodes.solving.result.arrangement import layout_of, side_by_side
 from puzzle_nodes.solving.result.holes import holes_in
 from puzzle_nodes.solving.result.labelling import (
@@ -38,7 +39,10 @@ def lay_out(
     verified = with_single_pieces(verified, located)
     alone = sorted(built - verified.confidence.keys())
     clusters = [*verified.clusters, *(Cluster({number: Pose()}, []) for number in alone)]
-    clusters = [with_cells(each) if built.isdisjoint(each.poses) else each for each in clusters]
+    several = {p.id: p.outline / size for p in compress(pieces, are_several(pieces))}
+    clusters = [
+        with_cells(each, several) if built.isdisjoint(each.poses) else each for each in clusters
+    ]
     upright = [_upright(cluster, by_id, size, bearings) for cluster in clusters]
     islands = side_by_side(upright, by_id, size, located)
     layout = layout_of(islands, size, located)
@@ -128,7 +132,8 @@ def _shortfall(
         (left_out, "unplaced piece"),
         (face_down, "face-down piece"),
     )
-    lacking = found.grid[0] * found.grid[1] - len(pieces) if found.grid else 0
+    count = len(pieces) + sum(len(cells) - 1 for cells in layout.spans.values())
+    lacking = found.grid[0] * found.grid[1] - count if found.grid else 0
     unmated = sum(found.unmated.get(piece, 0) for piece in layout.cells)
     # One tab with no mate may be a torn piece's.
     unfillable = holes > left_out or (unmated > 1 and not layout.left_out)

@@ -1,15 +1,13 @@
 """Say in words why a piece was left out."""
 
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from puzzle_nodes.model.plane.geometry import edges_of, shifted
 from puzzle_nodes.model.puzzle.layout import Hole, Layout
-from puzzle_nodes.model.puzzle.piece import Piece, typical_size
-
-_TWO_PIECES = 1.33
-"""A blob this many times the typical size has nearly the area of two pieces."""
+from puzzle_nodes.model.puzzle.piece import Piece, are_several
 
 _RAGGED = 1.8
 """An outline that wiggles this many times as much as the typical one is frayed or torn."""
@@ -22,9 +20,10 @@ def why_left_out(
 ) -> dict[int, str]:
     """Return the reason for each piece that has no pose. `rejected` are verification's.
 
-    Only in a `grid` do a piece's size, corners and bends tell that something is wrong with it.
+    Only in a `grid` do a piece's corners and bends tell that something is wrong with it.
     """
-    size, usual = typical_size(pieces), np.median([_wiggle(piece) for piece in pieces[:_SAMPLE]])
+    usual = np.median([_wiggle(piece) for piece in pieces[:_SAMPLE]])
+    several = {piece.id for piece in compress(pieces, are_several(pieces))}
     homes = {hole.piece: hole for hole in layout.holes}
     guesses = {
         one: other
@@ -36,7 +35,7 @@ def why_left_out(
     def reason(number: int, piece: Piece) -> str:
         if number in homes:
             return f"it lies face down; turn it over for {_place_of(homes[number], layout)}"
-        if grid and piece.size > _TWO_PIECES * size:
+        if number in several:
             return "too large for one piece; pieces may be touching"
         if placed_twin.get(number) in layout.poses:
             return f"it has the shape of piece {placed_twin[number]}; it may have been seen twice"
