@@ -1,8 +1,9 @@
 """Share out the errors of measured pieces, by least squares on the gaps along their seams.
 
-This is point-to-line ICP: each round finds the seams anew and takes a damped Gauss-Newton step.
+One piece is fitted by ICP. All together are a pose graph, whose seams each round finds anew.
 """
 
+import cmath
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from puzzle_nodes.frame.polygons import Seams, seams_between
 from puzzle_nodes.model.plane.geometry import Floats, Points, centroid
+from puzzle_nodes.model.plane.icp import Correspondences, icp, jacobian_of
 from puzzle_nodes.model.plane.pose import Box, Pose
 
 _ROUNDS = 3
@@ -23,14 +25,16 @@ def snugged(piece: Points, pose: Pose, region: Points, slack: float) -> Pose:
     It was turned by one edge alone, so it may be off the more, the farther from that corner.
     """
     radius = float(np.abs(piece).max())
-    first_reach = slack * min(1 + radius / abs(piece[1]), 4)
-    for reach in (first_reach, slack):
-        seams = seams_between(pose.apply(piece), region[::-1], reach)
-        jacobian = _jacobian(seams, pose.position, radius)
-        damping = np.diag([0.5, 0.5, _DAMPING])
-        step = np.linalg.solve(jacobian.T @ jacobian + damping, jacobian.T @ seams.gaps)
-        pose = _stepped(pose, step, pose.position, radius)
-    return pose
+    reaches = iter((slack * min(1 + radius / abs(piece[1]), 4), slack))
+
+    def to_edges(rotation: Points, position: Points) -> Correspondences:
+        seams = seams_between(piece * rotation + position * radius, region[::-1], next(reaches))
+        own, normals = (seams.points / radius - position) / rotation, seams.normals / rotation
+        return Correspondences(np.zeros(len(own), int), own, normals, -seams.gaps / radius)
+
+    start = np.exp([1j * pose.angle]), np.array([pose.position / radius])
+    fit = icp(*start, to_edges, [[np.inf]] * 2, (0.5, 0.5, _DAMPING))
+    return Pose(fit.position.item() * radius, cmath.phase(fit.rotation.item()))
 
 
 def settled(
@@ -63,8 +67,7 @@ def settled(
 
 def _jacobian(seams: Seams, pivot: complex, radius: float) -> Floats:
     """Return how fast each gap closes as the piece moves in x and y, and turns by 1 / radius."""
-    levers = ((seams.points - pivot).conj() * seams.normals).imag / radius
-    return np.stack([seams.normals.real, seams.normals.imag, levers], axis=1)
+    return np.stack(jacobian_of((seams.points - pivot) / radius, seams.normals), axis=1)
 
 
 def _stepped(pose: Pose, step: Floats, pivot: complex, radius: float) -> Pose:

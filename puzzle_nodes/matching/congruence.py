@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
+from puzzle_nodes.matching.superposition import superpose
 from puzzle_nodes.model.plane.geometry import Ints, Points
 
 SAME_OUTLINE = 0.008
@@ -36,7 +36,7 @@ def congruent_pairs(outlines: Sequence[Points], group: Ints, within: float) -> I
     for own, (found, turns, differences) in enumerate(zip(*alike, strict=True)):
         tried = (found < own) & (group[found] != group[own]) & (differences < _UNLIKE * within)
         if tried.any():
-            fit = icp(points[own, ::4], points[found[tried], ::2], turns[tried])
+            fit = superpose(points[own, ::4], points[found[tried], ::2], turns[tried])
             for n in np.flatnonzero(fit.distance < within):
                 earlier = int(found[tried][n])
                 yield Congruent(own, earlier, fit.rotation[n], fit.shift[n], fit.distance[n])

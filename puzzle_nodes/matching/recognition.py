@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from puzzle_nodes.matching.icp import Registration, icp
 from puzzle_nodes.matching.sides.look_alikes import Prints
 from puzzle_nodes.matching.silhouettes import Silhouettes
+from puzzle_nodes.matching.superposition import Registration, superpose
 from puzzle_nodes.model.plane.geometry import Ints, Points
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.model.puzzle.colours import are_printed
@@ -93,7 +93,7 @@ class Recogniser:
 
     def _fit(self, piece: Outlined, numbers: Ints, turns: Points) -> Registration:
         outlines = np.array([self._pieces[n].outline[::2] / self._pieces[n].size for n in numbers])
-        return icp(piece.outline[::3] / piece.size, outlines, turns)
+        return superpose(piece.outline[::3] / piece.size, outlines, turns)
 
     def _judge(self, piece: Outlined, numbers: Ints, turns: Points) -> Recognition:
         fit = self._fit(piece, numbers, turns)

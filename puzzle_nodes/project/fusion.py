@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
+from puzzle_nodes.matching.superposition import superpose
 from puzzle_nodes.model.plane.geometry import (
     Floats,
     Points,
@@ -49,7 +49,7 @@ def _registered(view: Observation, onto: Points) -> tuple[Points, Floats]:
     """Return a view's outline as it best lies on another of unit size, and its sigmas."""
     outline = view.outline / view.size
     turn = Silhouettes([onto]).most_alike(Silhouettes([outline]), 1)[1][0, 0]
-    fit = icp(outline[::2], np.tile(onto, (len(_TURNS), 1)), turn * _TURNS)
+    fit = superpose(outline[::2], np.tile(onto, (len(_TURNS), 1)), turn * _TURNS)
     way = fit.misfit.argmin()
     return outline * fit.rotation[way] + fit.shift[way], np.asarray(view.sigmas)
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from puzzle_nodes.matching.icp import Registration, icp
 from puzzle_nodes.matching.silhouettes import Silhouettes
+from puzzle_nodes.matching.superposition import Registration, superpose
 from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.puzzle.observation import Observation
@@ -87,7 +87,7 @@ class Faces:
         return list(tried.values())
 
     def _laid(self, curve: Points, fronts: Sequence[int], turns: Points) -> Registration:
-        return icp(curve[::4], np.array([self._outlines[n][::2] for n in fronts]), turns)
+        return superpose(curve[::4], np.array([self._outlines[n][::2] for n in fronts]), turns)
 
     def _fitted_scale(self, rough: float) -> float:
         """Areas tell it only roughly, for one face may be the fatter. No file's name is trusted."""

@@ -9,7 +9,7 @@ from puzzle_nodes.model.puzzle.piece import Piece
 
 
 def sources_for(pieces: Sequence[Piece], located: Mapping[int, Location]) -> list[EvidenceSource]:
-    """Return those that know anything of these pieces. Every search adds up their LLRs."""
+    """Return those that know anything of these pieces. Every proposer adds their LLRs."""
     sources: list[EvidenceSource] = []
     if located:
         sources.append(PictureEvidence(pieces, located))

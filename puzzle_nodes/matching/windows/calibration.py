@@ -16,8 +16,9 @@ from puzzle_nodes.matching.windows.index import WindowIndex
 from puzzle_nodes.matching.windows.keypoints import Keypoints, find_keypoints
 from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.matching.windows.pairs import fit_pairs
-from puzzle_nodes.matching.windows.registration import FREE, HELD
+from puzzle_nodes.matching.windows.registration import FREE
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points, mirrored
+from puzzle_nodes.model.plane.icp import HELD
 
 WINDOW = 1.1
 """The length of a window in piece sizes. It holds a tab and its shoulders."""

@@ -1,4 +1,4 @@
-"""Point-to-line ICP of many pieces at once, each against the walls that it is laid beside."""
+"""Fit many pieces at once by ICP, each to the walls that it is laid beside."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
-from puzzle_nodes.model.plane.robust import cauchy_weights
+from puzzle_nodes.model.plane.icp import HELD, Correspondences, icp
 
 _NEAR = 0.08
 """Only the points that start this near to a wall take part, in piece sizes."""
@@ -15,9 +15,8 @@ _NEAR = 0.08
 FACING = 0.6
 """Two outlines face each other where their normals are opposite to within this many radians."""
 
-HELD, FREE = 1e9, 0.02
-"""Ridge weights for a parameter. Even a free one has some, or a piece would slide along a straight
-seam. One is the weight of a point."""
+FREE = 0.02
+"""The ridge weight of a free parameter. With none, a piece would slide along a straight seam."""
 
 RIGID = (FREE, FREE, FREE, HELD, HELD)
 """The parameters are x, y, the angle, an even gap and the scale."""
@@ -73,28 +72,16 @@ def register(
     `scales`. A piece's scale, if it is not held, becomes the modulus of its rotation.
     """
     own, normals = outlines.points[probes.point], outlines.normals[probes.point]
-    which, count = owner[probes.pair], len(moving)
-    free, moves = np.flatnonzero(np.array(ridge) < HELD), np.zeros((count, len(ridge)))
-    filled, starts = np.unique(which, return_index=True)
-    stiffness, start = np.array(ridge)[free], moving
-    for scale in scales if len(which) else ():
-        errors, across, _ = residuals(outlines, moving[owner].seen_from(walls), walls.piece, probes)
-        errors, lever = errors - moves[:, 3].astype(np.float32)[which], own.conj() * across
+    body = owner[probes.pair]
+
+    def nearest(rotation: Points, position: Points) -> Correspondences:
+        laid = Posed(moving.piece, rotation, position)[owner].seen_from(walls)
+        errors, across, _ = residuals(outlines, laid, walls.piece, probes)
         facing = (across * normals.conj()).real < -np.cos(FACING)
-        columns = [across.real, across.imag, lever.imag, np.full_like(errors, -1), lever.real]
-        terms = np.stack([*(columns[k] for k in free), errors])
-        terms *= cauchy_weights(errors, scale) * facing
-        sums, (rows, cols) = np.zeros((count, len(terms), len(terms))), np.triu_indices(len(terms))
-        products = np.add.reduceat(terms[rows] * terms[cols], starts, axis=1).T
-        sums[filled[:, None], rows, cols] = sums[filled[:, None], cols, rows] = products
-        pull = sums[:, :-1, -1] + stiffness * moves[:, free]
-        step = np.linalg.solve(sums[:, :-1, :-1] + np.diag(stiffness), pull[..., None])
-        moves[:, free] -= step[..., 0]
-        position = start.position + start.rotation * (moves[:, 0] + 1j * moves[:, 1])
-        moving = Posed(
-            start.piece, start.rotation * np.exp(moves[:, 4] + 1j * moves[:, 2]), position
-        )
-    return moving, moves[:, 3]
+        return Correspondences(body, own, across, errors, facing)
+
+    fit = icp(moving.rotation, moving.position, nearest, zip(scales), ridge, redescending=True)
+    return Posed(moving.piece, fit.rotation, fit.position), fit.gap
 
 
 def _places(outlines: Outlines, laid: Posed, points: Ints, pair: Ints) -> Points:

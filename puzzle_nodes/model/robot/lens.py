@@ -113,7 +113,10 @@ class Intrinsics:
         return lens.turned(quarters - 1)
 
     def pixels_from_rays(self, rays: Points) -> Points:
-        """A ray is where it passes at a distance of one: to the right + i * up."""
+        """A ray is where it passes at a distance of one: to the right + i * up.
+
+        `cv2.projectPoints` gives the same, but its Jacobians make it ten times as slow on a raster.
+        """
         if any(self.distortion):
             radial, tangential = self._distortion_at(rays)
             rays = rays * radial + tangential

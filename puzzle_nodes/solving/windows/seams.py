@@ -11,9 +11,10 @@ from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.windows.evidence import Contacts, NoiseModel, measure
 from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.matching.windows.print_along import PrintAlong
-from puzzle_nodes.matching.windows.registration import HELD, Probes, probes_of, register
+from puzzle_nodes.matching.windows.registration import Probes, probes_of, register
 from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.model.plane.icp import HELD
 from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS
 from puzzle_nodes.model.puzzle.match import Match
 from puzzle_nodes.model.puzzle.observation import SIDE_POINTS

@@ -5,6 +5,7 @@ Template matching finds it roughly, and point-to-line ICP on edges sought along 
 the pose.
 """
 
+import cmath
 import math
 
 import cv2
@@ -19,8 +20,8 @@ from puzzle_nodes.model.plane.geometry import (
     outward_normals,
     signed_area,
 )
+from puzzle_nodes.model.plane.icp import HELD, Correspondences, icp
 from puzzle_nodes.model.plane.pose import Box, Pose
-from puzzle_nodes.model.plane.robust import irls
 from puzzle_nodes.model.robot.measuring import Measurement
 from puzzle_nodes.vision.tracking.plan_view import PlanView, cells_of
 
@@ -43,6 +44,9 @@ _LEAST_CONTRAST = 20.0
 _CAUCHY_SCALES_PX = ((2.5, 1.5), (1.0, 0.6, 0.6))
 """For each reading of the edges and each step of the fit, the scale of the Cauchy weights."""
 
+_RIDGE = (0.2, 0.2, 0.2, 0.2, HELD, 0.2)
+"""A seam and a free side each seem to lie at their own even distance from the outline."""
+
 _AGREES_PX, _AGREES = 1.0, 0.007
 """An edge supports the fit if it lies within a pixel of it, or within this share of the size."""
 
@@ -61,22 +65,24 @@ _PLAIN_INSET, _PLAIN = 0.04, 0.8
 def track(plan: PlanView, outline: Points, reach_mm: float = 0.0, turn: float = 0.0) -> Measurement:
     """Return the move that lays an outline on its edges, searching first if there is a reach."""
     move = _search(plan, outline, reach_mm, turn) if reach_mm else Pose()
-    own, normals, support = outline[::3], outward_normals(outline)[::3], 0.0
-    agrees_px = max(_AGREES_PX, _AGREES * math.sqrt(signed_area(outline)) / plan.mm_per_px)
-    for scales in _CAUCHY_SCALES_PX:
-        points, across = move.apply(own), Pose(angle=move.angle).apply(normals)
-        offsets, seam, found = _edges(plan, points, across)
-        if found.sum() < _LEAST_POINTS:
-            return Measurement(outline[:0], move, 0.0, plainness(plan, move.apply(outline)))
-        centre = complex(points.mean())
-        arms = (points - centre) / plan.mm_per_px
-        lever = (1j * arms * across.conj()).real
-        jacobian = np.stack([across.real, across.imag, lever, 1.0 * ~seam, 1.0 * seam], axis=1)
-        offsets = offsets[found] - np.median(offsets[found])
-        best, residuals = irls(jacobian[found], offsets, scales, ridge=0.2)
-        x, y, angle = best[:3].tolist()
-        move = Pose(centre + complex(x, y) * plan.mm_per_px, angle) @ Pose(-centre) @ move
-        support = float((np.abs(residuals) < agrees_px).sum() / len(own))
+    own, normals, unit_mm = outline[::3], outward_normals(outline)[::3], plan.mm_per_px
+    centre = complex(own.mean())
+    own = (own - centre) / unit_mm
+
+    def to_edges(rotation: Points, position: Points) -> Correspondences:
+        offsets, seam, found = _edges(
+            plan, (own * rotation + position) * unit_mm, normals * rotation
+        )
+        found &= found.sum() >= _LEAST_POINTS
+        errors = np.median(offsets[found]) - offsets[found] if found.any() else offsets[:0]
+        body = np.zeros(found.sum(), int)
+        return Correspondences(body, own[found], normals[found], errors, marked=seam[found])
+
+    start = np.exp([1j * move.angle]), move.apply(np.array([centre])) / unit_mm
+    fit = icp(*start, to_edges, _CAUCHY_SCALES_PX, _RIDGE)
+    move = Pose(fit.position.item() * unit_mm, cmath.phase(fit.rotation.item())) @ Pose(-centre)
+    agrees_px = max(_AGREES_PX, _AGREES * math.sqrt(signed_area(outline)) / unit_mm)
+    support = float((np.abs(fit.residuals) < agrees_px).sum() / len(own))
     return Measurement(outline[:0], move, support, plainness(plan, move.apply(outline)))
 
 

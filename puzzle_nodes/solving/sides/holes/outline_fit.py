@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.matching.icp import icp
 from puzzle_nodes.matching.sides.evidence.total import Evidence
 from puzzle_nodes.matching.silhouettes import Silhouettes
+from puzzle_nodes.matching.superposition import superpose
 from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, centroid
 from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS
 from puzzle_nodes.model.puzzle.observation import cut_sides
@@ -54,7 +54,7 @@ def by_outline(
     placements = []
     for hole, curve, numbers, turn in zip(holes.tolist(), curves, tried, turns, strict=True):
         outlines = np.array([pieces[number].outline for number in numbers]) / size
-        fit = icp(curve[:, 3:-2:3].ravel(), outlines[:, ::2], turn)
+        fit = superpose(curve[:, 3:-2:3].ravel(), outlines[:, ::2], turn)
         strangers = np.sort(fit.misfit[-_STRANGERS:])[copies - 1 :]
         for n, piece in enumerate(numbers[:-_STRANGERS].tolist()):
             corners = np.append(curve[:, 0], curve[-1, -1])[:4] * fit.rotation[n] + fit.shift[n]
