@@ -14,7 +14,7 @@ from puzzle_nodes.model.puzzle.hints import Hint
 from puzzle_nodes.model.puzzle.layout import Layout
 from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.puzzle.piece import Piece
-from puzzle_nodes.project.album import TRACING, Album
+from puzzle_nodes.project.folder_store import TRACING, FolderStore
 from puzzle_nodes.project.project import Project
 from puzzle_nodes.project.project_file import GRID, PICTURE, ProjectFile, StoredPhoto
 from puzzle_nodes.report.guide.content import Guide
@@ -35,12 +35,12 @@ class LiveProject:
     def __init__(self, folder: Path) -> None:
         make_folder(folder)
         self.file = ProjectFile(folder)
-        self.album = Album(folder, self.file)
+        self.store = FolderStore(folder, self.file)
         self.result: Result | None = None
         """It is on the disk before it is here, so an id that was shown outlasts a kill."""
         self.working: tuple[str, int, int] | None = ("Starting", 0, 1)
         self.failure = ""
-        self._folder, self._project = folder, Project(folder)
+        self._folder, self._project = folder, Project(folder, store=self.store)
         self._known = self._project.keep_ids()
         self._project.turns = _saved_turns(folder, self._known)
         self._picture: StoredPhoto | None = None
@@ -64,7 +64,7 @@ class LiveProject:
     def picture(self) -> StoredPhoto | None:
         """Return the box, unless its owner has deleted its file."""
         boxes = (photo for photo in self.file.photos() if photo.kind == PICTURE)
-        return next((box for box in boxes if self.album.path_of(box).exists()), None)
+        return next((box for box in boxes if self.store.path_of(box).exists()), None)
 
     def _work(self) -> None:
         while not self._closed:
@@ -90,12 +90,11 @@ class LiveProject:
                 raise Cancelled("the project has changed")
             self.working = stage, done, total
 
-        project, album = self._project, self.album
-        album.trace_rest(self._known, progress)
-        photos, picture = self.file.photos(), self.picture()
-        project.replace_photos([album.traced[p.number] for p in photos if p.kind != PICTURE])
-        if picture != self._picture:
-            project.use_picture(album.path_of(picture) if picture else None)
+        project, store = self._project, self.store
+        store.trace_rest(self._known, progress)
+        project.refresh()
+        if (picture := self.picture()) != self._picture:
+            project.use_picture(store.path_of(picture) if picture else None)
             self._picture = picture
         progress("Comparing photos", 0, 1)
         if not (pieces := project.pieces):

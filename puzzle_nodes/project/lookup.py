@@ -8,7 +8,7 @@ from puzzle_nodes.matching.picture.locating import Locator
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.puzzle.observation import Observation
-from puzzle_nodes.project.album import TRACING
+from puzzle_nodes.project.folder_store import TRACING
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
 from puzzle_nodes.vision.io.files import decode_image, decode_pages, files_in, page_name, read_file
@@ -41,7 +41,7 @@ def look_up(live: LiveProject, result: Result | None, data: bytes, name: str) ->
                 lookups[place] = Lookup(seen[place], each.id, angle, alike=each.alike)
     rest = [place for place, each in enumerate(lookups) if each.angle is None]
     if rest and (photo := live.picture()):
-        picture = decode_image(read_file(live.album.path_of(photo)), photo.name)
+        picture = decode_image(read_file(live.store.path_of(photo)), photo.name)
         located = Locator(picture).locate([seen[place] for place in rest])
         for place, at in zip(rest, located, strict=True):
             if at:

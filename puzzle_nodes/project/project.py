@@ -7,6 +7,7 @@ workers read the images.
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ from puzzle_nodes.model.puzzle.piece import Piece, Track
 from puzzle_nodes.model.stages import finished
 from puzzle_nodes.project.ids import image_rank, numbered, order_of, same_puzzle, with_pieces
 from puzzle_nodes.project.photos import photos_in, skipped_in
+from puzzle_nodes.project.store import Photos, PhotoStore
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.inputs import Inputs
 from puzzle_nodes.report.piece_file import PIECES, saved_observations
@@ -32,7 +34,7 @@ from puzzle_nodes.report.solution import (
     saved_numbering,
     write_solution,
 )
-from puzzle_nodes.vision.io.batch import Reading, Traced, trace_files
+from puzzle_nodes.vision.io.batch import Reading
 from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import folders_among
 
@@ -52,7 +54,13 @@ class _Box:
 
 
 class Project:
-    def __init__(self, folder: str | Path | None = None, positions: str | Path | None = None):
+    def __init__(
+        self,
+        folder: str | Path | None = None,
+        positions: str | Path | None = None,
+        *,
+        store: PhotoStore | None = None,
+    ):
         """Start with no photos.
 
         If `folder` holds an earlier result, its photos need no tracing when they are added, and
@@ -65,8 +73,7 @@ class Project:
         """Each piece's turn in an earlier layout, as which the next one stands if it can."""
         self.guide: Guide | None = None
         """The one that `save` last wrote."""
-        self._photos: dict[str, Traced] = {}
-        self._fronts: dict[str, Traced] = {}
+        self._store, self._photos = store or PhotoStore(), Photos()
         self._positions = (Path(positions), read_positions(Path(positions))) if positions else None
         self._saved: list[Track] = []
         self._saved_numbering = self._numbering = ""
@@ -108,28 +115,21 @@ class Project:
         """
         known = [] if fronts else [track[0] for track in self._saved]
         picture = self._picture.path if self._picture else None
-        for traced in trace_files(photos_in(sources, picture), progress, workers, known):
-            (self._fronts if fronts else self._photos)[os.path.abspath(traced.path)] = traced
+        self._store.trace(photos_in(sources, picture), progress, workers, known, fronts)
+        self.refresh()
         self._folders = [each for each in self._folders if each.is_dir()] + folders_among(sources)
-        read = [*self._photos, *self._fronts, picture or ""]
+        read = [*(os.path.abspath(each.path) for each in chain(*self._photos)), picture or ""]
         self._skipped = skipped_in(self._folders, read) if self._folders else []
-        self._associated = self.layout = None
 
     def remove(self, path: str | Path) -> None:
         """Take a photo out, or all those of a ZIP or a folder. The other pieces keep their ids."""
-        name, count = os.path.abspath(path), len(self._photos) + len(self._fronts)
-        for photos in (self._photos, self._fronts):
-            for key in [key for key in photos if f"{key}{os.sep}".startswith(name + os.sep)]:
-                del photos[key]
-        if len(self._photos) + len(self._fronts) == count:
-            raise BadInput(f"{path}: not a photo of this project")
-        self._associated = self.layout = None
+        self._store.forget(path)
+        self.refresh()
 
-    def replace_photos(self, photos: Sequence[Traced]) -> None:
-        """Have just these photos, which are traced already."""
-        if list(self._photos.values()) != list(photos):
-            self._photos = {os.path.abspath(traced.path): traced for traced in photos}
-            self._associated = self.layout = None
+    def refresh(self) -> None:
+        """Take the photos that the store has now. Until then, another thread may change it."""
+        if (photos := self._store.in_use()) != self._photos:
+            self._photos, self._associated, self.layout = photos, None, None
 
     def keep_ids(self) -> list[Observation]:
         """Give no id of the folder's result to another piece, and return that result's pieces."""
@@ -162,7 +162,7 @@ class Project:
     def checked(self, progress: Progress) -> list[str]:
         """Return `problems`, or raise `BadInput` if the photos show no pieces."""
         tracks, problems = self._associate(progress)
-        if self._photos or problems:
+        if self._photos.pieces or problems:
             Reading([track[0] for track in tracks], problems).checked()
         return self.problems
 
@@ -228,8 +228,7 @@ class Project:
         from puzzle_nodes.project.association import associate
 
         if self._associated is None:
-            photos, fronts = list(self._photos.values()), list(self._fronts.values())
-            self._associated = associate(photos, fronts, self._positions, progress)
+            self._associated = associate(*self._photos, self._positions, progress)
             seen = sum(map(len, self._associated[0]))
             finished("Association", observations=seen, pieces=len(self._associated[0]))
         return self._associated
@@ -247,7 +246,7 @@ class Project:
         return numbered(tracks, self._earlier(), self._order())
 
     def _order(self) -> dict[str, int]:
-        return order_of([traced.path for traced in self._photos.values()])
+        return order_of([traced.path for traced in self._photos.pieces])
 
 
 class _Scan(Project):

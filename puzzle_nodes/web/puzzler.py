@@ -8,7 +8,7 @@ from typing import Any
 from flask import Blueprint, Flask, Response, abort, request
 
 from puzzle_nodes.model.errors import BadInput
-from puzzle_nodes.project.album import MOST_PHOTOS
+from puzzle_nodes.project.folder_store import MOST_PHOTOS
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.project.lookup import Lookup, look_up
 from puzzle_nodes.project.project_file import GRID, PICTURE, PIECES, StoredPhoto
@@ -52,9 +52,9 @@ def _routes(name: str, live: LiveProject) -> Blueprint:
                     "number": p.number,
                     "name": p.name,
                     "box": p.kind == PICTURE,
-                    "erasable": live.album.can_erase(p),
+                    "erasable": live.store.can_erase(p),
                 }
-                for p in live.album.removed()
+                for p in live.store.removed()
             ],
             "located": result and len(result.layout.picture_px),
             "answers": live.file.answers(),
@@ -67,25 +67,25 @@ def _routes(name: str, live: LiveProject) -> Blueprint:
     @routes.post("/picture", defaults={"kind": PICTURE})
     def add(kind: str) -> _Json:
         replaces = request.args.get("replaces", type=int)
-        live.album.add(request.get_data(), request.args.get("name", ""), kind, replaces)
+        live.store.add(request.get_data(), request.args.get("name", ""), kind, replaces)
         live.solve_again()
         return state()
 
     @routes.delete("/photos/<int:number>")
     def remove(number: int) -> _Json:
-        live.album.remove(number)
+        live.store.remove(number)
         live.solve_again()
         return state()
 
     @routes.post("/removed/<int:number>")
     def put_back(number: int) -> _Json:
-        live.album.put_back(number)
+        live.store.put_back(number)
         live.solve_again()
         return state()
 
     @routes.delete("/removed/<int:number>")
     def erase(number: int) -> _Json:
-        live.album.erase(number)
+        live.store.erase(number)
         return state()
 
     @routes.delete("/grid")
@@ -96,7 +96,7 @@ def _routes(name: str, live: LiveProject) -> Blueprint:
 
     @routes.get("/photos/<int:number>.jpg")
     def shown(number: int) -> Response:
-        return as_jpeg(live.album.shown(number))
+        return as_jpeg(live.store.shown(number))
 
     @routes.post("/built")
     def mark() -> _Json:
@@ -148,7 +148,7 @@ def _card(live: LiveProject, photo: StoredPhoto) -> _Json:
         "file": photo.file.rpartition("/")[2],
         "name": photo.name,
     }
-    if traced := live.album.traced.get(photo.number):
+    if traced := live.store.traced(photo):
         loose, groups, problems = _contents(traced)
         card |= {"pieces": loose, "groups": groups, "advice": problems}
     return card

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from puzzle_nodes.model.plane.geometry import signed_area
-from puzzle_nodes.project.album import Album
+from puzzle_nodes.project.folder_store import FolderStore
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.vision.rectification.perspective import find_rectification
@@ -37,8 +37,8 @@ def everywhere(photo, count, tmp_path):
     assert puzzle("locate", box, photo) == (3 if count else 2)
     (served := tmp_path / "served").mkdir()
     with closing(ProjectFile(served)) as file:
-        (album := Album(served, file)).add(photo.read_bytes(), photo.name, PIECES)
-        assert [len(page) for each in album.traced.values() for page in each.pages] == [count]
+        (store := FolderStore(served, file)).add(photo.read_bytes(), photo.name, PIECES)
+        assert [len(page) for each in store.in_use().pieces for page in each.pages] == [count]
 
 
 @pytest.mark.parametrize("count", range(3))

@@ -197,7 +197,7 @@ def test_a_served_project_opens_whole_and_its_guide_keeps_its_marks(tmp_path):
         until(lambda: live.working is None)
         assert [photo.name for photo in live.file.photos()] == ["a.jpg", "b.jpg"]
         assert (live.file.built(), live.file.answers()) == ([3, 1], [(0, 5, False)])
-        assert live.album.removed() == []
+        assert live.store.removed() == []
     assert_same_puzzle(read(folder / "solution.json"), read(V0_4 / "project/solution.json"))
     keys = {key_in((each / "guide.html").read_bytes()) for each in (folder, V0_4 / "project")}
     assert keys == {"595eadf6b230920c"}

@@ -1,9 +1,10 @@
 """A confidence is a probability, so nothing that is wrong may have a high one."""
 
+import numpy as np
 import pytest
 
 from benchmarks.puzzles import real
-from benchmarks.scoring import score
+from benchmarks.scoring import judged, score
 from benchmarks.solving import solve
 from benchmarks.tally import tally
 
@@ -41,3 +42,16 @@ def test_a_double_of_a_missing_piece_is_not_placed_with_confidence():
     claims = tally(real("scans-208/backs").some(145, seed) for seed in range(3)).claims
     assert all(right for confidence, right in claims if confidence > 0.99)
     assert sum(confidence > 0.95 for confidence, _ in claims) > 400
+
+
+@needs_data
+def test_the_look_alikes_of_a_die_that_repeats_itself_are_among_the_least_sure_joints():
+    wrong, unsure = 0, 0
+    for seed in range(3):
+        puzzle = real("same-die-1026/pieces").some(513, seed)
+        layout = solve(puzzle.pieces)
+        claimed, right = np.array(judged(layout, puzzle.places)[: len(layout.joints)]).T
+        wrong += (right == 0).sum()
+        unsure += (claimed[right == 0] <= np.quantile(claimed, 0.1)).sum()
+        assert np.median(claimed) > 0.99
+    assert wrong <= 2 * unsure

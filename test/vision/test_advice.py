@@ -11,7 +11,7 @@ import pytest
 
 from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.model.plane.patch import Patch
-from puzzle_nodes.project.album import Album
+from puzzle_nodes.project.folder_store import FolderStore
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
 from puzzle_nodes.report.annotation import ODD
 from puzzle_nodes.sim.optics.rendering import photograph
@@ -83,10 +83,10 @@ def test_a_piece_that_is_not_used_is_named_and_shown(tmp_path, capsys):
 def test_the_page_s_card_shows_what_is_not_used(tmp_path):
     image, middle = with_a_dark_piece()
     with closing(ProjectFile(tmp_path)) as file:
-        (album := Album(tmp_path, file)).add(
+        (store := FolderStore(tmp_path, file)).add(
             cv2.imencode(".png", image)[1].tobytes(), "a.png", PIECES
         )
-        card = album.shown(file.photos()[0].number)
+        card = store.shown(file.photos()[0].number)
     assert is_crossed_out(cv2.imdecode(np.frombuffer(card, np.uint8), 1), middle, 1050)
 
 

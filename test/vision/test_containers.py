@@ -14,7 +14,7 @@ import pytest
 from puzzle_nodes.api import BadInput, Project, list_images
 from puzzle_nodes.machine.capture import CameraSettings, FolderSource
 from puzzle_nodes.model.progress import no_progress
-from puzzle_nodes.project.album import Album
+from puzzle_nodes.project.folder_store import FolderStore
 from puzzle_nodes.project.lookup import look_up
 from puzzle_nodes.project.project_file import PICTURE, PIECES, ProjectFile
 from puzzle_nodes.sim.puzzles.scans import deal_puzzle, scan_sheets
@@ -160,17 +160,17 @@ def test_an_upload_is_kept_whole_or_not_at_all(jpegs, tmp_path):
     written(tmp_path, {"own.zip": zip_of({"photos/a.jpg": jpegs[0]}), "more/a.jpg": jpegs[0]})
     data = zip_of({"a.jpg": jpegs[0], "b.pdf": pdf_of(jpegs)})
     with closing(ProjectFile(tmp_path)) as file:
-        album = Album(tmp_path, file)
+        store = FolderStore(tmp_path, file)
         with pytest.raises(BadInput, match=r"bad\.zip/b\.jpg: the file is empty"):
-            album.add(zip_of({"a.jpg": jpegs[0], "b.jpg": b""}), "bad.zip", PIECES)
+            store.add(zip_of({"a.jpg": jpegs[0], "b.jpg": b""}), "bad.zip", PIECES)
         with pytest.raises(BadInput, match="several images"):
-            album.add(data, "a.zip", PICTURE)
-        album.add(data, "a.zip", PIECES)
-        album = Album(tmp_path, file)
-        album.trace_rest([], no_progress)
-        assert [sum(map(len, each.pages)) for each in album.traced.values()] == [4, 4, 8]
-        assert [note.partition(": ")[0] for note in album.notes] == [str(tmp_path / "more")]
-        album.remove(1)
+            store.add(data, "a.zip", PICTURE)
+        store.add(data, "a.zip", PIECES)
+        store = FolderStore(tmp_path, file)
+        store.trace_rest([], no_progress)
+        assert [sum(map(len, each.pages)) for each in store.in_use().pieces] == [4, 4, 8]
+        assert [note.partition(": ")[0] for note in store.notes] == [str(tmp_path / "more")]
+        store.remove(1)
     assert sorted(p.name for p in (tmp_path / "photos").iterdir()) == ["photo-2.jpg", "photo-3.pdf"]
     no_box = type("Live", (), {"picture": lambda _: None})()
     assert len(look_up(no_box, None, data, "a.zip")) == 12

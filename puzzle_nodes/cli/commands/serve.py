@@ -40,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
         last = "" if options.new_address else puzzle.file.fact(ADDRESS) or ""
         keep = partial(puzzle.file.keep_fact, ADDRESS)
         with announced(puzzler_app(puzzle, gaps), options, last, keep), suppress(KeyboardInterrupt):
-            for line in puzzle.album.notes:
+            for line in puzzle.store.notes:
                 say(line)
             say("Ctrl-C ends it. All that the page has shown is kept.")
             while True:

@@ -30,6 +30,8 @@ def shared_llr(board: Board, evidence: Evidence) -> float:
         board.rivals,
         board.rivals.twins.original,
     )
+    if not absent:
+        return 0.0
     decoys = rivals.joints[rivals.llrs > LEAD]
     mates = board.mate[decoys]
     decoys = decoys[((mates < 0) | (original[mates] != original[decoys[:, ::-1]])).all(axis=1)]

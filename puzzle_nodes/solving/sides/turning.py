@@ -12,6 +12,7 @@ from puzzle_nodes.solving.search.growth import Growth
 from puzzle_nodes.solving.search.odds import KEPT
 from puzzle_nodes.solving.search.pruning import prune
 from puzzle_nodes.solving.sides.board import Board
+from puzzle_nodes.solving.sides.holes.filling import HoleProposer
 from puzzle_nodes.solving.sides.holes.placements import hole_llr, with_mirror_images
 
 _UNSURE = np.exp(-KEPT)
@@ -25,7 +26,8 @@ _MOST_TRIED = 2_000
 
 def settle_turns(growth: Growth) -> Floats:
     """Lay each piece the way that is sure, or take it out. Return `other_ways` for the rest."""
-    reconstruction, holes = growth.reconstruction, growth.proposers[1:2]
+    reconstruction = growth.reconstruction
+    holes = [each for each in growth.proposers if isinstance(each, HoleProposer)]
     while True:
         odds = other_ways(reconstruction.board, reconstruction.evidence)
         if not (odds > _UNSURE).any():

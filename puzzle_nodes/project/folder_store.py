@@ -22,11 +22,12 @@ from puzzle_nodes.project.project_file import (
     ProjectFile,
     StoredPhoto,
 )
+from puzzle_nodes.project.store import Photos, PhotoStore
 from puzzle_nodes.report.annotation import draw_outlined
 from puzzle_nodes.report.piece_file import read_inputs
 from puzzle_nodes.report.solution import GUIDE, SOLUTION
 from puzzle_nodes.vision.advice import faulty_outlines
-from puzzle_nodes.vision.io.batch import Traced, trace_file, trace_files
+from puzzle_nodes.vision.io.batch import Traced, trace_file
 from puzzle_nodes.vision.io.files import decode_image, files_in, is_image, read_file
 from puzzle_nodes.vision.io.listing import exists, images_in, skipped_folders
 from puzzle_nodes.vision.pieces import Detections
@@ -39,12 +40,12 @@ TRACING = threading.Lock()
 """One photo is traced at a time, which bounds the memory, and the network is not re-entrant."""
 
 
-class Album:
+class FolderStore(PhotoStore):
     def __init__(self, folder: Path, file: ProjectFile) -> None:
         """It takes in an earlier result in the folder, and any images that lie there."""
+        super().__init__()
         self._folder, self._file, self._adding = folder, file, threading.Lock()
         self._earlier = EarlierResult(folder)
-        self.traced: dict[int, Traced] = {}
         self.notes: list[str] = []
         self._shown: dict[int, bytes] = {}
         if not file.files() and (folder / SOLUTION).exists():
@@ -53,7 +54,9 @@ class Album:
         if earlier := [photo for photo in every if photo.kind == EARLIER]:
             by_image = self._earlier.by_image()
             for photo in (each for each in earlier if each.file in by_image):
-                self.traced[photo.number] = Traced(Path(photo.file), [by_image[photo.file]], [])
+                self._pieces[self._key(photo)] = Traced(
+                    Path(photo.file), [by_image[photo.file]], []
+                )
         known = file.files()
         own = (path for path in images_in(folder) if not is_result(path))
         names = (path.relative_to(folder).as_posix() for path in own)
@@ -69,6 +72,13 @@ class Album:
 
     def path_of(self, photo: StoredPhoto) -> Path:
         return self._folder / photo.file
+
+    def traced(self, photo: StoredPhoto) -> Traced | None:
+        return self._pieces.get(self._key(photo))
+
+    def in_use(self) -> Photos:
+        photos = (photo for photo in self._file.photos() if photo.kind != PICTURE)
+        return Photos(tuple(filter(None, map(self.traced, photos))))
 
     def add(self, data: bytes, name: str, kind: str, replaces: int | None = None) -> None:
         """Keep an upload, or each image in a ZIP. If one is refused, none is kept.
@@ -115,11 +125,7 @@ class Album:
         return [
             photo
             for photo in self._file.photos(removed=True)
-            if (
-                photo.number in self.traced
-                if photo.kind == EARLIER
-                else exists(self.path_of(photo))
-            )
+            if (self.traced(photo) if photo.kind == EARLIER else exists(self.path_of(photo)))
         ]
 
     def put_back(self, number: int) -> None:
@@ -131,7 +137,7 @@ class Album:
                 for other in self._file.photos()
                 if other.first_take == photo.first_take or other.kind == photo.kind == PICTURE
             ]
-            if photo.kind == PIECES and number not in self.traced:
+            if photo.kind == PIECES and not self.traced(photo):
                 self._trace(photo)
             self._file.change_photos([photo], others)
 
@@ -145,6 +151,9 @@ class Album:
             if not self.can_erase(photo := self._removed(number)):
                 raise BadInput(f"{photo.name}: was not uploaded, so only you can delete it")
             self._delete(photo)
+
+    def _key(self, photo: StoredPhoto) -> str:
+        return os.path.abspath(self.path_of(photo))
 
     def _named(self, name: str, kind: str, number: int, retakes: int | None) -> StoredPhoto:
         """Return an upload's record, with the first number from this one whose file is free."""
@@ -170,10 +179,9 @@ class Album:
     def trace_rest(self, known: Sequence[Observation], progress: Progress) -> None:
         """Trace the photos that were there at the start. `known` pieces are recalled."""
         photos = [p for p in self._file.photos() if p.kind == PIECES]
-        if rest := [photo for photo in photos if photo.number not in self.traced]:
+        if rest := [self.path_of(photo) for photo in photos if not self.traced(photo)]:
             with TRACING:
-                found = trace_files(list(map(self.path_of, rest)), progress, None, known)
-            self.traced |= {photo.number: each for photo, each in zip(rest, found, strict=True)}
+                self.trace(rest, progress, known=known)
 
     def shown(self, number: int) -> bytes | None:
         """Return a small JPEG of a photo, with its pieces outlined."""
@@ -181,7 +189,7 @@ class Album:
             if photo.number != number or number in self._shown:
                 continue
             if photo.kind == EARLIER:
-                spots = (seen.spot for seen in self.traced[number].pages[0] if seen.spot)
+                spots = (seen.spot for seen in self._pieces[self._key(photo)].pages[0] if seen.spot)
                 return next((spot.photo.jpeg for spot in spots), None)
             with TRACING:
                 if photo.kind == PICTURE:
@@ -199,10 +207,10 @@ class Album:
                 self._shown[photo.number] = jpeg_of(outlined)
 
         self._shown.pop(photo.number, None)
-        self.traced[photo.number] = trace_file(self.path_of(photo), look)
+        self._pieces[self._key(photo)] = trace_file(self.path_of(photo), look)
 
     def _count(self, photos: Sequence[StoredPhoto]) -> int:
-        traced = filter(None, (self.traced.get(photo.number) for photo in photos))
+        traced = filter(None, map(self.traced, photos))
         return sum(len(page) for each in traced for page in each.pages)
 
     def _removed(self, number: int) -> StoredPhoto:
@@ -217,7 +225,7 @@ class Album:
         else:
             remove(self.path_of(photo))
         self._shown.pop(photo.number, None)
-        self.traced.pop(photo.number, None)
+        self._pieces.pop(self._key(photo), None)
 
     def _take_earlier_result(self) -> None:
         """The photos are named last, so that after a kill all of this is done again."""

@@ -47,7 +47,7 @@ def settled(live):
 
 
 def add(live, path, kind=PIECES, replaces=None):
-    live.album.add(path.read_bytes(), path.name, kind, replaces)
+    live.store.add(path.read_bytes(), path.name, kind, replaces)
 
 
 def names(photos):
@@ -71,24 +71,24 @@ def test_a_retake_a_removal_and_a_new_box_are_undone_even_after_a_restart(made, 
         places = {piece.id: piece.seen.centre_px for piece in settled(live).pieces}
         add(live, made / "b again.jpg", replaces=2)
         add(live, made / "b again.jpg", replaces=3)
-        live.album.remove(1)
+        live.store.remove(1)
         add(live, made / "box.png", PICTURE)
         add(live, made / "bare.jpg", PICTURE)
         assert len(settled(live).pieces) == 2
     with opened(tmp_path) as live:
         for number in (1, 2, 5):
-            live.album.put_back(number)
+            live.store.put_back(number)
         assert names(live.file.photos()) == ["a.jpg", "b.jpg", "box.png"]
-        assert names(live.album.removed()) == ["b again.jpg", "b again.jpg", "bare.jpg"]
+        assert names(live.store.removed()) == ["b again.jpg", "b again.jpg", "bare.jpg"]
         result = settled(live)
         assert {piece.id: piece.seen.centre_px for piece in result.pieces} == places
         assert (result.layout.shortfall, len(result.layout.picture_px)) == ("", 12)
         with pytest.raises(BadInput, match="not among the removed"):
-            live.album.erase(1)
+            live.store.erase(1)
         add(live, made / "b.jpg", replaces=2)
-        live.album.put_back(4)
+        live.store.put_back(4)
         assert [photo.number for photo in live.file.photos()] == [1, 4, 5]
-        live.album.path_of(live.picture()).unlink()
+        live.store.path_of(live.picture()).unlink()
         assert not settled(live).layout.shortfall
 
 
@@ -104,15 +104,15 @@ def test_a_removed_photo_leaves_no_picture_in_the_results(made, tmp_path):
     assert (len(saved_observations(tmp_path)), pictures_in(tmp_path)) == (12, (10, 1))
     with opened(tmp_path) as live:
         settled(live)
-        live.album.remove(1)
+        live.store.remove(1)
         assert settled(live) is None
-        live.album.erase(1)
+        live.store.erase(1)
     assert pictures_in(tmp_path) == pictures_in(tmp_path / "earlier") == (0, 0)
     assert not [path for path in tmp_path.rglob("*") if path.suffix in (".png", ".html", ".jpg")]
     with opened(tmp_path) as live:
         add(live, made / "b again.jpg")
         assert {piece.id for piece in settled(live).pieces} == {10, 11}
-        assert live.album.removed() == []
+        assert live.store.removed() == []
 
 
 def test_the_hints_and_the_box_of_an_earlier_result_are_kept(made, tmp_path):
