@@ -39,9 +39,8 @@ def mixed(first: Puzzle, second: Puzzle) -> Puzzle:
 
 @cache
 def tallies() -> dict[str, Tally]:
-    wholes = {name: real(name) for name in SETS} | {
-        "scans-1008 with fronts": with_fronts("scans-1008")
-    }
+    wholes = {name: real(name) for name in dict.fromkeys([*SETS, "same-die-1026/pieces"])}
+    wholes["scans-1008 with fronts"] = with_fronts("scans-1008")
     return {
         f"{name} less {lost}%": tally(
             whole.some(len(whole.pieces) * (100 - lost) // 100, seed) for seed in range(seeds)

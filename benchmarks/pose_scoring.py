@@ -16,6 +16,7 @@ from benchmarks.tilings import TruePose, read_poses
 from puzzle_nodes.api import Layout
 from puzzle_nodes.model.plane.geometry import Flags
 from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.sim.puzzles.box import FACE_DOWN
 
 # A scan's error is a twentieth of these, and a wrong mate is off by a piece or more.
@@ -69,6 +70,23 @@ def score_poses(layout: Layout, truth: Sequence[TruePose]) -> PoseScore:
     ]
     largest = max(map(len, islands.values()), default=0)
     return PoseScore(len(truth), len(layout.poses), largest, tuple(sorted(wrong)))
+
+
+def judged_poses(layout: Layout, truth: Sequence[TruePose]) -> list[tuple[float, bool]]:
+    """Return the confidence of each joint, and whether its two pieces truly lie so."""
+    unit_mm = _unit_mm(truth)
+
+    def right(joint: Joint) -> bool:
+        one, other = truth[joint.piece], truth[joint.other]
+        laid = layout.poses[joint.other].inverse() @ layout.poses[joint.piece]
+        true = other.pose_mm.inverse() @ one.pose_mm
+        return (
+            one.puzzle == other.puzzle
+            and abs(laid.position * unit_mm - true.position) < 2 * _SHIFT_TOLERANCE_MM
+            and abs(math.remainder(laid.angle - true.angle, math.tau)) < _TURN_TOLERANCE
+        )
+
+    return [(joint.confidence, right(joint)) for joint in layout.joints]
 
 
 def read_solution(solution: Path, answer: Path) -> tuple[Layout, list[TruePose]]:
