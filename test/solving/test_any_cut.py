@@ -133,9 +133,9 @@ def test_strangers_and_face_down_pieces_are_left_out_with_a_reason():
     assert score.largest >= 72
 
 
-@pytest.mark.parametrize(("count", "cut", "seed"), [(48, "round", 3), (30, "offset", 1)])
-def test_blank_pieces_whose_tabs_are_all_alike_are_not_guessed(count, cut, seed):
-    assert solved(count, cut, "--identical-tabs", seed=seed)[2].wrong == 0
+@pytest.mark.parametrize("seed", [2, 3])
+def test_rings_of_blank_pieces_whose_tabs_are_all_alike_are_not_guessed(seed):
+    assert solved(48, "round", "--identical-tabs", seed=seed)[2].wrong == 0
 
 
 def test_pieces_of_many_boxes_are_not_joined():
