@@ -23,7 +23,7 @@ from puzzle_nodes.solving.sides.self_training import Trainer
 from puzzle_nodes.solving.sides.turning import settle_turns
 from puzzle_nodes.solving.sides.twins.exchanges import SideExchanges
 from puzzle_nodes.solving.stages import ALL_STAGES, Stage
-from puzzle_nodes.solving.survey import needs_windows
+from puzzle_nodes.solving.survey import beyond_sides
 from puzzle_nodes.solving.windows.proposer import WindowProposer
 
 
@@ -58,14 +58,16 @@ def search(
 ) -> Assembly:
     """Return the clusters that all the proposers and the hints give, before verification."""
     sides, pieces = BY_NAME[method](problem), problem.pieces
-    by_windows = Stage.WINDOWS in problem.stages and needs_windows(sides.reconstruction, pieces)
+    unserved = beyond_sides(sides.reconstruction, pieces)
+    by_windows = Stage.WINDOWS in problem.stages and unserved.any()
     if not by_windows and method == METHODS[0] and Stage.RECTANGLE in problem.stages:
         sides = as_rectangle(problem, sides)
     growth, reconstruction = problem.growth(sides), sides.reconstruction
     twins: Exchanges = SideExchanges(reconstruction, sides.twins)
     if by_windows:
         problem.progress("Measuring the cut", 0, 1)
-        growth.proposers.append(windows := WindowProposer(reconstruction, pieces, sources))
+        windows = WindowProposer(reconstruction, pieces, sources, unserved)
+        growth.proposers.append(windows)
         problem.progress("Measuring the cut", 1, 1)
         growth.grow(windows, 0.0)
         growth.settle([0.0])

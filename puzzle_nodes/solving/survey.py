@@ -1,4 +1,4 @@
-"""Tell whether the index of windows is worth building, by a short trial of it on the open pieces.
+"""Tell which pieces the index of windows has to serve, by a short trial of it on the open ones.
 
 It is slow, and in a grid it would only guess again at joints that the sides have not borne out.
 """
@@ -10,6 +10,7 @@ from itertools import islice
 import numpy as np
 
 from puzzle_nodes.matching.windows.corners import corners_meet, corners_of
+from puzzle_nodes.model.plane.geometry import Flags
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.model.puzzle.piece import Piece, are_several, look_like_a_grid
 from puzzle_nodes.solving.search.growth import Growth
@@ -33,15 +34,20 @@ _SCATTERED, _STRIP = 0.3, 2.0
 are less than this many times as long one way."""
 
 
-def needs_windows(reconstruction: Reconstruction, pieces: Sequence[Piece]) -> bool:
-    """Return whether the pieces join anywhere but along whole sides."""
-    board, rest = reconstruction.board, ~reconstruction.board.in_largest()
-    if any(are_several(pieces)):
-        return reconstruction.parts > 1
-    if rest.sum() < 2 - board.free().all() or _scattered_grid(reconstruction):
-        return False
-    if 2 * sum(piece.sides is None for piece in pieces) > len(pieces):
+def beyond_sides(reconstruction: Reconstruction, pieces: Sequence[Piece]) -> Flags:
+    """Return the pieces that may join anywhere but along whole sides."""
+    if reconstruction.parts == 1:
+        return np.zeros(len(pieces), bool)
+    return np.array(are_several(pieces)) | _of_another_cut(reconstruction, pieces)
+
+
+def _of_another_cut(reconstruction: Reconstruction, pieces: Sequence[Piece]) -> bool:
+    board, loose = reconstruction.board, np.array([not piece.is_group for piece in pieces])
+    rest = ~board.in_largest() & loose
+    if 2 * sum(piece.sides is not None for piece in pieces) < loose.sum():
         return True
+    if rest.sum() < 2 or _scattered_grid(reconstruction):
+        return False
     unmated = ((board.mate < 0) & ~reconstruction.evidence.straight).reshape(-1, 4).any(axis=1)
     some = np.append(np.flatnonzero(rest), np.flatnonzero(unmated & ~rest))[:_MOST_PIECES]
     return len(some) >= _FEWEST and _corners_miss([pieces[n] for n in some], int(rest.sum()))
@@ -66,7 +72,8 @@ def _scattered_grid(reconstruction: Reconstruction) -> bool:
 def _corners_miss(pieces: Sequence[Piece], seeds: int) -> bool:
     """Grow a few clusters from the first so many pieces, and look at their seams."""
     trial = Reconstruction(Board(len(pieces)), Trainer.of(pieces).untrained().evidence)
-    windows, corners = WindowProposer(trial, pieces, (), seeds), corners_of(pieces)
+    windows = WindowProposer(trial, pieces, (), np.ones(len(pieces), bool), seeds)
+    corners = corners_of(pieces)
     by_chance = _BY_CHANCE * math.log(len(pieces)) * look_like_a_grid(pieces)
     rounds = Growth(pieces, trial, [windows], no_progress).rounds(windows, 0.0)
     for _ in range(_LOOKS):

@@ -211,6 +211,13 @@ def test_an_incomplete_grid_keeps_its_rows_and_columns():
     assert layout.cells.keys() == layout.poses.keys() != set()
 
 
+def test_a_large_stranger_costs_an_incomplete_grid_none_of_its_joints():
+    pieces = outlined_tiling(200, 0, "grid", "--missing", 0.35).pieces
+    plain, mixed = solve(pieces), solve([*pieces, pieces[0].resized(1.45)])
+    assert len(mixed.joints) >= len(plain.joints) > 100
+    assert mixed.cells.keys() == mixed.poses.keys()
+
+
 @pytest.mark.parametrize("cut", ["grid", "random"])
 def test_loose_pieces_go_into_a_built_part_of_another_scale(cut):
     tiling = outlined_tiling(100, 0, cut, "--built", 0.85, "--strangers", 3)

@@ -146,6 +146,7 @@ class Frontier:
         plane = self._plane
         largest = (plane.sizes * walls).argmax()
         lesser = plane.single | (plane.sizes <= plane.sizes[largest])
+        lesser &= plane.served | plane.hosts[walls].any()
         return plane.either_way(lesser & (plane.cluster != plane.cluster[largest]))
 
     def _index(self, walls: Flags) -> WindowIndex:

@@ -21,8 +21,9 @@ _PROGRESS = 0.85
 
 
 def all_passes(work: Workspace) -> Iterator[bool]:
-    _reopen_chains(work)
-    yield from passes(work, WINDOW, np.zeros(len(work.pieces), bool))
+    if work.plane.served.all():
+        _reopen_chains(work)
+    yield from passes(work, WINDOW, ~work.plane.served)
     if _lift_misfits(work):
         yield from passes(work, WINDOW)
     # Small pieces have short seams, but short windows have many look-alikes.
@@ -37,6 +38,10 @@ def passes(work: Workspace, length: float, spent: Flags | None = None) -> Iterat
     while 1 < (parts := reconstruction.parts) < _PROGRESS * before:
         before = parts
         work.begin(length)
+        # Those that take only served pieces do not compete, and are taken up together.
+        work.active |= ~work.plane.single & ~work.plane.hosts
+        if work.active.any():
+            yield True
         while (waiting := ~work.plane.single & ~work.active).any():
             work.take_up(int((work.plane.sizes * waiting).argmax()))
             yield True

@@ -28,8 +28,8 @@ class Change(NamedTuple):
 class Plane:
     """Arrays by piece are the reconstruction's. A `Posed` names outlines, which may be mirrored."""
 
-    def __init__(self, reconstruction: Reconstruction, judge: Judge) -> None:
-        self.reconstruction, self.judge = reconstruction, judge
+    def __init__(self, reconstruction: Reconstruction, judge: Judge, served: Flags) -> None:
+        self.reconstruction, self.judge, self.served = reconstruction, judge, served
         self.hold: Floats = np.zeros(len(judge.outlines.points), np.float32)
         """Each point's share of the LLR of the match that it is in. It is zero if it is open."""
         self.poses = reconstruction.poses
@@ -48,6 +48,8 @@ class Plane:
         self.sizes = np.bincount(self.cluster, judge.outlines.counts[outline])[self.cluster]
         """The length of all the outlines in each piece's cluster, in points."""
         self.single = reconstruction.loose & ~judge.outlines.large[outline]
+        self.hosts: Flags = np.bincount(self.cluster, self.served)[self.cluster] > 0
+        """The pieces of the clusters that may take any piece. The others take only served ones."""
 
         mate, revision = reconstruction.board.mate.copy(), reconstruction.revision.copy()
         self._cover((mate != self._mate).reshape(-1, 4).any(axis=1) | (revision != self._revision))
@@ -76,6 +78,7 @@ class Plane:
             self.reconstruction.pieces_near(laid.position),
         )
         lesser = self.single[piece] | (self.sizes[piece] <= self.sizes[host])
+        lesser &= self.served[piece] | self.hosts[host]
         return np.asarray(lesser & (host >= 0) & (self.cluster[piece] != self.cluster[host]))
 
     def walls_near(

@@ -71,7 +71,7 @@ class Pool:
             return []
         placements = [self._placements[row] for row in rows]
         best = (placements[row] for row in assigned(self._bids(placements, odds[rows]), margin))
-        chosen = self._apart([each for each in best if self._allowed(each)])
+        chosen = self._apart([each for each in best if self._allowed(each, least)])
         self._guessed |= {_spot(each): each.llr + LEAD for each in chosen}
         return chosen
 
@@ -101,10 +101,15 @@ class Pool:
         pieces = plane.judge.original[laid.piece]
         return Bids(holes_of(placements), plane.cluster[hosts], pieces, self._kinds[pieces], odds)
 
-    def _allowed(self, placement: Placement) -> bool:
-        """A guess, which rests on one seam, is made again in a spot only on better evidence."""
+    def _allowed(self, placement: Placement, least: float) -> bool:
+        """A guess, which rests on one seam, is made again in a spot only on better evidence.
+
+        Only a sure placement takes a piece from its joints between sides.
+        """
         judge = self.plane.judge
         piece, wall = judge.original[[placement.piece, judge.outlines.piece[placement.middle]]]
+        if least <= LEAD and self.plane.reconstruction.board.mate[4 * piece :][:4].max() >= 0:
+            return False
         if placement.llr - placement.best_seam > SURE:
             return bool(self._pruned[piece] < 2 * _TRIES)
         return bool(

@@ -15,6 +15,7 @@ from puzzle_nodes.matching.windows.calibration import SNUG, WINDOW
 from puzzle_nodes.matching.windows.index import WindowIndex
 from puzzle_nodes.matching.windows.keypoints import find_keypoints
 from puzzle_nodes.matching.windows.pairs import fit_pairs
+from puzzle_nodes.model.plane.geometry import Flags
 from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.search.proposer import Candidate, Proposer
 from puzzle_nodes.solving.search.pruning import prune
@@ -40,15 +41,19 @@ class WindowProposer(Proposer):
         reconstruction: Reconstruction,
         pieces: Sequence[Piece],
         sources: Sequence[EvidenceSource],
+        served: Flags,
         trial: int = 0,
     ) -> None:
-        """A `trial` is quick and rough. It makes one pass, with seeds from the first so many."""
+        """It lays the `served` pieces anywhere, and the others only in clusters that have one.
+
+        A `trial` is quick and rough. It makes one pass, with seeds from the first so many pieces.
+        """
         self._twins = congruent_pieces(pieces)
         self._kinds = components(len(pieces), pairs_of(self._twins))
         training = Training(reconstruction, pieces, sources, quick=bool(trial))
         # Print tells twins apart, so they are then rivals like any others.
         kinds = np.arange(len(pieces)) if training.judge.colour else self._kinds
-        self._work = work = Workspace(reconstruction, pieces, training, kinds)
+        self._work = work = Workspace(reconstruction, pieces, training, kinds, served)
         spent = np.arange(len(pieces)) >= trial
         self._passes = passes(work, WINDOW, spent) if trial else all_passes(work)
 

@@ -38,7 +38,7 @@ def look_alikes(plane: Plane, kinds: Ints) -> LookAlikes:
     keys = np.flatnonzero(keypoints.piece < judge.count)
     tabs = keys[keypoints.strong[keys]]
     joined = plane.hold[keypoints.point[tabs]] > 0
-    if plane.reconstruction.parts == 1 or not joined.any():
+    if plane.reconstruction.parts == 1 or not len(plane.reconstruction.seams) or not joined.any():
         return LookAlikes()
     queries = np.random.default_rng(0).permutation(tabs[joined])[:_SAMPLE]
     index = WindowIndex(judge.outlines, keypoints, keys)

@@ -32,12 +32,13 @@ class Workspace:
         pieces: Sequence[Piece],
         training: Training,
         kinds: Ints,
+        served: Flags,
     ) -> None:
         """`kinds` are as `Bids` takes them."""
         self.reconstruction, self.pieces, self.training = reconstruction, pieces, training
         self.built = np.flatnonzero([piece.is_group for piece in pieces])
         training.turn_over(np.flatnonzero(reconstruction.board.mirrored))
-        self.plane = Plane(reconstruction, training.judge)
+        self.plane = Plane(reconstruction, training.judge, served)
         self.pool = Pool(self.plane, corners_of(pieces), kinds)
         self._former = Suggestions.none()
         """Pieces beside the neighbours that they once had."""
@@ -49,7 +50,8 @@ class Workspace:
     def begin(self, length: float) -> None:
         """Begin a pass with windows of this length, in which every open stretch is asked afresh."""
         if self.plane.judge.outlines is not self.training.judge.outlines:
-            self.plane = self.pool.plane = Plane(self.reconstruction, self.training.judge)
+            judge, served = self.training.judge, self.plane.served
+            self.plane = self.pool.plane = Plane(self.reconstruction, judge, served)
         self.frontier = Frontier(self.plane, length)
         self._asked = np.zeros(len(self.frontier.keypoints.point), np.int8)
         """How many mates each keypoint has had proposed."""
