@@ -27,7 +27,7 @@ PRINT_MISLEADS = "missing", "twins", "a repeated photo", "a built part", "built,
 SHORT = {
     **{("random", name): "printed figures and points are traced badly" for name in PRINT_MISLEADS},
     ("random", "identical tabs"): "printed figures and points are traced badly",
-    **{(cut, "scraps"): "a scrap is taken for pieces that touch" for cut in ("grid", "offset")},
+    ("offset", "scraps"): "a scrap is taken for pieces that touch",
 }
 """The cases that leave pieces out, and why. Even those must lay none wrongly."""
 

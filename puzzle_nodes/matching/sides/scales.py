@@ -8,6 +8,7 @@ grid, so those are left as they are.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from statistics import median
 
 import numpy as np
@@ -28,6 +29,9 @@ _TABS_FOLLOW, _PIECES_FOR_TABS = 1 / 3, 40
 """A picture is at another scale only if its tabs differ too, by this share of what its pieces do.
 They are measured on this many pieces."""
 
+_LONG = 1.4
+"""Two joined pieces are over this many times as long for their width as the usual piece."""
+
 _FEW = 400
 """With more pieces than this, sides are compared only if the sizes hint at a difference."""
 
@@ -46,7 +50,7 @@ _IN_STEP = 0.7
 
 def to_one_scale(pieces: Sequence[Observation]) -> list[Observation]:
     """Return the pieces, with those of any picture that is surely off the usual scale resized."""
-    sound = [piece for piece in pieces if piece.sides is not None]
+    sound = _single(pieces)
     names, picture, counts = np.unique(
         [p.image for p in sound], return_inverse=True, return_counts=True
     )
@@ -64,6 +68,17 @@ def to_one_scale(pieces: Sequence[Observation]) -> list[Observation]:
         offsets = _of_sheets(sound, picture, logs, means)
     scales = dict(zip(names.tolist(), np.exp(-offsets).tolist(), strict=True))
     return [piece.resized(scales.get(piece.image, 1.0)) for piece in pieces]
+
+
+def _single(pieces: Sequence[Observation]) -> list[Observation]:
+    """Return those with four corners, but for the long ones, which may be two or three joined."""
+    cornered = [piece for piece in pieces if piece.sides is not None]
+    if not cornered:
+        return []
+    corners = np.array([piece.sides[:, 0] for piece in cornered if piece.sides is not None])
+    lengths = np.abs(corners - np.roll(corners, 1, axis=1)).reshape(-1, 2, 2).sum(axis=1)
+    ratios = lengths.max(axis=1) / lengths.min(axis=1)
+    return list(compress(cornered, ratios < _LONG * np.median(ratios)))
 
 
 def _of_sheets(pieces: Sequence[Observation], picture: Ints, logs: Floats, means: Floats) -> Floats:
