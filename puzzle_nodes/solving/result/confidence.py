@@ -10,9 +10,14 @@ from puzzle_nodes.matching.graphs import thinness
 from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.model.puzzle.match import Match
 from puzzle_nodes.solving.search.cuts import Cuts, cut_weak_groups
+from puzzle_nodes.solving.search.odds import KEPT
 
 _MOST = 0.9999
 """The odds assume that errors are independent, which no real puzzle bears out beyond this."""
+
+_TEMPER = 0.5
+"""A run may be longer, and closer, than the decoys show. So beyond the odds that keep a piece,
+evidence counts by this share. False joints thin out at about that rate on real dies."""
 
 _WEAK = (0.1, 0.25, 0.5)
 """The quantiles that grade the seams when the weakest are crossed last."""
@@ -46,9 +51,15 @@ def chances(
         weakness = len(_WEAK) - np.digitize(llrs, np.quantile(llrs, _WEAK))
         for late in (thinness(len(cluster), edges[seam]), weakness):
             runs = cut_weak_groups(cluster, edges[seam], llrs, late, -np.inf)
-            by_piece = np.minimum(by_piece, runs.by_piece + priors.shared)
-            by_edge[seam] = np.minimum(by_edge[seam], runs.by_edge + priors.shared)
+            by_piece = np.minimum(by_piece, _tempered(runs.by_piece, priors))
+            by_edge[seam] = np.minimum(by_edge[seam], _tempered(runs.by_edge, priors))
     by_piece, by_edge = (
         expit(each - priors.choices).clip(max=_MOST) for each in (by_piece, by_edge)
     )
     return by_piece, by_edge
+
+
+def _tempered(runs: Floats, priors: Priors) -> Floats:
+    """Return the LLRs of cuts whose seams have each lost what they share. The first has not."""
+    llrs, kept = runs + priors.shared, priors.choices + KEPT
+    return np.minimum(llrs, kept + _TEMPER * (llrs - kept))
