@@ -65,11 +65,19 @@ def _reopen_chains(work: Workspace) -> None:
 
 
 def _lift_misfits(work: Workspace) -> bool:
-    """Take out the pieces that many seams hold weakly, to compete for their places again."""
+    """Take out the pieces that are held weakly, to compete for their places again.
+
+    Those with just two links stay, for they may be all that holds others.
+    """
     reconstruction, plane = work.reconstruction, work.plane
     held = np.add.reduceat(plane.hold, plane.judge.outlines.starts)[plane.poses.piece]
-    seams = np.bincount(reconstruction.seam_ends.ravel(), minlength=len(held))
-    weak = (seams > 2) & (held < NECK * reconstruction.seam_odds.needed)
+    seams, links = (
+        np.bincount(ends.ravel(), minlength=len(held))
+        for ends in (reconstruction.seam_ends, reconstruction.links())
+    )
+    weak = ((seams > 2) | (seams == 1) & (links == 1)) & (
+        held < NECK * reconstruction.seam_odds.needed
+    )
     weak[work.built] = False
     reconstruction.loosen(np.flatnonzero(weak))
     work.catch_up()
