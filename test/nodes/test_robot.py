@@ -53,7 +53,7 @@ def test_the_operator_pauses_skips_stops_and_resumes(tmp_path, stack):
         assert bench.machine_s == 0
         client = ActionClient(bench.node, RunJob, "job/run")
         stack.callback(client.destroy)
-        bench.until_matched(client.server_is_ready)
+        bench.until(client.server_is_ready)
         client.send_goal_async(RunJob.Goal())
         bench.until(lambda: states and states[-1].laid >= 2)
         assert bench.call(Trigger, "job/pause").success
