@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.evidence.sources import sources_for
 from puzzle_nodes.matching.sides.index import SideIndex
@@ -58,8 +60,10 @@ def search(
 ) -> Assembly:
     """Return the clusters that all the proposers and the hints give, before verification."""
     sides, pieces = BY_NAME[method](problem), problem.pieces
-    unserved = beyond_sides(sides.reconstruction, pieces)
-    by_windows = Stage.WINDOWS in problem.stages and unserved.any()
+    unserved = np.zeros(len(pieces), bool)
+    if Stage.WINDOWS in problem.stages:
+        unserved |= beyond_sides(sides.reconstruction, pieces)
+    by_windows = unserved.any()
     if not by_windows and method == METHODS[0] and Stage.RECTANGLE in problem.stages:
         sides = as_rectangle(problem, sides)
     growth, reconstruction = problem.growth(sides), sides.reconstruction

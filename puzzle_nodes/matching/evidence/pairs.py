@@ -1,7 +1,7 @@
 """What is known of some pairs of pieces from elsewhere, such as a person's word."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,14 +13,13 @@ from puzzle_nodes.model.plane.geometry import Floats
 class PairEvidence:
     llrs: Mapping[tuple[int, int], float]
     """By `pair_of` their pieces. Each holds however the two would meet."""
-    suggested: Suggestions = field(default_factory=Suggestions.none)
 
     def llr(self, matches: MatchTable) -> Floats:
         pairs = map(pair_of, matches.piece.tolist(), matches.other.tolist())
         return np.array([self.llrs.get(pair, 0.0) for pair in pairs])
 
     def suggestions(self) -> Suggestions:
-        return self.suggested
+        return Suggestions.none()
 
 
 def pair_of(one: int, other: int) -> tuple[int, int]:

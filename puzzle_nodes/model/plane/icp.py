@@ -56,10 +56,8 @@ def icp(
     """
     stiffness = np.append(ridge, [HELD] * (6 - len(ridge)))
     free, moves = np.flatnonzero(stiffness < HELD), np.zeros((len(rotation), 6))
-    fit, (rows, cols) = (
-        Fit(rotation, position, moves[:, 3], np.zeros(0)),
-        np.triu_indices(1 + len(free)),
-    )
+    fit = Fit(rotation, position, moves[:, 3], np.zeros(0))
+    rows, cols = np.triu_indices(1 + len(free))
     for row in scales:
         body, points, normals, errors, used, marked = correspond(fit.rotation, fit.position)
         if not len(body):
@@ -72,15 +70,11 @@ def icp(
             (points.conj() * normals).real,
             -ones * marked,
         ]
-        jacobian, starts = (
-            np.stack([columns[k] for k in free]),
-            np.flatnonzero(np.diff(body, prepend=-1)),
-        )
+        jacobian = np.stack([columns[k] for k in free])
+        starts = np.flatnonzero(np.diff(body, prepend=-1))
         for scale in row:
-            terms, sums = (
-                np.vstack([jacobian, errors]),
-                np.zeros((len(moves), *(1 + len(free),) * 2)),
-            )
+            terms = np.vstack([jacobian, errors])
+            sums = np.zeros((len(moves), len(terms), len(terms)))
             weighted = terms * (cauchy_weights(errors, scale) ** (1 + redescending) * used)
             products = np.add.reduceat(weighted[rows] * terms[cols], starts, axis=1).T
             sums[body[starts, None], rows, cols] = sums[body[starts, None], cols, rows] = products

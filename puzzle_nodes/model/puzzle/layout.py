@@ -13,6 +13,11 @@ class Cell:
     row: int
     col: int
 
+    @staticmethod
+    def of(island: int, point: complex) -> "Cell":
+        """Return the cell at col - i * row, as an upright cluster has it."""
+        return Cell(island, int(-point.imag), int(point.real))
+
 
 @dataclass(frozen=True)
 class Hole:

@@ -73,9 +73,9 @@ def layout_of(islands: Sequence[Cluster], size: float, located: Mapping[int, Loc
         for piece in sorted(island.poses.keys() - island.mirrored):
             poses[piece] = Pose(island.poses[piece].position * size, island.poses[piece].angle)
             if (cell := island.cells.get(piece)) is not None:
-                cells[piece] = Cell(number, int(-cell.imag), int(cell.real))
+                cells[piece] = Cell.of(number, cell)
             elif own := island.spans.get(piece):
-                spans[piece] = sorted(Cell(number, int(-c.imag), int(c.real)) for c in own)
+                spans[piece] = sorted(Cell.of(number, cell) for cell in own)
                 cells[piece] = spans[piece][0]
             else:
                 numbers[piece] = number

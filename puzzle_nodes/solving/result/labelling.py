@@ -99,7 +99,7 @@ def _in_cells(cluster: Cluster, places: Points) -> Points:
 def cell_at(island: Cluster, number: int, place: complex) -> Cell:
     """Return the cell of an upright island in which a place lies."""
     (cell,) = _in_cells(island, np.array([place])).round()
-    return Cell(number, int(-cell.imag), int(cell.real))
+    return Cell.of(number, cell)
 
 
 def squared(cluster: Cluster, bearings: Bearings) -> Cluster:
@@ -141,7 +141,7 @@ def holes_in_grid(island: Cluster, number: int, found: Assembly, size: float) ->
             elif cell + STEPS[way - 3] not in at:
                 corner = CORNER_STEPS[way - 3] / 2
                 stretches.append(np.array([centre + corner.real * across + corner.imag * up]))
-        place, outline = Cell(number, int(-cell.imag), int(cell.real)), np.hstack(stretches)
+        place, outline = Cell.of(number, cell), np.hstack(stretches)
         shape = tuple((outline * size).tolist())
         holes.append(Hole(place, centre * size, shape, at.get(cell), number))
     return holes

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -28,14 +28,14 @@ class Assembly:
     priors: Priors
     doubts: list[Joint]
     refused: list[str]
-    twins: list[tuple[int, ...]] = field(default_factory=list)
-    sides: Mapping[int, Points] = field(default_factory=dict)
+    twins: list[tuple[int, ...]]
+    sides: Mapping[int, Points]
     """Each piece's four, as they were last cut, in piece sizes, unless its cluster has seams."""
-    unmated: Mapping[int, int] = field(default_factory=dict)
+    unmated: Mapping[int, int]
     """How many of those have a tab or a blank, and no mate."""
-    grid: tuple[int, int] | None = None
+    grid: tuple[int, int] | None
     """From a hint."""
-    four_sided: bool = False
+    four_sided: bool
     """Whether these are single pieces that join along whole sides."""
 
 

@@ -28,9 +28,9 @@ class Growth:
     def run(self) -> None:
         self.settle()
         for proposer in self.proposers[1:]:
-            self.go_on_with(proposer)
+            self._take_turns(proposer)
 
-    def go_on_with(self, proposer: Proposer) -> None:
+    def _take_turns(self, proposer: Proposer) -> None:
         """Let a proposer take turns with the cheapest one, for as long as that joins more."""
         before = self.reconstruction.parts
         while self.grow(proposer, 0.0):

@@ -13,7 +13,6 @@ from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.search.reconstruction import Laying
 from puzzle_nodes.solving.search.twins import Exchanges, Losses
 from puzzle_nodes.solving.windows.plane import Plane
-from puzzle_nodes.solving.windows.seams import SHORTEST
 
 _REPEATED = 0.5
 """If this share of the placed pieces has a twin, the rest are taken to have one too."""
@@ -63,8 +62,7 @@ class OutlineExchanges(Exchanges):
         links, twins = self.reconstruction.links(), self.pairs[pair]
         ends = links[np.isin(links, twins).any(axis=1)].ravel()
         both = self._exchanged(np.full(len(ends), pair), ends)
-        found = self._plane.judge.between(both[::2], both[1::2])
-        seams = [found.seam(n) for n in np.flatnonzero(found.contacts.length >= SHORTEST)]
+        seams = self._plane.judge.between(both[::2], both[1::2]).touching()
         laid = self._exchanged(np.full(2, pair), twins)
         self.reconstruction.apply([Laying(laid, np.zeros(2, bool), seams)])
 

@@ -62,6 +62,10 @@ class Seams:
     contacts: Contacts
     llr: Floats
 
+    def touching(self) -> list[Seam]:
+        """Return the seams of those that meet at more than a corner."""
+        return [self.seam(pair) for pair in np.flatnonzero(self.contacts.length >= SHORTEST)]
+
     def seam(self, pair: int) -> Seam:
         contacts, laid, outlines = self.contacts, self.laid, self.judge.outlines
         own = slice(*np.searchsorted(contacts.pair, [pair, pair + 1]))

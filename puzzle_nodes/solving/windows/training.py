@@ -18,7 +18,7 @@ from puzzle_nodes.model.plane.geometry import Ints, mirrored
 from puzzle_nodes.model.puzzle.piece import Piece, typical_size
 from puzzle_nodes.solving.search.reconstruction import Reconstruction
 from puzzle_nodes.solving.windows.plane import Plane
-from puzzle_nodes.solving.windows.seams import SHORTEST, Judge, Seam
+from puzzle_nodes.solving.windows.seams import Judge, Seam
 
 _FEWEST, _MOST = 12, 400
 """It learns from between so many matches."""
@@ -87,5 +87,4 @@ class Training:
 
 def measured(plane: Plane, links: Ints) -> list[Seam]:
     """Return the seams between those of (n, 2) pieces that touch, as they lie."""
-    found = plane.judge.between(plane.poses[links[:, 0]], plane.poses[links[:, 1]])
-    return [found.seam(pair) for pair in np.flatnonzero(found.contacts.length >= SHORTEST)]
+    return plane.judge.between(plane.poses[links[:, 0]], plane.poses[links[:, 1]]).touching()

@@ -14,10 +14,10 @@ from puzzle_nodes.solving.search.twins import Exchanges, Losses
 
 class SideExchanges(Exchanges):
     def __init__(self, reconstruction: Reconstruction, twins: Twins) -> None:
-        groups = defaultdict(list)
+        groups, group = defaultdict(list), twins.group
         for piece in np.flatnonzero(twins.twinned).tolist():
-            groups[twins.group[piece]].append(4 * piece + -twins.original[4 * piece] % 4)
-        alike = [pair for group in groups.values() for pair in combinations(group, 2)]
+            groups[group[piece]].append(4 * piece + -twins.original[4 * piece] % 4)
+        alike = [pair for own in groups.values() for pair in combinations(own, 2)]
         self._firsts = np.array(alike, int).reshape(-1, 2)
         super().__init__(reconstruction, self._firsts // 4, twins.repeated)
 
