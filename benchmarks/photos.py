@@ -8,6 +8,7 @@ import numpy as np
 import shapely
 
 from puzzle_nodes.model.plane.geometry import Image, Points, to_xy
+from puzzle_nodes.sim.photos.joined import Thing
 from puzzle_nodes.sim.photos.paint import spread
 from puzzle_nodes.sim.photos.prints import any_print
 from puzzle_nodes.sim.photos.scene import RenderedPhoto, render_photo
@@ -81,4 +82,4 @@ def any_photo(seed: int, most: int = 500) -> RenderedPhoto:
     size = min(spread(rng, 45, 400), math.sqrt(_MOST_PIXELS / area))
     rows, columns = (round(size * math.sqrt(area * each)) for each in (aspect, 1 / aspect))
     shapes, prints = any_shapes(rng, count)[:most], [any_print(rng), any_print(rng)]
-    return render_photo(rng, (rows, columns), size, shapes, prints)
+    return render_photo(rng, (rows, columns), size, list(map(Thing, shapes)), prints)

@@ -16,10 +16,10 @@ from torch.nn import functional
 from puzzle_nodes.model.plane.geometry import Image
 from training.muon import Muon
 from training.network import UNet
-from training.samples import PHOTO_PX, render_samples
+from training.samples import CONTACT, EDGE, PHOTO_PX, SEAM, render_samples
 
 _CROP_PX, _BATCH, _CHUNK = 160, 12, 250
-_EDGE_WEIGHT, _CONTACT_WEIGHT = 2.0, 4.0
+_EDGE_WEIGHT, _CONTACT_WEIGHT, _SEAM_WEIGHT = 2.0, 4.0, 1.0
 _RATE, _OTHER_RATE = 0.012, 0.004
 _WARM_UP, _COOL_DOWN = 0.01, 0.6
 """Shares of the steps."""
@@ -30,18 +30,14 @@ def main() -> None:
     parser.add_argument("out", type=Path, help="the ONNX file to write")
     parser.add_argument("--work", type=Path, required=True, help="for photos and checkpoints")
     parser.add_argument("--pictures", type=Path, nargs="*", default=[], help="to use as prints")
-    parser.add_argument("--photos", type=int, default=10_000)
-    parser.add_argument("--steps", type=int, default=18_000)
-    parser.add_argument("--start", type=Path, help="a checkpoint to go on from")
-    parser.add_argument("--rate", type=float, default=1.0, help="a factor on the learning rate")
+    parser.add_argument("--photos", type=int, default=14_000)
+    parser.add_argument("--steps", type=int, default=40_000)
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     samples = _rendered(options.work, options.photos, options.pictures)
     torch.manual_seed(0)
     network = UNet().to(memory_format=torch.channels_last)
-    if options.start:
-        network.load_state_dict(torch.load(options.start))
-    _train(network, samples, options.steps, options.rate, options.work / "checkpoint.pt")
+    _train(network, samples, options.steps, options.work / "checkpoint.pt")
     export(network, options.out)
 
 
@@ -56,21 +52,21 @@ def _rendered(work: Path, count: int, paths: list[Path]) -> list[Image]:
     return [sample for file in files for sample in np.load(file, mmap_mode="r")]
 
 
-def _train(
-    network: UNet, samples: list[Image], steps: int, factor: float, checkpoint: Path
-) -> None:
+def _train(network: UNet, samples: list[Image], steps: int, checkpoint: Path) -> None:
     hidden = [weight for weight in network.parameters() if weight.ndim == 4][1:-1]
     others = [each for each in network.parameters() if all(each is not one for one in hidden)]
     optimisers = Muon(hidden, _RATE), torch.optim.AdamW(others, _OTHER_RATE, weight_decay=0)
 
     def rate(step: int) -> float:
-        return factor * min(1, (step + 1) / (_WARM_UP * steps), (1 - step / steps) / _COOL_DOWN)
+        return min(1, (step + 1) / (_WARM_UP * steps), (1 - step / steps) / _COOL_DOWN)
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimisers]
     rng, losses, start = np.random.default_rng(steps), [], time.monotonic()
     for step in range(1, steps + 1):
         pictures, labels = _batch(samples, rng)
-        loss = _loss(network(pictures), labels)
+        with torch.autocast("cpu", torch.bfloat16):
+            logits = network(pictures)
+        loss = _loss(logits.float(), labels)
         network.zero_grad()
         loss.backward()
         for each in (*optimisers, *schedules):
@@ -87,9 +83,10 @@ def _batch(samples: list[Image], rng: np.random.Generator) -> tuple[Tensor, Tens
     pictures, labels = [], []
     for number in rng.integers(len(samples), size=_BATCH):
         top, left = rng.integers(PHOTO_PX - _CROP_PX + 1, size=2)
-        crop = np.ascontiguousarray(samples[number][top : top + _CROP_PX, left : left + _CROP_PX])
-        crop = cv2.transpose(crop) if rng.random() < 0.5 else crop
-        crop = cv2.flip(crop, way) if (way := rng.integers(-1, 3)) < 2 else crop
+        crop = np.rot90(
+            samples[number][top : top + _CROP_PX, left : left + _CROP_PX], rng.integers(4)
+        )
+        crop = crop[::-1] if rng.random() < 0.5 else crop
         mixing = np.eye(3)[rng.permutation(3) if rng.random() < 0.5 else [0, 1, 2]]
         mixing += (1 / 3 - mixing) * (1 if rng.random() < 0.07 else rng.uniform(-0.9, 0.5))
         mixing *= np.exp(rng.normal(0, 0.04, (3, 1)) + rng.uniform(-0.35, 0.2))
@@ -99,14 +96,16 @@ def _batch(samples: list[Image], rng: np.random.Generator) -> tuple[Tensor, Tens
     given, wanted = (
         torch.from_numpy(np.array(each)).permute(0, 3, 1, 2) for each in (pictures, labels)
     )
-    return given / 127.5 - 1, functional.pixel_unshuffle(wanted, 2) / 255
+    return given / 127.5 - 1, functional.pixel_unshuffle(wanted, 2)
 
 
 def _loss(logits: Tensor, labels: Tensor) -> Tensor:
-    face, contact, edge = labels.split(4, dim=1)
-    entropy = functional.binary_cross_entropy_with_logits
-    return entropy(logits[:, :4], face, 1 + _EDGE_WEIGHT * edge) + entropy(
-        logits[:, 4:], contact, 1 + _CONTACT_WEIGHT * contact
+    face, bits = labels.split(4, dim=1)
+    contact, seam, edge = ((bits & bit > 0).float() for bit in (CONTACT, SEAM, EDGE))
+    wanted = torch.cat([face / 255, contact, seam], dim=1)
+    stressed = [_EDGE_WEIGHT * edge, _CONTACT_WEIGHT * contact, _SEAM_WEIGHT * seam]
+    return 3 * functional.binary_cross_entropy_with_logits(
+        logits, wanted, 1 + torch.cat(stressed, dim=1)
     )
 
 

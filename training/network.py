@@ -7,11 +7,11 @@ from torch.nn import functional
 _WIDTHS = (16, 32, 64, 96)
 """The channels at a half, a quarter, an eighth and a sixteenth of the picture's size."""
 
-_BLOCKS = (0, 1, 1, 2)
+_BLOCKS = (0, 1, 2, 2)
 
 
 class UNet(nn.Module):
-    """It takes BGR from -1 to 1, and gives the logits of face and of contact.
+    """It takes BGR from -1 to 1, and gives the logits of face, of contact and of seam.
 
     They come at half size, with four channels for the four pixels of each.
     """
@@ -26,7 +26,7 @@ class UNet(nn.Module):
         )
         self.narrow = nn.ModuleList(_layer(coarse, fine, 1) for fine, coarse, _ in steps)
         self.up = nn.ModuleList(_layer(fine, fine) for fine, _, _ in steps)
-        self.head = nn.Sequential(_layer(first, first), nn.Conv2d(first, 8, 3, padding=1))
+        self.head = nn.Sequential(_layer(first, first), nn.Conv2d(first, 12, 3, padding=1))
 
     def forward(self, pictures: Tensor) -> Tensor:
         levels = [self.stem(pictures)]

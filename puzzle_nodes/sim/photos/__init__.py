@@ -1,1 +1,1 @@
-"""Render photos of loose pieces as people take them, with the true outlines."""
+"""Render photos of pieces as people take them, with the true outlines."""

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Floats, Points
+from puzzle_nodes.model.plane.geometry import Floats, outward_normals
 from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.sim.photos.joined import Thing
 from puzzle_nodes.sim.photos.paint import (
     Rng,
     blurred,
@@ -80,39 +82,78 @@ class Lighting:
         )
 
 
+@dataclass(frozen=True, eq=False)
+class Seams:
+    """How the seams between joined pieces show, if they do."""
+
+    width: float
+    """In piece sizes."""
+    ink: Floats
+    opacity: float
+    depth: float
+    """How much of a piece's rounded edge shows along them."""
+    patchy: float
+
+    @staticmethod
+    def any(rng: Rng) -> "Seams":
+        dark, pale = (level * np.ones(3) for level in rng.uniform((0, 90), (70, 200)))
+        ink = (dark, pale, colour(rng))[rng.choice(3, p=[0.55, 0.3, 0.15])]
+        shown = rng.choice([0, spread(rng, 0.2, 1), 1], p=[0.1, 0.45, 0.45])
+        opacity, depth = shown * rng.uniform(0.4, 1), shown * rng.random() ** 0.5
+        width = spread(rng, 0.008, 0.04)
+        return Seams(width, ink.astype(np.float32), opacity, depth, rng.uniform(0, 0.6))
+
+    def draw(self, face: Floats, group: Thing, cover: Floats, size: float, rng: Rng) -> Floats:
+        """Draw them on a group's face, and return the height of that face."""
+        # No piece lies quite in its place, so one side of it gapes and the other is tight.
+        laid = [
+            member
+            - size * self.width * (outward_normals(member) / 2 - rng.normal(0, 0.3) * heading(rng))
+            for member in group.members
+        ]
+        gaps = np.clip(cover - cover_of(laid, cover.shape), 0, 1) * (blurred(cover, 1) > 0.9)
+        gaps *= np.clip(1 + self.patchy * noise(rng, cover.shape, size / 2), 0, 1.5)
+        lay(face, self.ink, np.minimum(self.opacity * gaps, 1).astype(np.float32))
+        return np.asarray(cover - self.depth * np.minimum(2 * gaps, 1), np.float32)
+
+
 def put_down(
     scene: Floats,
-    things: list[tuple[Points, Floats]],
+    things: list[tuple[Thing, Floats]],
     size: float,
     light: Lighting,
     rng: Rng,
     border: Border | None = None,
 ) -> None:
-    """Draw (outline of the face, print) on a scene. Outlines are in pixels, as column - i * row."""
+    """Draw things with their prints on a scene. They are in pixels, as column - i * row."""
     middle, placed = complex(scene.shape[1], -scene.shape[0]) / 2, []
-    for outline, face in things:
+    for thing, face in things:
+        outline = thing.outline
         box = Box.around(outline.conj()).grown(0.35 * size + 2)
         left, top = max(0, int(box.low.real)), max(0, int(box.low.imag))
         part = scene[top : max(0, int(box.high.imag)), left : max(0, int(box.high.real))]
         if min(part.shape[:2]) < 2:
             continue
-        cover = cover_of(outline - complex(left, -top), part.shape[:2])
+        own = thing.mapped(partial(np.add, complex(-left, top)))
+        cover = cover_of(own.rings, part.shape[:2])
         foot = size * (light.lean + light.parallax * (middle - outline.mean()) / abs(middle))
         body = _swept(cover, foot)
         for shadow in light.shadows:
             cast = blurred(_swept(moved(cover, foot), size * shadow.offset), size * shadow.softness)
             part *= thrice(1 - np.float32(shadow.depth) * cast)
-        placed.append((part, cover, body, face, outline - complex(left, -top)))
+        placed.append((part, cover, body, face, own))
     for part, _, body, *_ in placed if light.board is not None else ():
         fibres = 1 + 0.12 * noise(rng, body.shape, size / 20)
         lay(part, flat(np.asarray(light.board), body.shape) * thrice(fibres), body * body)
     zoom = spread(rng, 0.4, 1.1)
-    for part, cover, _, face, outline in placed:
+    seams = Seams.any(rng) if any(thing.members for thing, _ in things) else None
+    for part, cover, _, face, own in placed:
         step = heading(rng) * PIECE_PX / size * zoom
         seen = sampled(face, cover.shape, rng, step, 1j * step)
         if border:
-            border.paint(seen, outline, size)
-        lay(part, _bevelled(seen, cover, size, light) if light.bevel else seen, cover)
+            border.paint(seen, own.outline, size)
+        height = seams.draw(seen, own, cover, size, rng) if seams and own.members else cover
+        lay(part, _bevelled(seen, height, size, light) if light.bevel else seen, cover)
 
 
 def _swept(cover: Floats, by: complex) -> Floats:

@@ -8,7 +8,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Floats, Points, shifted
+from puzzle_nodes.model.plane.geometry import (
+    SUBPIXEL_BITS,
+    Floats,
+    Image,
+    Points,
+    fixed_point,
+    shifted,
+)
 from puzzle_nodes.sim.optics.imaging import coverage
 
 Rng = np.random.Generator
@@ -89,10 +96,21 @@ def moved(picture: Floats, by: complex) -> Floats:
     return np.asarray(cv2.warpAffine(picture, matrix, picture.shape[1::-1]))
 
 
-def cover_of(outline: Points, shape: Shape) -> Floats:
-    """Return the share of each pixel that lies in an outline, given as column - i * row."""
-    starts = outline.conj() + 0.5 + 0.5j
-    return coverage(starts, shifted(starts, 1), *shape).astype(np.float32) / 255
+def cover_of(rings: Sequence[Points], shape: Shape) -> Floats:
+    """Return the share of each pixel that lies within rings, given as column - i * row."""
+    starts = [ring.conj() + 0.5 + 0.5j for ring in rings]
+    ends = np.concatenate([shifted(ring, 1) for ring in starts])
+    return coverage(np.concatenate(starts), ends, *shape).astype(np.float32) / 255
+
+
+def lines_of(rings: Sequence[Points], shape: Shape, width: int) -> Image:
+    """Return how many of the rings pass each pixel, when they are drawn so wide."""
+    count = np.zeros(shape, np.uint8)
+    for ring in rings:
+        band, vertices = np.zeros_like(count), [fixed_point(ring[::3].conj())]
+        cv2.polylines(band, vertices, True, (1,), width, cv2.LINE_8, SUBPIXEL_BITS)
+        count += band
+    return count
 
 
 def thrice(layer: Floats) -> Floats:

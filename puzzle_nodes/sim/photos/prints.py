@@ -44,6 +44,12 @@ class Border:
         widths = np.sort(rng.uniform(0.03, 0.25, rng.integers(1, 4)))[::-1]
         return Border(widths, _palette(rng)[rng.integers(2, size=len(widths))])
 
+    @staticmethod
+    def wooden(rng: Rng) -> "Border":
+        """The plain rim of a tray puzzle."""
+        tone = 1 - rng.uniform(0.2, 0.7) * np.array([[1, rng.uniform(0.4, 0.65), 0]])
+        return Border(rng.uniform(0.06, 0.25, 1), rng.uniform(130, 240) * tone)
+
     def paint(self, face: Floats, outline: Points, size: float) -> None:
         """`outline` is in the face's pixels, as column - i * row."""
         xy = to_xy(outline.conj()).astype(np.float32)
@@ -68,6 +74,21 @@ def any_print(rng: Rng, pictures: Sequence[Image] = ()) -> Floats:
     if rng.random() < 0.35:
         face += rng.uniform(0.3, 0.85) * (flat(colour(rng), _SHAPE) - face)
     return np.clip(face, 0, 255)
+
+
+def ruled_print(rng: Rng, under: Floats) -> Floats:
+    """Return a print with bands and lines over it, as bricks, a fence, a tartan or a map have."""
+    face, palette, way = under.copy(), _palette(rng), heading(rng)
+    y, x = np.indices(_SHAPE, np.float32)
+    share = np.clip(4 * noise(rng, _SHAPE, 2 * PIECE_PX) + rng.uniform(0, 6), 0, 1)
+    for layer in range(rng.integers(2, 6)):
+        across, pitch = way * 1j**layer, PIECE_PX * spread(rng, 0.15, 0.8)
+        off = np.abs((x * across.real + y * across.imag) % pitch - pitch / 2)
+        thin = layer > 1 or rng.random() < 0.3
+        ink = np.full(3, rng.choice([10, 245])) if thin else palette[rng.integers(len(palette))]
+        half, strength = (rng.uniform(0.3, 1.5), 1) if thin else (pitch / 4, rng.uniform(0.4, 1))
+        lay(face, ink, (strength * share * np.clip(half + 0.5 - off, 0, 1)).astype(np.float32))
+    return face
 
 
 def plain_print(rng: Rng) -> Floats:

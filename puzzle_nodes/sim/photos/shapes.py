@@ -16,6 +16,7 @@ from puzzle_nodes.model.plane.geometry import (
     to_xy,
 )
 from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS
+from puzzle_nodes.sim.photos.joined import Tiling
 from puzzle_nodes.sim.photos.paint import Rng, heading, spread
 from puzzle_nodes.sim.puzzles import CUTS, GRID
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
@@ -34,18 +35,63 @@ def any_shapes(rng: Rng, count: int) -> list[Points]:
     if rng.random() < 0.7:
         shapes = _of_a_grid(rng, kinds)
     else:
-        cut = _other_cut(rng.choice([cut for cut in CUTS if cut != GRID]), rng.integers(_DIES))
+        cut = _other_cut(rng.choice([cut for cut in CUTS if cut != GRID]), rng.integers(_DIES))[0]
         shapes = [_warped(rng, cut[n]) for n in rng.permutation(len(cut))[:kinds]]
     shapes = [resample_closed(shape - centroid(shape), OUTLINE_POINTS) for shape in shapes]
     flipped = [shape[::-1].conj() for shape in shapes]
     return [(shapes + flipped)[n % (2 * kinds)] for n in range(count)]
 
 
+def any_tiling(rng: Rng, rows: int, columns: int) -> Tiling:
+    """Return a whole puzzle. Most are grids of this size, and the rest are of the other cuts."""
+    if rng.random() < 0.8:
+        return grid_tiling(rng, rows, columns)
+    outlines, homes = _other_cut(rng.choice([cut for cut in CUTS if cut != GRID]), rng.integers(99))
+    return Tiling([outline + home for outline, home in zip(outlines, homes, strict=True)])
+
+
+def grid_tiling(rng: Rng, rows: int, columns: int) -> Tiling:
+    """A child's puzzle has oblong pieces with small tabs, and so have some of these."""
+    style, variety, worn = rng.random(6), spread(rng, 0.08, 0.3), spread(rng, 0.5, 2)
+    aspect, tab = spread(rng, 1, 1.25), min(1, rng.uniform(0.6, 1.8))
+    down, across = np.mgrid[: rows + 1, : columns + 1]
+    drift = 0.15 * variety * rng.standard_normal((2, rows + 1, columns + 1))
+    drift[0, :, [0, -1]] = drift[1, [0, -1]] = 0
+    corners = (across + drift[0]) * aspect + 1j * (down + drift[1]) / aspect
+    regular = rng.random() < 0.4
+
+    def side(row: int, column: int, up: int) -> Points:
+        way = (-1) ** (row + column + up) if regular else rng.choice([1, -1])
+        way *= column not in (0, columns) if up else row not in (0, rows)
+        start, end = corners[row, column], corners[row + up, column + 1 - up]
+        own = np.clip(style + rng.normal(0, variety, 6), 0, 1)
+        return np.append(_side(rng, start, end, way, own, variety, tab), end)
+
+    while True:
+        level = [[side(r, c, 0) for c in range(columns)] for r in range(rows + 1)]
+        upright = [[side(r, c, 1) for c in range(columns + 1)] for r in range(rows)]
+        rings = (
+            (level[r][c], upright[r][c + 1], level[r + 1][c][::-1], upright[r][c][::-1])
+            for r in range(rows)
+            for c in range(columns)
+        )
+        outlines = [resample_closed(np.concatenate(ring), OUTLINE_POINTS) for ring in rings]
+        if all(_is_sturdy(outline, 0.7 * tab) for outline in outlines):
+            return Tiling([smooth_closed(outline, worn) for outline in outlines])
+        style, variety = style + 0.2 * (0.3 - style), 0.8 * variety
+
+
+def _is_sturdy(outline: Points, scale: float = 1) -> bool:
+    shape = shapely.polygons(to_xy(outline[::3]))
+    return shape.is_valid and len(shapely.get_parts(shape.buffer(-scale * _NARROWEST, 2))) == 1
+
+
 @cache
-def _other_cut(cut: str, seed: int) -> list[Points]:
-    outlines = [piece.outline_mm for piece in cut_pieces(60, cut, np.random.default_rng(seed))]
-    size = np.sqrt(np.median([signed_area(outline) for outline in outlines]))
-    return [outline / size for outline in outlines]
+def _other_cut(cut: str, seed: int) -> tuple[list[Points], list[complex]]:
+    """Return the outlines about their centroids, and where those lie."""
+    pieces = cut_pieces(60, cut, np.random.default_rng(seed))
+    size = np.sqrt(np.median([signed_area(piece.outline_mm) for piece in pieces]))
+    return [p.outline_mm / size for p in pieces], [p.centre_mm / size for p in pieces]
 
 
 def _warped(rng: Rng, outline: Points) -> Points:
@@ -71,8 +117,7 @@ def _of_a_grid(rng: Rng, count: int) -> list[Points]:
         ]
         outline = resample_closed(np.concatenate(sides), OUTLINE_POINTS)
         outline = smooth_closed(outline, worn)
-        shape = shapely.polygons(to_xy(outline[::3]))
-        if shape.is_valid and shapely.get_num_geometries(shape.buffer(-_NARROWEST, 2)) == 1:
+        if _is_sturdy(outline):
             shapes.append(outline / np.sqrt(signed_area(outline)) * spread(rng, 0.92, 1.08))
         else:
             style += 0.1 * (0.3 - style)
@@ -80,7 +125,13 @@ def _of_a_grid(rng: Rng, count: int) -> list[Points]:
 
 
 def _side(
-    rng: Rng, start: complex, end: complex, way: int, style: Floats, variety: float
+    rng: Rng,
+    start: complex,
+    end: complex,
+    way: int,
+    style: Floats,
+    variety: float,
+    scale: float = 1,
 ) -> Points:
     """Return a side with a tab (-1), a blank (1) or neither."""
     least, most = np.array(
@@ -93,7 +144,7 @@ def _side(
     half = np.array([neck + 0.07, neck, head, head * blunt * 0.75]) * -1 + 1j * rises
     tab = np.concatenate([half, [1j * (height - dip)], -half[::-1].conj()])
     tab += variety * (rng.normal(0, 0.15) + rng.normal(0, 0.5) * tab.imag)
-    length = abs(end - start)
+    tab, length = scale * tab, abs(end - start)
     shoulders = [
         (tab[k] + at) / 2 + 0.08j * variety * rng.normal()
         for k, at in ((0, -length / 2), (-1, length / 2))
