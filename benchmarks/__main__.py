@@ -8,6 +8,7 @@ BENCHMARKS = (
     "speed",
     "everyday",
     "photos",
+    "tables",
     "cuts",
     "clues",
     "colour",

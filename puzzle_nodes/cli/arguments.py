@@ -16,7 +16,11 @@ if TYPE_CHECKING:
 
 def add_images(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "images", nargs="+", metavar="IMAGE_OR_DIR", help="files, folders or wildcards"
+        "images",
+        nargs="+",
+        metavar="IMAGE_OR_DIR",
+        help="files, folders or wildcards. A video may be an MP4 or a MOV, in H.264 or HEVC, "
+        "of up to 10 minutes and 8K",
     )
 
 

@@ -22,11 +22,12 @@ from puzzle_nodes.model.plane.geometry import (
 )
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
-from puzzle_nodes.vision.contours.outline import trace_outlines
+from puzzle_nodes.vision.contours.tracer import trace
 from puzzle_nodes.vision.rectification.perspective import Rectification, find_rectification
 from puzzle_nodes.vision.rectification.sheet import find_sheet
 from puzzle_nodes.vision.scaling import shrunk
-from puzzle_nodes.vision.segmentation.background import Foreground, find_foreground
+from puzzle_nodes.vision.segmentation.quick.background import Foreground, find_foreground
+from puzzle_nodes.vision.segmentation.quick.blobs import regions_of
 
 _WORKING_PX = 2000
 _SPECK = 0.15
@@ -116,5 +117,6 @@ def _traced(view: Image, blob: NDArray[Any]) -> Points | None:
     likeness = 1 - distance / max(float(np.median(distance[mask == 0])), 1)
     own = (likeness > 0.5) & (cv2.dilate(mask, np.ones((5, 5))) > 0)
     contrast = (255 * likeness.clip(0, 1)).astype(np.uint8)
-    outlines = trace_outlines(Foreground(contrast, own.view(np.uint8)), loose=False)[0]
+    regions = regions_of(Foreground(contrast, own.view(np.uint8)), loose=False)[0]
+    outlines = [trace(region, contrast).outline for region in regions]
     return outlines[0] + complex(left, -top) if len(outlines) == 1 else None

@@ -14,8 +14,8 @@ from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.puzzle.piece import Track
 from puzzle_nodes.project.fusion import fused
 from puzzle_nodes.vision.advice import CUT_BY_FRAME
-from puzzle_nodes.vision.io.batch import Traced, gather
 from puzzle_nodes.vision.io.files import natural_key
+from puzzle_nodes.vision.reading import Traced, gather
 
 
 def associate(
@@ -25,8 +25,8 @@ def associate(
     progress: Progress,
 ) -> tuple[list[Track], list[str]]:
     """Return the tracks, and a line for each problem. The order of the photos does not matter."""
-    reading = gather(_by_name(photos))
-    if not reading.pieces:
+    reading = gather(_by_name(photos), register=not positions)
+    if not reading.tracks:
         return [], reading.problems
     if positions:
         table, places = positions
@@ -37,7 +37,7 @@ def associate(
         # What one frame cuts is whole in the next.
         problems = [line for line in reading.problems if CUT_BY_FRAME not in line]
     else:
-        tracks, problems = by_appearance(reading.pieces), reading.problems
+        tracks, problems = by_appearance(reading.tracks, reading.moved), reading.problems
     tracks = with_outlines_to_scale(list(map(fused, tracks)))
     if not fronts:
         return tracks, problems

@@ -26,11 +26,13 @@ from puzzle_nodes.project.store import Photos, PhotoStore
 from puzzle_nodes.report.annotation import draw_outlined
 from puzzle_nodes.report.piece_file import read_inputs
 from puzzle_nodes.report.solution import GUIDE, SOLUTION
-from puzzle_nodes.vision.advice import faulty_outlines
-from puzzle_nodes.vision.io.batch import Traced, trace_file
+from puzzle_nodes.vision.advice import CUT_BY_FRAME, faulty_outlines
+from puzzle_nodes.vision.detections import Detections
+from puzzle_nodes.vision.io.batch import trace_file
 from puzzle_nodes.vision.io.files import decode_image, files_in, is_image, read_file
 from puzzle_nodes.vision.io.listing import exists, images_in, skipped_folders
-from puzzle_nodes.vision.pieces import Detections
+from puzzle_nodes.vision.page import Page
+from puzzle_nodes.vision.reading import Traced
 
 MOST_PHOTOS = 2_000
 _UPLOADS = "photos"
@@ -55,7 +57,7 @@ class FolderStore(PhotoStore):
             by_image = self._earlier.by_image()
             for photo in (each for each in earlier if each.file in by_image):
                 self._pieces[self._key(photo)] = Traced(
-                    Path(photo.file), [by_image[photo.file]], []
+                    Path(photo.file), [Page(Detections(by_image[photo.file]))]
                 )
         known = file.files()
         own = (path for path in images_in(folder) if not is_result(path))
@@ -189,7 +191,8 @@ class FolderStore(PhotoStore):
             if photo.number != number or number in self._shown:
                 continue
             if photo.kind == EARLIER:
-                spots = (seen.spot for seen in self._pieces[self._key(photo)].pages[0] if seen.spot)
+                (page,) = self._pieces[self._key(photo)].pages
+                spots = (seen.spot for seen in page.found.seen if seen.spot)
                 return next((spot.photo.jpeg for spot in spots), None)
             with TRACING:
                 if photo.kind == PICTURE:
@@ -200,10 +203,12 @@ class FolderStore(PhotoStore):
         return self._shown.get(number)
 
     def _trace(self, photo: StoredPhoto) -> None:
-        def look(image: Image, found: Detections) -> None:
+        def look(image: Image, page: Page) -> None:
             if photo.number not in self._shown:
-                outlines = found.outlines_px + found.holes_px
-                outlined = draw_outlined(image, outlines, _SHOWN_PX, faulty_outlines(found))
+                outlines = page.found.outlines_px + page.found.holes_px
+                # What this frame cuts may be whole in the next photo.
+                faults = (fault for fault in page.faults if CUT_BY_FRAME not in fault.words)
+                outlined = draw_outlined(image, outlines, _SHOWN_PX, faulty_outlines(faults))
                 self._shown[photo.number] = jpeg_of(outlined)
 
         self._shown.pop(photo.number, None)
@@ -211,7 +216,9 @@ class FolderStore(PhotoStore):
 
     def _count(self, photos: Sequence[StoredPhoto]) -> int:
         traced = filter(None, map(self.traced, photos))
-        return sum(len(page) for each in traced for page in each.pages)
+        return sum(
+            len(page.found.seen + page.found.fragments) for each in traced for page in each.pages
+        )
 
     def _removed(self, number: int) -> StoredPhoto:
         for photo in self.removed():

@@ -3,7 +3,7 @@
 import logging
 import math
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,6 +19,7 @@ from puzzle_nodes.project.project import Project
 from puzzle_nodes.project.project_file import GRID, PICTURE, ProjectFile, StoredPhoto
 from puzzle_nodes.report.guide.content import Guide
 from puzzle_nodes.report.solution import read_entries
+from puzzle_nodes.vision.reading import Traced
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Result:
     pieces: list[Piece]
     layout: Layout
     guide: Guide
+    problems: Mapping[Traced, list[str]]
+    """Of each photo, less those that another makes good."""
 
 
 class LiveProject:
@@ -112,7 +115,9 @@ class LiveProject:
         project.save(self._folder)
         assert project.guide
         project.turns = {number: pose.angle for number, pose in layout.poses.items()}
-        return Result(revision, list(project.pieces.values()), layout, project.guide)
+        return Result(
+            revision, list(project.pieces.values()), layout, project.guide, project.photo_problems
+        )
 
 
 def _saved_turns(folder: Path, pieces: Sequence[Observation]) -> dict[int, float]:

@@ -11,7 +11,7 @@ from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.project.folder_store import TRACING
 from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
-from puzzle_nodes.vision.io.files import decode_image, decode_pages, files_in, page_name, read_file
+from puzzle_nodes.vision.io.files import decode_image, files_in, pictures_in, read_file
 from puzzle_nodes.vision.pieces import find_pieces
 
 MOST_PIECES = 40
@@ -54,10 +54,10 @@ def _loose_pieces(data: bytes, name: str) -> list[Observation]:
     seen: list[Observation] = []
     faults: list[str] = []
     for own, content in files_in(data, name):
-        for page, image in enumerate(decode_pages(content, own)):
-            found = find_pieces(image, page_name(own, page))
+        for suffix, image in pictures_in(content, own):
+            found = find_pieces(image, own + suffix)
             seen += [piece for piece in found.pieces if not piece.is_group]
-            faults += [] if seen else faults_of(image, found)
+            faults += [] if seen else map(str, faults_of(image, found))
             if len(seen) > MOST_PIECES:
                 raise BadInput(
                     f"{name}: shows {len(seen):,} pieces, and the limit is {MOST_PIECES}"

@@ -34,9 +34,9 @@ from puzzle_nodes.report.solution import (
     saved_numbering,
     write_solution,
 )
-from puzzle_nodes.vision.io.batch import Reading
 from puzzle_nodes.vision.io.files import decode_image, read_file
 from puzzle_nodes.vision.io.listing import folders_among
+from puzzle_nodes.vision.reading import Reading, Traced
 
 if TYPE_CHECKING:
     from puzzle_nodes.matching.picture.locating import Locator
@@ -159,11 +159,20 @@ class Project:
         """A line for each file that was no use, or that should be taken again."""
         return self._unread + self._skipped + self._associate(no_progress)[1] + self._unheeded
 
+    @property
+    def photo_problems(self) -> dict[Traced, list[str]]:
+        """Those of the `problems` that each photo has."""
+        lines = self._associate(no_progress)[1]
+        return {
+            photo: [line for line in lines if line.startswith((f"{photo.path}:", f"{photo.path}#"))]
+            for photo in self._photos.pieces
+        }
+
     def checked(self, progress: Progress) -> list[str]:
         """Return `problems`, or raise `BadInput` if the photos show no pieces."""
         tracks, problems = self._associate(progress)
         if self._photos.pieces or problems:
-            Reading([track[0] for track in tracks], problems).checked()
+            Reading(tracks, problems).checked()
         return self.problems
 
     def solve(self, progress: Progress = no_progress, method: str = METHODS[0]) -> Layout:

@@ -9,8 +9,9 @@ from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.project.association import associate
 from puzzle_nodes.project.ids import numbered, order_of
 from puzzle_nodes.project.photos import photos_in
-from puzzle_nodes.vision.io.batch import Reading, trace_files
+from puzzle_nodes.vision.io.batch import trace_files
 from puzzle_nodes.vision.io.listing import Sources, paths_of
+from puzzle_nodes.vision.reading import Reading
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,6 @@ def read_pieces(
     files: list[Path] = photos_in(paths_of(paths))
     photos = trace_files(files, progress, workers, [piece.seen for piece in known])
     tracks, problems = associate(photos, [], None, progress)
-    Reading([track[0] for track in tracks], problems).checked()
+    Reading(tracks, problems).checked()
     pieces = numbered(tracks, [], order_of(files))
     return PiecesRead(sorted(pieces, key=lambda piece: piece.id), problems)

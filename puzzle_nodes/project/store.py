@@ -8,7 +8,8 @@ from typing import NamedTuple
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.puzzle.observation import Observation
-from puzzle_nodes.vision.io.batch import Traced, trace_files
+from puzzle_nodes.vision.io.batch import trace_files
+from puzzle_nodes.vision.reading import Traced
 
 
 class Photos(NamedTuple):

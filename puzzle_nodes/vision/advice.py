@@ -1,7 +1,7 @@
 """Say in plain words what is wrong with a picture of pieces, and what to change."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 
@@ -10,13 +10,15 @@ from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.puzzle.piece import typical_size
+from puzzle_nodes.vision.detections import Detections
 from puzzle_nodes.vision.heaps import contacts, find_heaps, may_be_a_heap
-from puzzle_nodes.vision.pieces import Detections
 from puzzle_nodes.vision.rectification.distortion import distortion_of
-from puzzle_nodes.vision.segmentation.background import COLOURED
+from puzzle_nodes.vision.segmentation.quick.background import COLOURED
 
 CUT_BY_FRAME = "cut by the edge of the image"
 NO_PIECES = "no pieces found: nothing in the picture has the outline of a jigsaw piece"
+
+TOO_SLANTED = "the photo is too slanted"
 
 _LEAST_PX, _GOOD_PX = 32, 60
 """Across a piece. Solving begins to fail under the first."""
@@ -41,6 +43,20 @@ _FEW = 4
 _MOST_PLACES = 6
 
 
+@dataclass(frozen=True, eq=False)
+class Fault:
+    words: str
+    """They may have fields for `places`, and for their number as `pieces`."""
+    places: Sequence[Sequence[Points]] = ()
+    """The outlines at each place, in the picture's pixels."""
+
+    def __str__(self) -> str:
+        if not self.places:
+            return self.words
+        places = _at([np.concatenate(place) for place in self.places])
+        return self.words.format(places=places, pieces=_pieces(len(self.places)))
+
+
 @dataclass(frozen=True)
 class _Sorted:
     """The loose things in a picture, by what is wrong with them."""
@@ -55,14 +71,14 @@ class _Sorted:
     """Those that lie in no heap."""
 
     @staticmethod
-    def of(seen: Detections) -> "_Sorted":
-        parts = sum(piece.is_group for piece in seen.pieces)
-        pieces, every = seen.pieces[parts:], seen.outlines_px[parts:] + seen.unused_px
+    def of(found: Detections) -> "_Sorted":
+        parts = sum(piece.is_group for piece in found.seen)
+        pieces, every = found.seen[parts:], found.outlines_px[parts:] + found.unused_px
         heaps = find_heaps(pieces, every)
         apart = sorted(set(range(len(every))).difference(*heaps))
         single = [number for number in apart if number < len(pieces)]
         # One even colour shows no piece's edge on another, so a jagged shape is then a figure.
-        unsure = len(pieces) <= _FEW and not seen.plain
+        unsure = len(pieces) <= _FEW and not found.plain
         return _Sorted(
             [pieces[number] for number in single],
             [every[number] for number in single],
@@ -72,50 +88,47 @@ class _Sorted:
         )
 
 
-def faults_of(image: Image, seen: Detections) -> list[str]:
-    """Return a line for each thing that will cost pieces."""
-    loose, lines = _Sorted.of(seen), []
-    if seen.cut_px:
-        lines.append(f"left out {_pieces(len(seen.cut_px))} {CUT_BY_FRAME}, {_at(seen.cut_px)}")
-    if loose.heaps:
-        places = _at(list(map(np.concatenate, loose.heaps)))
-        lines.append(
-            f"pieces overlap, are joined or touch too closely {places}; lay them flat and apart"
-        )
-    if loose.suspects:
-        lines.append(
-            f"what was taken for one piece {_at(loose.suspects)} has an unusually jagged outline; "
-            "if it is several that overlap or are joined, lay them apart"
-        )
-    if loose.unused:
-        lines.append(
-            f"left out what looks like puzzle {_at(loose.unused)}; "
-            "if it is, lay its pieces apart, or try a sheet of another colour"
-        )
-    if not seen.pieces:
-        return lines or [NO_PIECES]
-    size = typical_size(seen.pieces)
+def faults_of(image: Image, found: Detections) -> list[Fault]:
+    """Return each thing that will cost pieces."""
+    loose = _Sorted.of(found)
+    placed = [
+        Fault(f"left out {{pieces}} {CUT_BY_FRAME}, {{places}}", [[each] for each in found.cut_px]),
+        Fault("pieces overlap or touch too closely {places}; lay them flat and apart", loose.heaps),
+        Fault(
+            "what was taken for one piece {places} has an unusually jagged outline; "
+            "if it is several that overlap, lay them apart",
+            [[each] for each in loose.suspects],
+        ),
+        Fault(
+            "left out what looks like puzzle {places}; "
+            "if it is, lay its pieces apart, or try a sheet of another colour",
+            [[each] for each in loose.unused],
+        ),
+    ]
+    faults = [fault for fault in placed if fault.places]
+    if not found.seen:
+        return faults or [Fault(NO_PIECES)]
+    size, lines = typical_size(found.seen), []
     if size < _LEAST_PX:
         lines.append(
             f"the resolution is too low: pieces are {size:.0f} pixels across; "
             f"move closer, or scan finer, to get {_GOOD_PX} or more"
         )
-    if not seen.rectified:
+    if not found.slant:
         lines += _slant(loose.pieces)
     # In a heap an edge is hidden by another piece, whatever the colour of the ground.
-    clear = [] if seen.plain or loose.suspects else loose.outlines
-    return lines + _contrast(image, clear, size) if clear else lines
+    if loose.outlines and not found.plain and not loose.suspects:
+        lines += _contrast(image, loose.outlines, size)
+    return faults + list(map(Fault, lines))
 
 
-def faulty_outlines(seen: Detections) -> list[Points]:
-    """Return the outlines at the places that `faults_of` names."""
-    loose = _Sorted.of(seen)
-    return [*seen.cut_px, *chain(*loose.heaps), *loose.suspects, *loose.unused]
+def faulty_outlines(faults: Iterable[Fault]) -> list[Points]:
+    return [outline for fault in faults for place in fault.places for outline in place]
 
 
-def crowding(seen: Detections) -> list[str]:
+def crowding(found: Detections) -> list[str]:
     """Return a line if pieces touch. They were parted, but their edges are unsure there."""
-    loose = _Sorted.of(seen)
+    loose = _Sorted.of(found)
     reach = _CLOSE * typical_size(loose.pieces) if loose.pieces else 0
     close = {one for one, _, _ in contacts(loose.outlines, reach)}
     return [f"{_pieces(len(close))} touch or nearly do; leave a gap between them"] * bool(close)
@@ -126,8 +139,8 @@ def _slant(pieces: list[Observation]) -> list[str]:
     if (distortion := distortion_of(np.array(corners, complex))) < _TOO_SLANTED:
         return []
     return [
-        f"the photo is too slanted: equal lengths differ by up to {distortion:.0%} in it; "
-        "hold the camera level, or keep the sheet's four edges in view"
+        f"{TOO_SLANTED}: equal lengths differ by up to {distortion:.0%} in it; "
+        "hold the camera more nearly level"
     ]
 
 

@@ -5,44 +5,42 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Image, Points, centroid, signed_area
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points, centroid, signed_area
 from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.puzzle.colours import coloured
 from puzzle_nodes.model.puzzle.observation import Observation, cut_sides
-from puzzle_nodes.vision.built.part import Part
+from puzzle_nodes.vision.contours.tracer import Trace
 
 _CUTOUT_PX = 96
 """A piece's picture is halved for as long as the piece stays this large."""
 
-_PART_PX = 64
-"""The same for each piece of a built part."""
+_GROUP_PX = 64
+"""The same for each piece of a joined group."""
 
-_CUTOUT_MARGIN = 0.05
+CUTOUT_MARGIN = 0.05
+"""In piece sizes."""
 
 
 def pictured(
-    image: Image, name: str, outline: Points, corners: Points | None, printed: bool
+    image: Image, name: str, traced: Trace, corners: Points | None, printed: bool
 ) -> Observation:
-    centre, size = centroid(outline), size_of(outline)
-    patch = Patch.around(image, outline, printed * _CUTOUT_MARGIN * size, size / _CUTOUT_PX)
+    outline, pitch = traced.outline, traced.pitch
+    centre, size = centroid(outline), pitch or size_of(outline)
+    margin = CUTOUT_MARGIN * size * bool(printed or pitch)
+    patch = Patch.around(image, outline, margin, size / (_GROUP_PX if pitch else _CUTOUT_PX))
     own = Patch(patch.image, patch.first_pixel - centre, patch.step)
-    piece = replace(piece_of(outline, corners, name, centre), cutout=own.as_cutout())
-    return coloured(piece, own) if printed else piece
-
-
-def group_of(image: Image, name: str, part: Part) -> Observation:
-    centre = centroid(part.outline)
-    patch = Patch.around(image, part.outline, _CUTOUT_MARGIN * part.pitch, part.pitch / _PART_PX)
-    return replace(
-        piece_of(part.outline, None, name, centre),
-        cutout=Patch(patch.image, patch.first_pixel - centre, patch.step).as_cutout(),
-        pitch=part.pitch,
-        holes=tuple((hole - centre).astype(np.complex64) for hole in part.holes),
+    piece = replace(
+        piece_of(outline, corners, name, centre),
+        cutout=own.as_cutout(),
+        pitch=pitch,
+        holes=tuple((hole[::-1] - centre).astype(np.complex64) for hole in traced.rings[1:]),
+        sigmas=traced.sigmas,
     )
+    return coloured(piece, own) if printed and not pitch else piece
 
 
-def lit(piece: Observation, gain: float) -> Observation:
-    """Return a piece as it would look in so much more light."""
+def lit(piece: Observation, gain: float | Floats) -> Observation:
+    """Return a piece as it would look in so much more light, or so much more of each colour."""
     if piece.colours is None:
         return piece
     return replace(piece, colours=np.minimum(piece.colours * gain + 0.5, 255).astype(np.uint8))
@@ -59,3 +57,8 @@ def piece_of(outline: Points, corners: Points | None, name: str, centre: complex
     sides = None if sides is None else sides.astype(np.complex64)
     own = (outline - centre).astype(np.complex64)
     return Observation(own, sides, name, (centre.real, -centre.imag))
+
+
+def rings_px(seen: Observation) -> list[Points]:
+    """Return the outline and the holes of what has not been rectified, where they lie."""
+    return [ring.astype(complex) + seen.seen_at for ring in (seen.outline, *seen.holes)]

@@ -12,14 +12,15 @@ from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.robot.camera import Shot
 from puzzle_nodes.model.robot.target import DOT_RADIUS_MM, sheet_mm
 from puzzle_nodes.vision.contours.corners import find_corners
-from puzzle_nodes.vision.contours.outline import trace_outlines
 from puzzle_nodes.vision.contours.snapping import snap
+from puzzle_nodes.vision.contours.tracer import trace
 from puzzle_nodes.vision.contours.walls import without_walls
 from puzzle_nodes.vision.observing import piece_of
 from puzzle_nodes.vision.pieces import find_pieces
-from puzzle_nodes.vision.segmentation.background import find_foreground, on_frame
 from puzzle_nodes.vision.segmentation.blob import Blob
 from puzzle_nodes.vision.segmentation.cloth import COLOURED, unshadowed
+from puzzle_nodes.vision.segmentation.quick.background import find_foreground, on_frame
+from puzzle_nodes.vision.segmentation.quick.blobs import regions_of
 from puzzle_nodes.vision.tracking.dots import is_disc
 from puzzle_nodes.vision.tracking.edges import centred_on_face
 from puzzle_nodes.vision.tracking.plan_view import PlanView
@@ -37,8 +38,7 @@ def pieces_in_shot(shot: Shot) -> list[Observation]:
     """Return the whole pieces in a shot, in millimetres, or in pixels if it has no view."""
     view, lens, name = shot.view, shot.lens, f"shot-{shot.sequence}"
     if not view or not lens:
-        # The graph's messages have no place for a built part's holes.
-        return [piece for piece in find_pieces(shot.image, name).pieces if not piece.is_group]
+        return find_pieces(shot.image, name).pieces
     table = np.median(shot.image[::32, ::32], axis=(0, 1))
     pieces, plan = [], PlanView(shot.image, lens, view, np.atleast_1d(table).tolist())
     outlines, printed, _ = whole_outlines(shot.image, plan.mm_per_px, view.nadir_px(lens))
@@ -72,7 +72,8 @@ def whole_outlines(
     if printed:
         foreground = find_foreground(image, any_colour=True) or foreground
         foreground = unshadowed(image, foreground, table, mm_per_px)
-    traced = trace_outlines(foreground, False, _TARGET_MM / mm_per_px if printed else math.inf)[0]
+    regions = regions_of(foreground, False, _TARGET_MM / mm_per_px if printed else math.inf)[0]
+    traced = (trace(region, image).outline for region in regions)
     outlines = [outline for outline in traced if not _is_mark(outline * mm_per_px)]
     if printed and outlines:
         size = math.sqrt(np.median(list(map(signed_area, outlines))))

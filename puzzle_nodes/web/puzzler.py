@@ -3,6 +3,7 @@
 import math
 import re
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, Flask, Response, abort, request
@@ -13,7 +14,8 @@ from puzzle_nodes.project.live import LiveProject, Result
 from puzzle_nodes.project.lookup import Lookup, look_up
 from puzzle_nodes.project.project_file import GRID, PICTURE, PIECES, StoredPhoto
 from puzzle_nodes.report.guide.loose_ends import data_uri, without_folders
-from puzzle_nodes.vision.io.batch import Traced, gather
+from puzzle_nodes.vision.io.video import VIDEO_SUFFIXES
+from puzzle_nodes.vision.reading import Traced, gather
 from puzzle_nodes.web import MOST_UPLOAD_BYTES
 from puzzle_nodes.web.server import as_jpeg, field, new_app
 
@@ -150,7 +152,8 @@ def _card(live: LiveProject, photo: StoredPhoto) -> _Json:
     }
     if traced := live.store.traced(photo):
         loose, groups, problems = _contents(traced)
-        card |= {"pieces": loose, "groups": groups, "advice": problems}
+        problems = result.problems.get(traced, problems) if (result := live.result) else problems
+        card |= {"pieces": loose, "groups": groups, "advice": list(map(_advice, problems))}
     return card
 
 
@@ -158,15 +161,15 @@ def _card(live: LiveProject, photo: StoredPhoto) -> _Json:
 def _contents(traced: Traced) -> tuple[int, int, list[str]]:
     reading = gather([traced])
     groups = sum(seen.is_group for seen in reading.pieces)
-    advice = list(map(_advice, reading.problems))
-    return len(reading.pieces) - groups, groups, advice
+    return len(reading.tracks) - groups, groups, reading.problems
 
 
 def _advice(problem: str) -> str:
     """Return a line without its file's name, which the card has, but with any page's number."""
     name, _, words = without_folders(problem).partition(": ")
     page = re.search(r"#(\d+)$", name)
-    return f"page {page[1]}: {words}" if page else words
+    video = Path(name.rpartition("#")[0]).suffix.lower() in VIDEO_SUFFIXES
+    return f"{'frame' if video else 'page'} {page[1]}: {words}" if page else words
 
 
 def _found(lookup: Lookup) -> _Json:

@@ -6,6 +6,8 @@ from puzzle_nodes.bags.files import open_bag
 from puzzle_nodes.bags.pieces import read_bag
 from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.sim.optics.rendering import photograph
+from puzzle_nodes.sim.puzzles.die import cut_puzzle
 
 from support import image_bag, puzzle, scanned_sheets
 
@@ -60,6 +62,18 @@ def test_a_streaming_camera_s_pieces_count_once(tmp_path):
     ]
     bag = image_bag(tmp_path / "bag", {"/image": [("mono8", frame) for frame in frames]})
     assert len(read_bag(bag)[0]) == 48
+
+
+def test_loose_pieces_are_fitted_to_a_built_part_in_a_bag(tmp_path, capsys):
+    cut = cut_puzzle(5, 6, np.random.default_rng(0))
+    built = [(p.outline_mm + p.centre_mm) * 4 + 60 - 60j for p in cut[:14] + cut[16:]]
+    loose = [p.outline_mm * 4j + 640 - 150j * n for n, p in enumerate(cut[14:16], 1)]
+    frame = "mono8", photograph(built + loose, 760, 500, np.random.default_rng(0))
+    assert (
+        puzzle("solve", image_bag(tmp_path / "bag", {"/image": [frame] * 2}), "--out", tmp_path)
+        == 0
+    )
+    assert "Solved: all 2 loose pieces" in capsys.readouterr().out
 
 
 def test_the_topic_is_chosen_or_asked_for(tmp_path):

@@ -38,7 +38,9 @@ def everywhere(photo, count, tmp_path):
     (served := tmp_path / "served").mkdir()
     with closing(ProjectFile(served)) as file:
         (store := FolderStore(served, file)).add(photo.read_bytes(), photo.name, PIECES)
-        assert [len(page) for each in store.in_use().pieces for page in each.pages] == [count]
+        assert [len(page.found.seen) for each in store.in_use().pieces for page in each.pages] == [
+            count
+        ]
 
 
 @pytest.mark.parametrize("count", range(3))

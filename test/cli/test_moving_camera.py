@@ -12,7 +12,8 @@ from puzzle_nodes.api import Project, Recogniser, list_images
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.files.positions import read_positions
 from puzzle_nodes.report.piece_file import saved_observations
-from puzzle_nodes.vision.io.batch import read_observations
+from puzzle_nodes.vision.io.batch import read_observations, trace_file
+from puzzle_nodes.vision.reading import gather
 
 from support import DATA, needs_data, puzzle, scanned_sheets
 
@@ -93,7 +94,7 @@ def test_a_robot_s_real_photos_yield_each_piece_once(tmp_path):
         names = sorted({line["same_as"] for line in csv.DictReader(file)})
     kept = saved_observations(tmp_path)
     sighted = read_observations([DATA / "white-1000/pieces" / name for name in names]).pieces
-    every = read_observations(list_images([folder / "photos"]), workers=1).pieces
+    every = gather(list(map(trace_file, list_images([folder / "photos"]))), register=False).pieces
     found = [Recogniser(kept).identify(pieces) for pieces in (sighted, every)]
     assert not any(one.id is None or one.alike for some in found for one in some)
     assert len({one.id for one in found[0]}) == len(names)

@@ -11,7 +11,7 @@ import PIL.Image
 import pytest
 
 from puzzle_nodes.report.annotation import FOUND
-from puzzle_nodes.vision.io import batch
+from puzzle_nodes.vision import page
 
 from support import puzzle
 
@@ -36,8 +36,8 @@ def solve_again(solved, *options):
 
 @pytest.fixture
 def traced(monkeypatch):
-    names, find = [], batch.find_pieces
-    monkeypatch.setattr(batch, "find_pieces", lambda i, name: names.append(name) or find(i, name))
+    names, find = [], page.find_pieces
+    monkeypatch.setattr(page, "find_pieces", lambda i, name: names.append(name) or find(i, name))
     return names
 
 

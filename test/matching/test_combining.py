@@ -12,14 +12,16 @@ from puzzle_nodes.api import Project
 from puzzle_nodes.matching.association.by_appearance import by_appearance
 from puzzle_nodes.model.puzzle.piece import as_pieces, typical_size
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
-from puzzle_nodes.vision.io.batch import Traced, gather
+from puzzle_nodes.vision.detections import Detections
+from puzzle_nodes.vision.page import Page
 from puzzle_nodes.vision.pieces import find_pieces
+from puzzle_nodes.vision.reading import Traced, gather
 
 from support import laid_out, scanned, scanned_sheets, troubled
 
 
 def combine_pictures(pieces):
-    return [track[0] for track in by_appearance(pieces)]
+    return [track[0] for track in by_appearance([(piece,) for piece in pieces])]
 
 
 def resized(image, scale):
@@ -95,5 +97,5 @@ def test_pictures_of_one_piece_each_at_one_scale_are_left_as_they_are(step):
 def test_a_piece_from_far_off_is_no_dust():
     images = [scanned_sheets(100)[0], resized(scanned_sheets(100)[1][:330, :330], 0.3)]
     pages = [find_pieces(image, "a").pieces for image in images]
-    files = [Traced(Path(f"{n}.jpg"), [page], []) for n, page in enumerate(pages)]
+    files = [Traced(Path(f"{n}.jpg"), [Page(Detections(page))]) for n, page in enumerate(pages)]
     assert (len(pages[1]), len(gather(files).pieces)) == (1, len(pages[0]) + 1)

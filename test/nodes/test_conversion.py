@@ -46,6 +46,17 @@ def test_a_print_crosses_the_wire_beside_its_piece():
     assert back.cutout.first_pixel == pytest.approx(printed.cutout.first_pixel)
 
 
+def test_a_joined_group_crosses_the_wire_with_its_holes():
+    outline, *holes = (piece.outline for piece in scanned(12)[0][:3])
+    group = replace(
+        scanned(12)[0][0], outline=9 * outline, pitch=50, holes=(holes[0], holes[1][::2])
+    )
+    back = conversion.piece_from(wired(conversion.piece_message(group)))
+    assert back.pitch == pytest.approx(50)
+    for hole, sent in zip(back.holes, group.holes, strict=True):
+        assert np.allclose(hole, sent, atol=1e-3)
+
+
 def test_a_piece_crosses_the_wire_in_metres():
     piece = replace(scanned(12)[0][0], position_mm=120 - 30j)
     message = wired(conversion.piece_message(piece))

@@ -9,20 +9,22 @@ import cv2
 import numpy as np
 import pytest
 
-from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.geometry import edges_of, to_xy
 from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.project.folder_store import FolderStore
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
 from puzzle_nodes.report.annotation import ODD
 from puzzle_nodes.sim.optics.rendering import photograph
+from puzzle_nodes.sim.photos.joined import Thing
 from puzzle_nodes.sim.photos.lighting import Lighting, put_down
 from puzzle_nodes.sim.photos.prints import any_print
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.vision.advice import faults_of
-from puzzle_nodes.vision.io.batch import trace_file
+from puzzle_nodes.vision.contours.corners import find_corners
+from puzzle_nodes.vision.io.batch import read_observations
 from puzzle_nodes.vision.pieces import find_pieces
-from puzzle_nodes.vision.segmentation.leftovers import like_puzzle, unclaimed
+from puzzle_nodes.vision.segmentation.learned.leftovers import like_puzzle, unclaimed
 
 from support import DATA, laid_out, needs_data, puzzle
 
@@ -32,7 +34,11 @@ PITCH_PX = 19 * PX_PER_MM
 
 
 def faults(image):
-    return faults_of(image, find_pieces(image, "a"))
+    return list(map(str, faults_of(image, find_pieces(image, "a"))))
+
+
+def problems_of(path):
+    return read_observations(path).problems
 
 
 def places_in(line):
@@ -121,7 +127,7 @@ def photo_of(layers, seed):
     rng, scene = np.random.default_rng(seed), np.full((750, 1050, 3), (60, 170, 20), np.float32)
     face = any_print(rng)
     for layer in layers:
-        put_down(scene, [(outline, face) for outline in layer], PITCH_PX, Lighting(), rng)
+        put_down(scene, [(Thing(outline), face) for outline in layer], PITCH_PX, Lighting(), rng)
     return scene.clip(0, 255).astype(np.uint8)
 
 
@@ -139,14 +145,24 @@ def test_a_heap_is_told_that_its_pieces_overlap(seed, loose):
     assert abs(places_in(line)[0] - middle) < PITCH_PX
 
 
-def test_two_joined_pieces_are_named_among_loose_ones():
-    pair = [
-        (p.outline_mm + p.centre_mm - CUT[13].centre_mm) * PX_PER_MM + 500 - 550j
-        for p in CUT[13:15]
-    ]
-    (line,) = faults(scan(spread()[:12] + pair))
-    assert "pieces overlap, are joined" in line
-    assert abs(places_in(line)[0] - np.mean(pair)) < PITCH_PX / 2
+def pair_at(place, apart=0):
+    """Return two pieces that are joined, or whose straight sides lie together."""
+    one, other = ((p.outline_mm + p.centre_mm - CUT[1].centre_mm) * PX_PER_MM for p in CUT[1:3])
+    if apart:
+        other = 2j * one.imag.max() + 1j * apart - one
+    return [one + place, other + place]
+
+
+def test_two_joined_pieces_are_a_group_among_loose_ones():
+    image = scan(spread()[:12] + (pair := pair_at(500 - 550j)))
+    group, *loose = find_pieces(image, "a").pieces
+    assert (group.is_group, [p.is_group for p in loose], faults(image)) == (True, [False] * 12, [])
+    assert abs(group.seen_at - np.mean(pair)) < PITCH_PX / 4
+
+
+def test_two_pieces_that_only_lie_side_by_side_are_no_group():
+    pieces = find_pieces(scan(spread()[:12] + pair_at(500 - 600j, apart=3)), "a").pieces
+    assert [piece.is_group for piece in pieces] == [False] * 14
 
 
 def test_the_large_figures_of_a_random_cut_are_no_heaps(tmp_path):
@@ -164,18 +180,24 @@ def slanted(image, degrees, heading):
 
 
 @pytest.mark.parametrize("heading", [0, 2])
-@pytest.mark.parametrize(("degrees", "told"), [(0, False), (5, False), (20, True), (40, True)])
-def test_a_steep_slant_is_named_and_a_slight_one_is_not(degrees, told, heading):
+@pytest.mark.parametrize("degrees", [0, 5, 20, 40])
+def test_a_slant_is_measured_from_the_pieces_and_undone(degrees, heading):
     image = slanted(laid_out(CUT, across=6, px_per_mm=5)[0], degrees, heading)
-    assert [line.partition(":")[0] for line in faults(image)] == ["the photo is too slanted"] * told
+    found = find_pieces(image, "a")
+    assert (len(found.pieces), faults(image), bool(found.slant)) == (24, [], degrees > 0)
+    lengths = np.abs(edges_of(np.array([piece.sides[:, 0] for piece in found.pieces])))
+    true = np.abs(edges_of(np.array([find_corners(piece.outline_mm) for piece in CUT])))
+    assert np.log(lengths).std() < 1.15 * np.log(true).std()
 
 
 def test_two_puzzles_side_by_side_are_no_slant():
-    assert faults(scan(spread(scales=[0.85] * 12 + [1.08] * 12))) == []
+    image = scan(spread(scales=[0.85] * 12 + [1.08] * 12))
+    assert (find_pieces(image, "a").slant, faults(image)) == (None, [])
 
 
 def test_the_pieces_of_an_offset_cut_are_no_slant():
-    assert faults(scan(spread(cut_pieces(24, "offset", np.random.default_rng(0))[:24]))) == []
+    image = scan(spread(cut_pieces(24, "offset", np.random.default_rng(0))[:24]))
+    assert (find_pieces(image, "a").slant, faults(image)) == (None, [])
 
 
 @needs_data
@@ -190,7 +212,7 @@ def test_the_pieces_of_an_offset_cut_are_no_slant():
     ],
 )
 def test_a_real_table_is_told_its_one_fault(photo, words, places):
-    (line,) = trace_file(DATA / "tables" / photo).problems
+    (line,) = problems_of(DATA / "tables" / photo)
     assert words in line
     assert places_in(line) == pytest.approx(places, abs=60)
 
@@ -207,4 +229,4 @@ def test_a_real_table_is_told_its_one_fault(photo, words, places):
     ],
 )
 def test_clutter_markers_and_shadows_raise_no_alarm(photo):
-    assert trace_file(DATA / photo).problems == []
+    assert problems_of(DATA / photo) == []

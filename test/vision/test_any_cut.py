@@ -15,8 +15,10 @@ from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
 from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.cuts import cut_pieces
 from puzzle_nodes.vision.advice import faults_of
-from puzzle_nodes.vision.io.batch import Traced, gather, read_observations
+from puzzle_nodes.vision.io.batch import read_observations
+from puzzle_nodes.vision.page import Page
 from puzzle_nodes.vision.pieces import find_pieces
+from puzzle_nodes.vision.reading import Traced, gather
 
 from support import DATA, distances, laid_out, needs_data, scanned
 
@@ -101,8 +103,8 @@ def test_masks_of_one_piece_each_may_differ_tenfold_in_area():
     for n, outline in enumerate([STAR, 0.5 * TURN, 0.32 * shapes("grid")[8], *shapes("random")]):
         image = np.where(scan(in_slots([outline])) > 128, 255, 0).astype(np.uint8)
         seen = find_pieces(image, "a")
-        assert not [fault for fault in faults_of(image, seen) if "resolution" not in fault]
-        files.append(Traced(Path(f"{n}.png"), [seen.pieces], []))
+        assert not [fault for fault in faults_of(image, seen) if "resolution" not in str(fault)]
+        files.append(Traced(Path(f"{n}.png"), [Page(seen)]))
     assert [piece.is_group for piece in gather(files).pieces] == [False] * len(files)
 
 
@@ -124,7 +126,7 @@ def test_a_slanted_photo_of_a_random_cut_is_rectified():
     matrix = camera @ np.column_stack([turn[:, :2], (0, 0, 1.1)]) @ np.linalg.inv(camera)
     image = cv2.warpPerspective(image, matrix, (width, height), borderMode=cv2.BORDER_REPLICATE)
     seen = find_pieces(image, "a")
-    assert (len(seen.pieces), seen.rectified) == (len(cut), True)
+    assert (len(seen.pieces), bool(seen.slant)) == (len(cut), True)
     true = np.sort([shapely.Polygon(to_xy(piece.outline_mm)).area for piece in cut]) ** 0.5
     scales = np.sort([piece.size for piece in seen.pieces]) / true
     assert scales.std() / scales.mean() < 0.01

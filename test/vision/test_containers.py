@@ -168,7 +168,9 @@ def test_an_upload_is_kept_whole_or_not_at_all(jpegs, tmp_path):
         store.add(data, "a.zip", PIECES)
         store = FolderStore(tmp_path, file)
         store.trace_rest([], no_progress)
-        assert [sum(map(len, each.pages)) for each in store.in_use().pieces] == [4, 4, 8]
+        assert [
+            sum(len(page.found.seen) for page in each.pages) for each in store.in_use().pieces
+        ] == [4, 4, 8]
         assert [note.partition(": ")[0] for note in store.notes] == [str(tmp_path / "more")]
         store.remove(1)
     assert sorted(p.name for p in (tmp_path / "photos").iterdir()) == ["photo-2.jpg", "photo-3.pdf"]

@@ -87,14 +87,14 @@ def test_print_that_vanishes_into_the_ground_is_named_as_the_cause():
     image, _ = laid_out(CUT, ground=(250, 250, 250))
     fading = np.clip(np.sin(np.arange(image.shape[1]) * 2 * np.pi / 136) * 1.3, 0, 1)[:, None]
     image = (image * (1 - fading) + 250 * fading).astype(np.uint8)
-    *lost, cause = faults_of(image, find_pieces(image, "a"))
+    *lost, cause = map(str, faults_of(image, find_pieces(image, "a")))
     assert "white print vanishes" in cause
     assert all(line.startswith("left out what looks like puzzle") for line in lost)
 
 
 def test_too_few_pixels_are_named_as_the_cause():
     image = cv2.resize(laid_out(CUT)[0], None, fx=0.36, fy=0.36, interpolation=cv2.INTER_AREA)
-    assert "resolution is too low" in faults_of(image, find_pieces(image, "a"))[0]
+    assert "resolution is too low" in str(faults_of(image, find_pieces(image, "a"))[0])
 
 
 def slanted(image, lean):
@@ -117,7 +117,7 @@ def test_a_slanted_photo_is_rectified(sign):
             image[y : y + 80, x : x + 80] = 20
             image[y + 20 : y + 40, x + 20 : x + 60] = 235
     seen = find_pieces(slanted(image, (0.3, -0.12)), "a")
-    assert (len(seen.pieces), seen.rectified) == (12, True)
+    assert (len(seen.pieces), bool(seen.slant)) == (12, True)
     true = np.sort([np.sqrt(cv2.contourArea(to_xy(p.outline_mm).astype(np.float32))) for p in CUT])
     scales = np.sort([piece.size for piece in seen.pieces]) / true
     assert np.ptp(scales) / scales.mean() < 0.02

@@ -15,9 +15,10 @@ from puzzle_nodes.sim.photos.grounds import any_ground
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.solving.sides.self_training import Trainer
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
+from puzzle_nodes.vision.contours.tracer import trace
 from puzzle_nodes.vision.pieces import find_pieces
-from puzzle_nodes.vision.segmentation import network
-from puzzle_nodes.vision.segmentation.keying import keyed_pieces
+from puzzle_nodes.vision.segmentation.learned import network
+from puzzle_nodes.vision.segmentation.quick.keying import keyed_regions
 
 from support import distances, laid_out, scanned
 
@@ -56,7 +57,7 @@ def test_the_score_counts_a_missing_a_doubled_and_a_misshapen_piece():
 @pytest.mark.parametrize("seed", range(6))
 def test_a_bare_ground_is_said_to_have_no_pieces(seed):
     image = any_ground(np.random.default_rng(seed), (400, 500), 80).clip(0, 255).astype(np.uint8)
-    assert faults_of(image, find_pieces(image, "a")) == [NO_PIECES]
+    assert list(map(str, faults_of(image, find_pieces(image, "a")))) == [NO_PIECES]
 
 
 def test_a_card_on_a_coloured_sheet_is_no_piece():
@@ -81,23 +82,23 @@ def test_a_close_up_gives_its_piece_even_if_the_tabs_reach_the_frame(margin):
 
 def test_printed_pieces_that_the_frame_cuts_are_counted_and_left_out():
     seen = find_pieces(laid_out(CUT)[0][:, :555], "a")
-    assert (len(seen.pieces), seen.cut_by_frame) == (9, 3)
+    assert (len(seen.pieces), len(seen.cut_px)) == (9, 3)
 
 
 def test_the_colour_key_traces_a_clean_scan_and_nothing_doubtful():
     image, true = laid_out(CUT)
     result = Tally()
-    result.add([outline for outline, _ in keyed_pieces(image)], true)
+    result.add([trace(region, image).outline for region in keyed_regions(image)], true)
     assert (len(result.errors), result.false) == (12, 0)
     assert max(result.errors) < 0.005
 
     x, y = to_xy(true[5].conj()).mean(axis=0).astype(int)
     holed = cv2.circle(image.copy(), (x, y), 8, image[y, 5].tolist(), -1)
-    assert not keyed_pieces(holed), "print like the ground"
+    assert not keyed_regions(holed), "print like the ground"
     faces = cv2.fillPoly(0 * image, [to_xy(o.conj()).round().astype(int) for o in true], (1, 1, 1))
     shaded = np.roll(faces, (4, 4), (0, 1)) > faces
-    assert not keyed_pieces(np.where(shaded, image // 2, image)), "crisp shadows"
-    assert not keyed_pieces(image[:, :555]), "cut by the frame"
+    assert not keyed_regions(np.where(shaded, image // 2, image)), "crisp shadows"
+    assert not keyed_regions(image[:, :555]), "cut by the frame"
 
 
 def test_a_stretch_that_fades_into_the_ground_is_unsure_and_stays_so_in_the_file(tmp_path):

@@ -82,7 +82,7 @@ def test_dust_and_pieces_cut_by_the_frame_are_left_out():
     for x in range(40, 900, 60):
         cv2.circle(image, (x, 320), 3 + x // 80, 230, -1)
     found = find_pieces(image[:, :800], "a")
-    assert (len(found.pieces), found.cut_by_frame) == (6, 3)
+    assert (len(found.pieces), len(found.cut_px)) == (6, 3)
 
 
 def test_one_piece_that_fills_its_image_is_found():

@@ -1,13 +1,13 @@
 """Show which pieces are found in pictures, and say what to change if they are poor."""
 
 import argparse
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from puzzle_nodes.cli.arguments import add_images
-from puzzle_nodes.cli.terminal import say, warn
-from puzzle_nodes.model.errors import BadInput
+from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.model.exit_status import BAD_INPUT, PARTIAL, SOLVED
 
 if TYPE_CHECKING:
@@ -29,44 +29,54 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.model.files.saving import make_folder, save_image
     from puzzle_nodes.project.photos import photos_in, skipped_in
     from puzzle_nodes.report.annotation import CHECKED, annotated_name, draw_found
-    from puzzle_nodes.vision.advice import crowding, faults_of, faulty_outlines
-    from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
+    from puzzle_nodes.vision.advice import crowding, faulty_outlines
+    from puzzle_nodes.vision.io.batch import trace_files
+    from puzzle_nodes.vision.io.files import pictures_at
     from puzzle_nodes.vision.io.listing import short_names
-    from puzzle_nodes.vision.pieces import find_pieces
+    from puzzle_nodes.vision.reading import gather
 
-    paths, status, total = photos_in(options.images), SOLVED, 0
+    paths, status, numbered = photos_in(options.images), SOLVED, 0
     make_folder(options.out)
     for line in skipped_in(options.images, paths):
         warn(line)
-    for path, short in zip(paths, short_names(paths), strict=True):
-        try:
-            for page, image in enumerate(decode_pages(read_file(path), path)):
-                name = page_name(short, page)
-                seen = find_pieces(image, name)
-                picture = options.out / annotated_name(name, CHECKED)
-                others = seen.scraps_px + seen.holes_px
-                faulty = faulty_outlines(seen)
-                save_image(
-                    picture, draw_found(image, seen.pieces, seen.outlines_px, others, total, faulty)
-                )
-                count, faults = len(seen.pieces), faults_of(image, seen) + crowding(seen)
-                slant = ", slant undone" * seen.rectified
-                say(f"{name}: {_contents(seen.pieces)}{slant}. See {picture}")
-                for fault in faults:
-                    say(f"  {fault[0].upper()}{fault[1:]}.")
-                total, status = total + count, status or PARTIAL * bool(faults)
-        except BadInput as error:
-            warn(str(error))
+    with showing_progress() as progress:
+        reading = gather(files := trace_files(paths, progress, None, ()))
+    for file, short in zip(files, short_names(paths), strict=True):
+        # The pages come first, so that a file is read no farther than it was traced.
+        for page, (suffix, image) in zip(file.pages, pictures_at(file.path), strict=False):
+            found, faults = page.found, reading.faults[name := short + suffix]
+            picture = options.out / annotated_name(name, CHECKED)
+            others, faulty = found.scraps_px + found.holes_px, faulty_outlines(faults)
+            drawn = draw_found(image, found.seen, found.outlines_px, others, numbered, faulty)
+            save_image(picture, drawn)
+            slant = ", slant undone" * bool(found.slant)
+            say(f"{name}: {_contents(found.pieces)}{slant}. See {picture}")
+            for line in (lines := [*map(str, faults), *crowding(found)]):
+                say(f"  {line[0].upper()}{line[1:]}.")
+            numbered, status = numbered + len(found.seen), status or PARTIAL * bool(lines)
+        if file.error:
+            warn(file.error)
             status = BAD_INPUT
-    say(f"{total:,} in all." + " The pictures are good." * (status == SOLVED))
+    once = ", counting once what overlapping pictures share" * any(s.table for s in reading.pieces)
+    say(f"{len(reading.tracks):,} in all{once}." + " The pictures are good." * (status == SOLVED))
     return status
 
 
 def _contents(pieces: "Sequence[Observation]") -> str:
-    parts = [f"a built part with {_counted(len(p.holes), 'hole')}" for p in pieces if p.is_group]
-    loose = len(pieces) - len(parts)
-    return ", ".join(parts + [_counted(loose, "piece")] * bool(loose or not parts))
+    parts = Counter(_group(piece) for piece in pieces if piece.is_group)
+    loose = len(pieces) - parts.total()
+    named = [f"a {kind}" if count == 1 else _counted(count, kind) for kind, count in parts.items()]
+    return ", ".join(named + [_counted(loose, "piece")] * bool(loose or not parts))
+
+
+def _group(piece: "Observation") -> str:
+    from puzzle_nodes.model.plane.tabs import count_tabs
+
+    if piece.holes:
+        return f"built part with {_counted(len(piece.holes), 'hole')}"
+    return "joined group" if count_tabs(piece.outline, piece.pitch or 0) else "finished puzzle"
 
 
 def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    first, with_, rest = noun.partition(" with ")
+    return f"{count:,} {first}{'s' * (count != 1)}{with_}{rest}"

@@ -86,7 +86,7 @@ def _draw(
 ) -> None:
     from puzzle_nodes.model.files.saving import make_folder, save_image
     from puzzle_nodes.report.annotation import IDENTIFIED, annotated_name, draw_destinations
-    from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
+    from puzzle_nodes.vision.io.files import pictures_at
     from puzzle_nodes.vision.io.listing import short_names
 
     make_folder(folder)
@@ -97,8 +97,8 @@ def _draw(
     for path, short in zip(paths, short_names(paths), strict=True):
         pictures = {}
         with suppress(BadInput):  # it was reported when the pieces were read
-            for page, image in enumerate(decode_pages(read_file(path), path)):
-                if marks := seen[name := page_name(short, page)]:
+            for suffix, image in pictures_at(path):
+                if marks := seen[name := short + suffix]:
                     pictures[name] = draw_destinations(image, *zip(*marks, strict=True))
         for name, picture in pictures.items():
             save_image(folder / annotated_name(name, IDENTIFIED), picture)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from puzzle_nodes.matching.association.by_outline import outlines_alike
-from puzzle_nodes.matching.association.grouping import SAME_PLACE, tracks_of
+from puzzle_nodes.matching.association.grouping import SAME_PLACE, merged
 from puzzle_nodes.matching.sides.look_alikes import LookAlikes, look_alikes
 from puzzle_nodes.matching.sides.scales import to_one_scale
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
@@ -28,12 +28,22 @@ _MOSTLY = 0.6
 _FEWEST_REPEATS = 5
 
 
-def by_appearance(observations: Sequence[Observation]) -> list[Track]:
-    """Return the tracks in several pictures, at one scale. Each begins with its first sighting."""
-    names, picture = np.unique([seen.image for seen in observations], return_inverse=True)
+def by_appearance(tracks: Sequence[Track], moved: Sequence[Observation] = ()) -> list[Track]:
+    """Return the tracks of several pictures at one scale, with those of one piece merged.
+
+    On one table, two places are two pieces, unless one of the two has `moved`.
+    """
+    observations = [track[0] for track in tracks]
     scaled = to_one_scale(observations)
+    tracks = [
+        (best, *(seen.resized(best.scale / track[0].scale) for seen in track[1:]))
+        for best, track in zip(scaled, tracks, strict=True)
+    ]
+    loosened = set(moved)
+    planes = [seen.image + "/" if seen in loosened else seen.plane for seen in observations]
+    names, picture = np.unique(planes, return_inverse=True)
     if len(names) < 2 or (len(names) == len(observations) and not are_printed(observations)):
-        return [(seen,) for seen in scaled]
+        return tracks
     pairs, turns, same_shape, same_print = _alike(scaled, picture)
     centres = np.array([seen.seen_at for seen in observations])
     sizes, links = np.array([seen.size for seen in observations]), [pairs[same_print]]
@@ -45,8 +55,9 @@ def by_appearance(observations: Sequence[Observation]) -> list[Track]:
             members = [np.flatnonzero((picture == each) & loose) for each in pictures]
             moves = turns[some] * sizes[pairs[some, 1]] / sizes[pairs[some, 0]]
             links.append(_repeated(pairs[some], same_print[some], pairs[same_print]))
-            links.append(_overlap(pairs[some], moves, members, centres, sizes))
-    return tracks_of(scaled, np.concatenate(links))
+            if not any(observations[each[0]].table for each in members):
+                links.append(_overlap(pairs[some], moves, members, centres, sizes))
+    return merged(tracks, np.concatenate(links), None)
 
 
 def _alike(pieces: Sequence[Observation], picture: Ints) -> LookAlikes:

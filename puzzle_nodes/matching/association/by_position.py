@@ -1,5 +1,6 @@
 """Link the observations that lie at one place, where it is known how the camera moved."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
@@ -15,6 +16,8 @@ from puzzle_nodes.model.puzzle.piece import Outlined, Track
 
 _SAME_OUTLINE = 0.008
 """In piece sizes: about the spacing of an outline's points, halved."""
+
+_PROBES = 64
 
 _PHOTOS, _NEAREST = 24, 4
 """The unit is fitted to this many photos, each with those that were taken nearest to it."""
@@ -37,7 +40,9 @@ def alike_as_they_lie(one: Outlined, other: Outlined) -> bool:
     """Return whether two outlines are the same, with no turn."""
     if abs(one.size - other.size) > 4 * _SAME_OUTLINE * one.size:
         return False
-    gaps = np.abs(one.outline[::6, None] - other.outline).min(axis=1)
+    gaps = np.abs(one.outline[:: math.ceil(len(one.outline) / _PROBES), None] - other.outline).min(
+        axis=1
+    )
     return bool(gaps.mean() < _SAME_OUTLINE * one.size)
 
 

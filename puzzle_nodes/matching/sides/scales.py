@@ -52,7 +52,7 @@ def to_one_scale(pieces: Sequence[Observation]) -> list[Observation]:
     """Return the pieces, with those of any picture that is surely off the usual scale resized."""
     sound = _single(pieces)
     names, picture, counts = np.unique(
-        [p.image for p in sound], return_inverse=True, return_counts=True
+        [p.plane for p in sound], return_inverse=True, return_counts=True
     )
     if len(names) < 2 or not _of_one_grid(pieces):
         return list(pieces)
@@ -67,7 +67,7 @@ def to_one_scale(pieces: Sequence[Observation]) -> list[Observation]:
     else:
         offsets = _of_sheets(sound, picture, logs, means)
     scales = dict(zip(names.tolist(), np.exp(-offsets).tolist(), strict=True))
-    return [piece.resized(scales.get(piece.image, 1.0)) for piece in pieces]
+    return [piece.resized(scales.get(piece.plane, 1.0)) for piece in pieces]
 
 
 def _single(pieces: Sequence[Observation]) -> list[Observation]:
@@ -103,9 +103,9 @@ def _of_one_grid(pieces: Sequence[Observation]) -> bool:
     """Return whether the loose pieces look like a grid's, whatever each picture's scale."""
     loose, sizes = [piece for piece in pieces if not piece.is_group], defaultdict(list)
     for piece in loose:
-        sizes[piece.image].append(piece.size)
+        sizes[piece.plane].append(piece.size)
     usual = {image: median(each) for image, each in sizes.items()}
-    return of_a_grid([p.sides is not None for p in loose], [p.size / usual[p.image] for p in loose])
+    return of_a_grid([p.sides is not None for p in loose], [p.size / usual[p.plane] for p in loose])
 
 
 def _by_tabs(pieces: Sequence[Observation], picture: Ints, offsets: Floats) -> Floats:

@@ -39,34 +39,38 @@ _OTHER_TABS = 0.08
 def with_outlines_to_scale(tracks: Sequence[Track]) -> list[Track]:
     scales = _of_pictures([track[0] for track in tracks if not track[0].is_group])
     tracks = (
-        [tuple(s.resized(scales.get(s.image, 1)) for s in track) for track in tracks]
+        [tuple(s.resized(scales.get(s.plane, 1)) for s in track) for track in tracks]
         if scales
         else tracks
     )
     loose = [track[0] for track in tracks if not track[0].is_group]
     if not 0 < len(loose) < len(tracks):
         return list(tracks)
+    # A group that lies among loose pieces has their scale already.
+    among, apart = {s.plane for t in tracks for s in t if not s.is_group}, defaultdict(list)
+    for best, *_ in tracks:
+        if best.plane not in among:
+            apart[best.plane].append(best)
     size = typical_size(loose)
-    return [
-        (best.resized(size / _size_in([best], best.pitch * _TRIED, loose)), *rest)
-        if best.pitch
-        else (best, *rest)
-        for best, *rest in tracks
-    ]
+    scales = {
+        plane: size / _size_in(groups, typical_size(groups) * _TRIED, loose)
+        for plane, groups in apart.items()
+    }
+    return [(best.resized(scales.get(best.plane, 1)), *rest) for best, *rest in tracks]
 
 
 def _of_pictures(loose: Sequence[Observation]) -> dict[str, float]:
     """Return the factor for each picture whose tabs are plainly of another size than most."""
     pictures = defaultdict(list)
     for seen in loose:
-        pictures[seen.image].append(seen)
+        pictures[seen.plane].append(seen)
     full = {name: own for name, own in pictures.items() if len(own) >= _FOR_TABS.start}
     if len(full) < 2 or look_like_a_grid(loose):
         return {}
     logs = {name: log for name, own in full.items() if (log := _tabs_of(own)) is not None}
     usual = median_low([log for name, log in logs.items() for _ in full[name]] or [0])
     odd = {name: log - usual for name, log in logs.items() if abs(log - usual) > _OTHER_TABS}
-    rest = [seen for seen in loose if seen.image not in odd]
+    rest = [seen for seen in loose if seen.plane not in odd]
     size, near = typical_size(rest), _TRIED[len(_TRIED) // 2 - 2 :][:5]
     return {
         name: size / _size_in(full[name], size * np.exp(log) * near, rest)

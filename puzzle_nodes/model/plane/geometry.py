@@ -49,6 +49,11 @@ def edges_of(corners: Points) -> Points:
     return np.concatenate((corners[..., 1:], corners[..., :1]), axis=-1) - corners
 
 
+def length_of(curve: Points) -> float:
+    """Return the length of a closed curve."""
+    return float(np.abs(edges_of(curve)).sum())
+
+
 def mirrored(curves: Points) -> Points:
     """Return curves flipped left to right. Each is also reversed, which keeps its winding."""
     return -curves.conj()[..., ::-1]

@@ -121,9 +121,11 @@ class Layout:
         total, pieces = placed + len(self.left_out), "loose pieces" if self.built else "pieces"
         alike = sum(piece in self.poses for group in self.twins for piece in group)
         notes = f" Shape cannot tell {alike:,} of them from a twin." if alike else ""
-        if joined := sum(len(cells) > 1 for cells in self.spans.values()):
+        if joined := sum(len(cells) > 1 for n, cells in self.spans.items() if n not in self.built):
             notes += f" {joined:,} of them {'are' if joined > 1 else 'is'} several, already joined."
         if self.shortfall:
             return f"Placed {placed:,} of {total:,} {pieces}: {self.shortfall}.{notes}"
+        if not total:
+            return "This is a finished puzzle: no piece is loose, and none is lacking."
         grid = "".join(f", in {rows} rows of {cols}" for rows, cols in self.grids())
         return f"Solved: all {total:,} {pieces}{grid}.{notes}"

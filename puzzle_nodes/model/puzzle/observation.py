@@ -14,6 +14,9 @@ OUTLINE_POINTS = 384
 
 SIDE_POINTS = 64
 
+GROUP_SPACING = 0.02
+"""Between the points of a joined group's outlines, in piece sizes."""
+
 SMALLEST_PIECE_PX = 16
 """The limit of resolution: across fewer pixels than this, a tab cannot be made out."""
 
@@ -99,6 +102,13 @@ class Observation:
     sigmas: Floats | None = None
     """How unsure each point of the outline is: its standard deviation across the outline, in
     shares of the piece's size. None if a threshold traced it, which leaves no such doubt."""
+    table: str = ""
+    """Names the registered views that its image is one of. They are at one scale."""
+
+    @property
+    def plane(self) -> str:
+        """Names all that was seen at one scale with it."""
+        return self.table or self.image
 
     @property
     def is_group(self) -> bool:

@@ -189,6 +189,9 @@ def piece_message(piece: Observation) -> msg.Piece:
         sides=packed([] if piece.sides is None else to_xy(piece.sides) / MM, "f"),
         image=piece.image,
         centre_px=np.array(piece.centre_px, np.float32),
+        pitch=(piece.pitch or 0) / MM,
+        holes=packed(to_xy(np.concatenate([np.zeros(0), *piece.holes])) / MM, "f"),
+        hole_counts=packed(list(map(len, piece.holes)), "I"),
     )
 
 
@@ -196,7 +199,11 @@ def piece_from(message: msg.Piece) -> Observation:
     sides = _points(message.sides).reshape(4, SIDE_POINTS) if len(message.sides) else None
     x, y = map(float, message.centre_px)
     position = None if message.in_pixels else point_from(message.position)
-    return Observation(_points(message.outline), sides, message.image, (x, y), position)
+    piece = Observation(_points(message.outline), sides, message.image, (x, y), position)
+    if not message.pitch:
+        return piece
+    holes = np.split(_points(message.holes), np.cumsum(message.hole_counts, dtype=int))[:-1]
+    return replace(piece, pitch=message.pitch * MM, holes=tuple(holes))
 
 
 def layout_message(layout: Layout, scan: int, revision: int) -> msg.Layout:

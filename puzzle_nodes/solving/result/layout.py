@@ -30,6 +30,9 @@ from puzzle_nodes.solving.result.verification import Verified
 from puzzle_nodes.solving.search.assembly import Assembly
 from puzzle_nodes.solving.silhouette import Silhouette
 
+_SCRAP = 3.6
+"""In piece sizes. Rows are counted across a group of a dozen pieces, but not across a larger."""
+
 
 def lay_out(
     pieces: Sequence[Piece], found: Assembly, verified: Verified, bearings: Bearings
@@ -40,8 +43,9 @@ def lay_out(
     alone = sorted(built - verified.confidence.keys())
     clusters = [*verified.clusters, *(Cluster({number: Pose()}, []) for number in alone)]
     several = {p.id: p.outline / size for p in compress(pieces, are_several(pieces))}
+    large = {number for number in built if by_id[number].size > _SCRAP * size}
     clusters = [
-        with_cells(each, several) if built.isdisjoint(each.poses) else each for each in clusters
+        with_cells(each, several) if large.isdisjoint(each.poses) else each for each in clusters
     ]
     upright = [_upright(cluster, by_id, size, bearings) for cluster in clusters]
     islands = side_by_side(upright, by_id, size, located)

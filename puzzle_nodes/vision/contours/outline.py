@@ -1,9 +1,8 @@
-"""Trace the outlines of the foreground to a fraction of a pixel."""
+"""Move a contour of pixels onto its edge, to a fraction of a pixel."""
 
 import math
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,18 +19,11 @@ from puzzle_nodes.model.plane.geometry import (
     to_xy,
 )
 from puzzle_nodes.model.plane.patch import Patch
-from puzzle_nodes.model.plane.tabs import count_tabs
 from puzzle_nodes.model.puzzle.observation import (
-    DUST,
     OUTLINE_POINTS,
     SMALLEST_PIECE_PX,
-    SMALLEST_SHARE,
-    of_a_grid,
 )
 from puzzle_nodes.vision.contours.strips import strip_at
-from puzzle_nodes.vision.segmentation.background import Foreground, SizedContour, on_frame, sized
-from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical
-from puzzle_nodes.vision.segmentation.touching import CUSP, TWO_PIECES, part_touching
 
 _PROFILE = np.linspace(-1, 1, 9, dtype=np.float32)
 _EDGE_REACH = 0.008
@@ -44,47 +36,8 @@ _FLANK = 2
 """A tip's flanks are measured in two stretches, each this many times as long as that."""
 _SHARPEST, _BLUNT = 0.2, 1.15
 """In radians: the angles of the tips that a die cuts and that could be taken for whiskers."""
-_SAMPLE = 24
-"""This many pieces show whether the others are those of a grid."""
 # A tab's head, in piece sizes, and the most of it that may lie on the frame.
 _TIP_DEPTH, _TIP_WIDTH, _GRAZE = 0.12, 0.5, 0.3
-
-
-def trace_outlines(
-    foreground: Foreground,
-    loose: bool,
-    largest: float = math.inf,
-    least: float = SMALLEST_PIECE_PX,
-) -> tuple[list[Points], list[Points]]:
-    """Return the outlines of the whole pieces, and of those that the frame cuts.
-
-    Outlines are in pixels with y up: the centre of the pixel in row r and column c is c - ir.
-    If the pieces are known to be `loose`, those that touch are parted, and one that has lost no
-    more than the tip of a tab counts as whole. Small things are then left for `sift` to judge.
-    """
-    height, width = foreground.mask.shape
-    blobs = _parted(foreground.mask, foreground.blobs) if loose else foreground.blobs
-    whole, cut = [], []
-    for size, contour in blobs:
-        x, y, w, h = cv2.boundingRect(contour)
-        if not least <= size < largest:
-            continue
-        touches = x == 0 or y == 0 or x + w == width or y + h == height
-        if touches and (not loose or is_cut(from_xy(contour[:, 0]).conj(), size, (height, width))):
-            cut.append((size, from_xy(contour[:, 0]).conj()))
-        else:
-            whole.append((size, y, x, contour))
-    if not whole:
-        return [], [outline for _, outline in cut]
-    usual = typical([size for size, *_ in whole])
-    whole.sort(key=lambda blob: blob[1:3])
-    outlines = [
-        trace_edge(foreground.contrast, shave(contour, size), size)
-        for size, _, _, contour in whole
-        if size >= DUST * usual
-        or (size >= SMALLEST_SHARE * usual and (loose or count_tabs(from_xy(contour[:, 0]), usual)))
-    ]
-    return outlines, [outline for size, outline in cut if size >= DUST * usual]
 
 
 def is_cut(outline: Points, size: float, shape: tuple[int, ...], slack: float = 0) -> bool:
@@ -109,37 +62,6 @@ def is_cut(outline: Points, size: float, shape: tuple[int, ...], slack: float = 
         if width >= _TIP_WIDTH or on_frame >= _GRAZE:
             return True
     return False
-
-
-def _parted(mask: Image, blobs: list[SizedContour]) -> list[SizedContour]:
-    sizes = [size for size, _ in blobs]
-    if len(sizes) < 2:
-        return blobs
-    least = DUST * typical(sizes)
-    size = float(np.percentile([size for size in sizes if size >= least], 35))
-    if max(sizes) <= TWO_PIECES * size:
-        return blobs
-    whole = [(own, each) for own, each in blobs if own >= least and not on_frame(each, mask.shape)]
-    grid, parts = _show_a_grid(whole, size), []
-    for own, contour in blobs:
-        found = []
-        if own > (TWO_PIECES if grid else DUST) * size:
-            x, y, width, height = cv2.boundingRect(contour)
-            group = np.zeros((height, width), np.uint8)
-            cv2.fillPoly(group, [contour], (255,), offset=(-x, -y))
-            found = part_touching(group & mask[y : y + height, x : x + width], size, grid)
-            found = [part + np.array([x, y], np.int32) for part in found]
-        parts += sized(found) or [(own, contour)]
-    return parts
-
-
-def _show_a_grid(blobs: list[SizedContour], size: float) -> bool:
-    """Pieces that touch are larger than the rest, but they also have notches, and do not count."""
-    some = [Blob.of_contour(contour) for _, contour in blobs[:_SAMPLE]]
-    single = [b for b in some if b.size <= TWO_PIECES * size or b.sharpest_notch < CUSP]
-    return not single or of_a_grid(
-        [blob.corner_cost < PIECE_LIKE for blob in single], [blob.size for blob in single]
-    )
 
 
 def shave(contour: NDArray[Any], size: float) -> Points:

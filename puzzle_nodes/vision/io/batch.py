@@ -9,8 +9,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 
 import cv2
@@ -19,48 +17,21 @@ import numpy as np
 from puzzle_nodes import __version__
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.plane.geometry import Image
-from puzzle_nodes.model.plane.tabs import count_tabs
 from puzzle_nodes.model.progress import Progress, no_progress
 from puzzle_nodes.model.puzzle.observation import Observation
-from puzzle_nodes.model.puzzle.piece import are_dust, typical_size
 from puzzle_nodes.model.stages import finished, is_listened_to
-from puzzle_nodes.vision.advice import NO_PIECES, faults_of
-from puzzle_nodes.vision.io.files import decode_pages, page_name, read_file
-from puzzle_nodes.vision.io.listing import Sources, paths_of, short_names, unpacked
-from puzzle_nodes.vision.io.thumbnails import with_spots
-from puzzle_nodes.vision.pieces import Detections, find_pieces
+from puzzle_nodes.vision.detections import Detections
+from puzzle_nodes.vision.io.files import pictures_at, read_file
+from puzzle_nodes.vision.io.listing import Sources, paths_of, unpacked
+from puzzle_nodes.vision.io.video import VIDEO_SUFFIXES
+from puzzle_nodes.vision.page import Page, page_of
+from puzzle_nodes.vision.reading import Reading, Traced, gather
 
-_IMAGES_A_WORKER = 8
-"""Starting a worker takes about as long as reading this many sheets."""
+_BYTES_A_WORKER, _IMAGES_A_WORKER = 2_500_000, 8
+"""Starting a worker takes about as long as reading a photo of this size, or this many sheets."""
 
-_FEWEST_FAR = 3
-"""It takes this many small things that look like pieces to show that they are."""
-
-
-@dataclass(frozen=True, eq=False)
-class Traced:
-    """What one file shows."""
-
-    path: Path
-    pages: list[list[Observation]]
-    problems: list[str]
-
-
-@dataclass(frozen=True)
-class Reading:
-    """The observations in a set of images."""
-
-    pieces: list[Observation]
-    problems: list[str]
-    """One line for each file that was no use, or that should be taken again."""
-
-    def checked(self) -> "Reading":
-        """Return it, or raise `BadInput` if it has no pieces."""
-        if self.pieces:
-            return self
-        more = len(self.problems) - 1
-        others = f" (and no pieces in {more:,} more)" if more > 0 else ""
-        raise BadInput(self.problems[0] + others if self.problems else "no images were given")
+_MOST_WORKERS = 61
+"""Windows allows no more."""
 
 
 def read_observations(
@@ -94,39 +65,6 @@ def trace_files(
     return [read[number] for number in range(len(paths))]
 
 
-def gather(files: Sequence[Traced]) -> Reading:
-    """Return the files' observations less any dust, under names that tell the files apart."""
-    found = [seen for file in files for page in file.pages for seen in page]
-    # An image of dust alone has no piece beside which its specks look small.
-    dust = set(compress(found, are_dust(found)))
-    pieces, problems = [], []
-    for file, name in zip(files, short_names([file.path for file in files]), strict=True):
-        kept = []
-        for number, page in enumerate(file.pages):
-            image = page_name(name, number)
-            kept += [replace(seen, image=image) for seen in _dusted(page, dust)]
-        whole = len(kept) == sum(map(len, file.pages)) and not file.problems
-        pieces += kept if whole else [replace(seen, digest="") for seen in kept]
-        problems += file.problems or [f"{file.path}: {NO_PIECES}"] * (not kept)
-    return Reading(pieces, problems)
-
-
-def _dusted(page: list[Observation], dust: set[Observation]) -> list[Observation]:
-    """Return an image's pieces less its dust, unless it was only taken from farther off."""
-    if dust.isdisjoint(page) or any(seen.is_group for seen in page):
-        return page
-    size = typical_size(page)
-    sound = {seen for seen in page if seen.sides is not None or count_tabs(seen.outline, size)}
-    far = len(sound) >= _FEWEST_FAR or all(map(_is_proven, page))
-    return [seen for seen in page if seen not in dust or (far and seen in sound)]
-
-
-def _is_proven(seen: Observation) -> bool:
-    """Return whether it is a piece by its own looks, whatever its size."""
-    tabbed = seen.sides is not None and count_tabs(seen.outline, seen.size) > 1
-    return tabbed or seen.sigmas is not None
-
-
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
@@ -143,16 +81,21 @@ def _recalled(paths: Sequence[Path], known: Sequence[Observation]) -> Iterator[t
     }
     for number, path in enumerate(paths if earlier else ()):
         with suppress(BadInput):
-            if page := earlier.get(_digest(read_file(path))):
-                yield number, Traced(path, [page], [])
+            if page := earlier.get(_digest(path)):
+                yield number, Traced(path, [Page(Detections(page))])
 
 
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(__version__.encode() + data).hexdigest()[:32]
+def _digest(path: Path) -> str:
+    """A video has none, since pieces are recalled only for a file of one picture."""
+    if path.suffix.lower() in VIDEO_SUFFIXES:
+        return ""
+    return hashlib.sha256(__version__.encode() + read_file(path)).hexdigest()[:32]
 
 
 def _read_all(paths: Sequence[Path], workers: int) -> Iterator[Traced]:
-    workers = min(workers, len(paths) // _IMAGES_A_WORKER, 61)  # Windows allows no more
+    weight = sum(path.stat().st_size for path in paths[:_MOST_WORKERS] if os.path.isfile(path))
+    worth = max(len(paths) // _IMAGES_A_WORKER, min(len(paths), weight // _BYTES_A_WORKER))
+    workers = min(workers, worth, _MOST_WORKERS)
     if workers < 2:
         yield from map(trace_file, paths)
         return
@@ -172,23 +115,16 @@ def _start_worker() -> None:
     np.empty(30_000_000, np.uint8)
 
 
-def trace_file(path: Path, look: Callable[[Image, Detections], None] | None = None) -> Traced:
-    """`look` is shown each page, and what was found in it."""
-    pages: list[list[Observation]] = []
-    problems, digest = [], ""
+def trace_file(path: Path, look: Callable[[Image, Page], None] | None = None) -> Traced:
+    """`look` is shown each picture, and what was found in it."""
+    pages: list[Page] = []
     try:
-        data = read_file(path)
-        for page, image in enumerate(decode_pages(data, path)):
-            name = page_name(path.name, page)
-            finished(f"Decoding {name}", pixels=image.shape[0] * image.shape[1])
-            found = find_pieces(image, name)
+        for suffix, image in pictures_at(path):
+            finished(f"Decoding {path.name}{suffix}", pixels=image.shape[0] * image.shape[1])
+            pages.append(page_of(image, path.name, suffix))
             if look:
-                look(image, found)
-            pages.append(with_spots(image, found.pieces))
-            problems += [
-                f"{page_name(str(path), page)}: {line}" for line in faults_of(image, found)
-            ]
-            digest = "" if page else _digest(data)  # pieces are recalled a file at a time
+                look(image, pages[-1])
+        digest = _digest(path) if len(pages) == 1 else ""
     except BadInput as error:
-        problems.append(str(error))
-    return Traced(path, [[replace(s, digest=digest) for s in page] for page in pages], problems)
+        return Traced(path, pages, str(error))
+    return Traced(path, [page.changed(digest=digest) for page in pages])

@@ -4,9 +4,10 @@ import io
 import re
 import struct
 import warnings
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import cv2
@@ -21,12 +22,14 @@ from puzzle_nodes.model.puzzle.colours import contrasting
 from puzzle_nodes.vision.io.archives import archive_around, holds_archive, is_archive, open_archive
 from puzzle_nodes.vision.io.jpeg import check_filling, with_end_marker
 from puzzle_nodes.vision.io.limits import MOST_PIXELS, check_pages, too_many_pixels
+from puzzle_nodes.vision.io.video import VIDEO_SUFFIXES, holds_video, key_frames
 
-KNOWN = "JPEG, PNG, TIFF, BMP, WebP, HEIC, AVIF, PDF"
+KNOWN = "JPEG, PNG, TIFF, BMP, WebP, HEIC, AVIF, PDF, MP4, MOV"
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 _AVIF_BRANDS = {b"avif", b"avis"}
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_RAW_BRANDS, _BRANDS_BYTES = (b"crx ",), 64
 _SUBFILE_TYPE, _PREVIEW_OR_MASK = 254, 0b101
 _KEYS = ((0, 0, 0), (255, 255, 255), (0, 255, 0), (255, 0, 255))
 _SUFFIXES = {
@@ -44,6 +47,7 @@ _SUFFIXES = {
     ".avif",
     ".pdf",
     ".zip",
+    *VIDEO_SUFFIXES,
 }
 _MOST_BYTES = 8 * MOST_PIXELS
 
@@ -73,7 +77,7 @@ _DECODING_ERRORS = (
 
 
 def is_image(path: Path) -> bool:
-    """Return whether a file is named as one, or as a PDF or a ZIP, which hold some."""
+    """Return whether a file is named as one, or as a PDF, a ZIP or a video, which hold some."""
     return path.suffix.lower() in _SUFFIXES
 
 
@@ -125,7 +129,8 @@ def _only_picture(path: Path) -> bytes:
 
 def decode_image(data: bytes, path: Path | str) -> Image:
     """Return a file's picture, upright and in 8 bits. Raises `BadInput` if it has none."""
-    return next(decode_pages(data, path))
+    with closing(pictures_in(data, path)) as pictures:
+        return next(pictures)[1]
 
 
 def decode_pages(data: bytes, path: Path | str) -> Iterator[Image]:
@@ -151,9 +156,40 @@ def decode_pages(data: bytes, path: Path | str) -> Iterator[Image]:
         yield pixels
 
 
-def page_name(name: str, page: int) -> str:
-    """Return the name of a file's page, counted from zero. The first has the file's own."""
-    return f"{name}#{page + 1}" if page else name
+def pictures_at(path: Path) -> Iterator[tuple[str, Image]]:
+    """As `pictures_in`, for a file. A video on the disk is not read into memory."""
+    start = b""
+    with suppress(OSError):  # reading it says why
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(_BRANDS_BYTES)
+    yield from _video_frames(path, path) if is_video(start) else pictures_in(read_file(path), path)
+
+
+def pictures_in(data: bytes, path: Path | str) -> Generator[tuple[str, Image], None, None]:
+    """Yield each page or key frame, after what follows the file's name in its own."""
+    if not is_video(data):
+        pages = enumerate(decode_pages(data, path), 1)
+        yield from ((f"#{number}" * (number > 1), image) for number, image in pages)
+        return
+    with TemporaryDirectory() as folder:
+        (copy := Path(folder, "video")).write_bytes(data)
+        yield from _video_frames(copy, path)
+
+
+def is_video(data: bytes) -> bool:
+    """A HEIC or an AVIF is a file of the same boxes, under other brands."""
+    return holds_video(data) and not _brands(data) & {*_AVIF_BRANDS, *_HEIF_BRANDS, *_RAW_BRANDS}
+
+
+def _video_frames(file: Path, name: Path | str) -> Iterator[tuple[str, Image]]:
+    for count, (number, image) in enumerate(key_frames(file, name), 1):
+        check_pages(count, name)
+        yield f"#{number}", image
+
+
+def _brands(data: bytes) -> set[bytes]:
+    return {data[at : at + 4] for at in range(8, min(int.from_bytes(data[:4]), _BRANDS_BYTES), 4)}
 
 
 def _pdf_pages(data: bytes, path: Path | str) -> Iterator[Image]:
@@ -175,8 +211,7 @@ def _formats_for(data: bytes, path: Path | str) -> tuple[str, ...]:
     if data[4:8] != b"ftyp":
         return _FORMATS
     # An AVIF may have the general brand of HEIF first, and its own among the others.
-    brands = (data[at : at + 4] for at in range(8, min(int.from_bytes(data[:4]), 64), 4))
-    if _AVIF_BRANDS.intersection(brands):
+    if _AVIF_BRANDS & _brands(data):
         if ".avif" not in PIL.Image.registered_extensions():
             raise BadInput(f"{path}: AVIF needs Pillow 11.3 or later, or save it as JPEG")
         return ("AVIF",)

@@ -9,6 +9,8 @@ MOST_PIXELS = 210_000_000
 
 MOST_PAGES = 2_000
 
+MOST_MINUTES, _MOST_FRAME_PIXELS = 10, 7680 * 4320
+
 
 def too_many_pixels(path: Path | str) -> BadInput:
     return BadInput(f"{path}: more than the limit of {MOST_PIXELS:,} pixels")
@@ -17,3 +19,10 @@ def too_many_pixels(path: Path | str) -> BadInput:
 def check_pages(count: int, path: Path | str) -> None:
     if count > MOST_PAGES:
         raise BadInput(f"{path}: more than the limit of {MOST_PAGES:,} pages")
+
+
+def check_video(seconds: float, pixels: float, path: Path | str) -> None:
+    if seconds > 60 * MOST_MINUTES:
+        raise BadInput(f"{path}: longer than the limit of {MOST_MINUTES} minutes")
+    if pixels > _MOST_FRAME_PIXELS:
+        raise BadInput(f"{path}: its frames are larger than the limit of 8K")

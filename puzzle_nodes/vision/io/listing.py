@@ -9,6 +9,7 @@ from pathlib import Path
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.vision.io.archives import archive_around, is_archive, is_hidden, member_sizes
 from puzzle_nodes.vision.io.files import KNOWN, is_image, natural_key, pictures_among
+from puzzle_nodes.vision.io.video import VIDEO_SUFFIXES
 
 MOST_FILES = 200_000
 
@@ -73,7 +74,10 @@ def unpacked(path: Path) -> list[Path]:
 def images_in(folder: Path) -> list[Path]:
     """Return the images that lie directly in a folder, and in its ZIPs."""
     files = [path for path in _entries(folder) if is_image(path) and not path.is_dir()]
-    return [image for path in files for image in unpacked(path) if not _is_beside(image, path)]
+    found = [image for path in files for image in unpacked(path) if not _is_beside(image, path)]
+    # An iPhone's Live Photo is a photo, and a moment of video under the same name.
+    stills = {path.with_suffix("") for path in found if path.suffix.lower() not in VIDEO_SUFFIXES}
+    return [p for p in found if p.suffix.lower() != ".mov" or p.with_suffix("") not in stills]
 
 
 def short_names(paths: list[Path]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Find the homography that rectifies a slanted photo, from square markers or the sheet's edges."""
+"""Find the homography that rectifies a slanted photo, from markers, a sheet or the pieces."""
 
 import math
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ USUAL_FOCAL = 0.8
 # Standard deviations: of the focal length and the principal point, as logarithm and share; the
 # shape of a marker, in pixels; the sheet's corners, in radians; and the shapes of pieces.
 _FOCAL_SPREAD, _AXIS_SPREAD, _TILT_SPREAD = 0.3, 0.03, 0.5
-_MARKER_PX, _SHEET_ANGLE, _PIECE_SPREAD = 0.6, 0.003, 0.08
+_MARKER_PX, _SHEET_ANGLE, _PIECE_SPREAD = 0.6, 0.003, 0.025
 _SPREADS = np.repeat([_TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD], [2, 1, 2])
 
 _NEGLIGIBLE = 0.004
@@ -45,20 +45,27 @@ class Rectification:
     """A homography from an image to the view from straight above, both as column - i * row."""
 
     matrix: Floats
+    axis: complex = 0j
+    barrel: float = 0.0
+    """The lens's radial distortion about that point, for each square pixel. It is undone first."""
 
     def apply(self, points: Points) -> Points:
-        (a, b, c), (d, e, f), (g, h, i) = self.matrix
-        x, y = points.real, points.imag
-        return (a * x + b * y + c + 1j * (d * x + e * y + f)) / (g * x + h * y + i)
+        if self.barrel:
+            points = points + self.barrel * (points - self.axis) * np.abs(points - self.axis) ** 2
+        return projected(self.matrix, points)
 
-    def inverse(self) -> "Rectification":
-        return Rectification(np.linalg.inv(self.matrix))
+    def undo(self, points: Points) -> Points:
+        """Return where points of the view from above lie in the image."""
+        straight = projected(np.linalg.inv(self.matrix), points) - self.axis
+        bent = straight
+        for _ in range(4 * bool(self.barrel)):
+            bent = straight / (1 + self.barrel * np.abs(bent) ** 2)
+        return bent + self.axis
 
-    def suits(self, points: Points) -> bool:
-        """Return whether all these points lie well on the near side of the horizon."""
-        depths = self.matrix[2, :2] @ to_xy(points).T + self.matrix[2, 2]
-        depths /= np.median(depths)
-        return bool(depths.max() < math.sqrt(_MOST_GROWTH) * depths.min())
+    def derivative(self, at: complex) -> complex:
+        """Return by how much it turns and enlarges what lies at a point of the image."""
+        here, right, up = self.apply(at + np.array([0, 1, 1j]))
+        return complex(right - here - 1j * (up - here)) / 2
 
     def warp(self, image: Image, area: Box) -> tuple[Image, "Rectification"]:
         """Return this area of the rectified view as an image, and the homography into it."""
@@ -71,6 +78,13 @@ class Rectification:
         return np.asarray(warped, np.uint8), Rectification(matrix)
 
 
+def projected(matrix: Floats, points: Points) -> Points:
+    """The matrix may have a third axis, with a homography for each point."""
+    (a, b, c), (d, e, f), (g, h, i) = matrix
+    x, y = points.real, points.imag
+    return (a * x + b * y + c + 1j * (d * x + e * y + f)) / (g * x + h * y + i)
+
+
 def find_rectification(
     shape: Sequence[int], markers: Points, sheet: Points | None, corners: Points, alike: bool = True
 ) -> Rectification | None:
@@ -80,7 +94,7 @@ def find_rectification(
     `corners` those of the pieces. Around the pieces, sizes and directions stay as they are seen.
     Pieces that are `alike` in size are evidence too.
     """
-    if (len(markers) < 3 and sheet is None) or not len(corners):
+    if not len(corners):
         return None
     from scipy.optimize import least_squares  # it takes a while to load, and scans never need it
 
@@ -160,15 +174,14 @@ def _diagonals(corners: Points) -> Points:
 def _irregularity(corners: Points) -> Floats:
     """Return how far each piece's diagonals are from the common length, as logarithms."""
     logs = np.log(np.abs(_diagonals(corners))).ravel()
-    return np.asarray(logs - logs.mean())
+    return np.asarray(logs - np.median(logs))
 
 
 def seen_from_above(tilt: complex, focal: float, axis: complex, middle: complex) -> Rectification:
     camera = np.array([[focal, 0, axis.real], [0, focal, axis.imag], [0, 0, 1]])
     turn = cv2.Rodrigues(np.array([tilt.real, tilt.imag, 0.0]))[0].astype(float)
     matrix = turn @ np.linalg.inv(camera)
-    at, right, up = Rectification(matrix).apply(middle + np.array([0, 1, 1j]))
-    undo = 2 / (right - at - 1j * (up - at))
-    shift = middle - at * undo
+    undo = 1 / Rectification(matrix).derivative(middle)
+    shift = middle - complex(projected(matrix, np.array(middle))) * undo
     similar = [[undo.real, -undo.imag, shift.real], [undo.imag, undo.real, shift.imag], [0, 0, 1]]
     return Rectification(np.array(similar) @ matrix)

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.plane.geometry import Floats, Image
-from puzzle_nodes.vision.segmentation.background import Foreground
 from puzzle_nodes.vision.segmentation.blob import typical
-from puzzle_nodes.vision.segmentation.instances import WORKING_PX
-from puzzle_nodes.vision.segmentation.network import logits_of
+from puzzle_nodes.vision.segmentation.learned.instances import WORKING_PX
+from puzzle_nodes.vision.segmentation.learned.network import logits_of
+from puzzle_nodes.vision.segmentation.quick.background import Foreground
 
 COLOURED = 40
 """A table whose channels differ by this much has a hue."""

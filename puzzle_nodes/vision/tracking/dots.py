@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.plane.geometry import Image, Points, centroid
-from puzzle_nodes.vision.segmentation.background import find_foreground
+from puzzle_nodes.vision.segmentation.quick.background import find_foreground
 from puzzle_nodes.vision.tracking.plan_view import grey_of
 
 _ROUND = 0.08

@@ -108,7 +108,7 @@ class Project {
 // Returns a button that asks for photos: from the camera, or from the phone's files.
 function photoButton(label, take, { camera = false, multiple = false, className = "" } = {}) {
   // A phone opens its camera at once only if images alone are asked for.
-  const accept = `image/*,.heic,.heif${camera ? "" : ",.avif,.pdf,.zip"}`;
+  const accept = `image/*,.heic,.heif${camera ? "" : ",.avif,.pdf,.zip,video/mp4,video/quicktime,.mp4,.mov"}`;
   const input = element("input", { type: "file", accept, multiple, ariaLabel: label });
   if (camera) input.setAttribute("capture", "environment");
   input.onchange = handler(async () => {

@@ -19,7 +19,7 @@ function photoCard(project, { number, file, name }) {
       plainButton("Remove", () => project.change("DELETE", `photos/${number}`))));
   card.update = ({ pieces, groups, advice = [] }) => {
     render(contents, [pieces, groups], () => [pieces === undefined ? "Waiting" :
-      [groups && counted(groups, "built part"), (pieces || !groups) && counted(pieces, "piece")].filter(Boolean).join(" and ")]);
+      [groups && counted(groups, "joined group"), (pieces || !groups) && counted(pieces, "piece")].filter(Boolean).join(" and ")]);
     render(remarks, advice, () => advice.map((line) => element("p", { className: "advice" }, sentence(line))));
     return card;
   };

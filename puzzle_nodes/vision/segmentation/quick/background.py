@@ -95,15 +95,6 @@ def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None
     return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
 
 
-def unlike_the_rim(image: Image) -> Foreground:
-    """Return what differs from the ground, where little but the image's rim may show that."""
-    samples = _sampled(image, np.linspace(0, 1, _SAMPLES))
-    rim = np.ones((_SAMPLES, _SAMPLES), bool)
-    rim[1:-1, 1:-1] = False
-    background, grain = _fit_background(samples, rim_colour(image), rim.ravel())
-    return _by_distance(image, background, max(_CLEAR * grain, _LEAST_CONTRAST))
-
-
 def _has_patch(differing: Flags, masked: Floats) -> bool:
     """Return whether four samples in a square differ, clear of the pieces' shadows and the rim."""
     grid = (masked > 0).view(np.uint8).reshape(_SAMPLES, _SAMPLES)
@@ -131,17 +122,15 @@ def _shading_terms() -> Floats:
     return np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=1).astype(np.float32)
 
 
-def _fit_background(
-    samples: Floats, colour: Floats, bare: Flags | None = None
-) -> tuple[Floats, float]:
+def _fit_background(samples: Floats, colour: Floats) -> tuple[Floats, float]:
     """Return the background's colour at each sample, and the deviation of its grain.
 
     It is a quadratic surface, fitted by least squares with sigma clipping. That starts from the
-    `bare` samples, which by default are those near to `colour`.
+    samples that are near to `colour`.
     """
     terms = _shading_terms()
     distance = np.sqrt(((samples - colour) ** 2).sum(axis=1))
-    bare = distance <= _otsu(distance) if bare is None else bare
+    bare = distance <= _otsu(distance)
     if not distance[bare].any():
         return np.broadcast_to(colour, samples.shape), 0.0
     for _ in range(3):

@@ -1,4 +1,4 @@
-"""Trace printed pieces by a colour key, where a picture leaves no doubt about them.
+"""Find printed pieces by a colour key, where a picture leaves no doubt about them.
 
 That is so of a clean scan on a strong colour that the print lacks. It is many times quicker than
 the network. Any shadow, clutter, contact or print of the ground's colour rules it out.
@@ -19,18 +19,17 @@ from puzzle_nodes.model.plane.geometry import (
     smooth_closed,
 )
 from puzzle_nodes.model.plane.patch import Patch
-from puzzle_nodes.vision.contours.corners import find_corners
-from puzzle_nodes.vision.contours.level_set import distances_to, onto_edge, zero_crossing
 from puzzle_nodes.vision.contours.outline import shave, trace_edge
-from puzzle_nodes.vision.segmentation.background import (
+from puzzle_nodes.vision.contours.tracer import distances_to, trace
+from puzzle_nodes.vision.segmentation.learned.segmenter import loose_regions
+from puzzle_nodes.vision.segmentation.quick.background import (
     COLOURED,
     Foreground,
     find_foreground,
     on_frame,
     rim_colour,
 )
-from puzzle_nodes.vision.segmentation.colour_model import with_colour
-from puzzle_nodes.vision.segmentation.instances import WORKING_PX, instances_at
+from puzzle_nodes.vision.segmentation.region import Region
 from puzzle_nodes.vision.segmentation.sifting import FEWEST_PRINTED, is_convex
 
 _ONE_SIZE = 1.35
@@ -55,27 +54,26 @@ _AGREEING, _AGREEING_PX = 0.003, 0.35
 """The network's own mean error on a clean scan is under so many piece sizes, or so many pixels."""
 
 
-def keyed_pieces(image: Image) -> list[tuple[Points, Points | None]]:
-    """Return each piece's outline and corners from top to bottom, or none if any is in doubt."""
+def keyed_regions(image: Image) -> list[Region]:
+    """Return the pieces from top to bottom, or none if any is in doubt."""
     # On white or black, a margin of that colour could be lost and leave no sign.
     if np.ptp(rim_colour(image)) <= COLOURED:
         return []
     foreground = find_foreground(image, any_colour=True)
     if not foreground or not _shows_only_pieces(foreground):
         return []
-    found: list[tuple[Points, Points | None]] = []
+    contrast, found, outlines = Patch(foreground.contrast, 0j, 1), [], []
     for size, contour in sorted(foreground.blobs, key=lambda blob: _top_left(blob[1])):
         # The mask ends at the foot of the edge, too far out for one step to reach its middle.
-        rough = trace_edge(foreground.contrast, shave(contour, size), size)
-        outline = trace_edge(foreground.contrast, rough, size)
-        if not _is_sharp(foreground.contrast, outline, size) or is_convex(outline, size):
+        found.append(
+            Region([trace_edge(contrast.image, shave(contour, size), size)], contrast, size)
+        )
+        outlines.append(outline := trace(found[-1], image).outline)
+        if not _is_sharp(contrast.image, outline, size) or is_convex(outline, size):
             return []
-        if (corners := find_corners(outline)) is None:
-            return []
-        found.append((outline, corners))
     # A camera shows the widest side walls far from its middle.
     middle = complex(image.shape[1], -image.shape[0]) / 2
-    farthest = max((outline for outline, _ in found), key=lambda each: abs(each.mean() - middle))
+    farthest = max(outlines, key=lambda each: abs(each.mean() - middle))
     return found if _network_agrees(image, farthest) else []
 
 
@@ -88,9 +86,8 @@ def _network_agrees(image: Image, outline: Points) -> bool:
     """A crisp shadow or a side wall has a sharp edge too, and only the network knows those."""
     size = math.sqrt(signed_area(outline))
     near = Patch.around(image, outline, _MARGIN * size, 1)
-    for instance in instances_at(near.image, WORKING_PX / size):
-        (fine,) = with_colour(near.image, [instance], size)
-        traced = onto_edge(zero_crossing(fine), near.image, fine.logits.step) + near.first_pixel
+    for region in loose_regions(near.image, size):
+        traced = trace(region, near.image).outline + near.first_pixel
         apart = distances_to(outline, resample_closed(traced, 4 * len(traced)))
         if apart.mean() < max(_AGREEING * size, _AGREEING_PX):
             return True

@@ -9,7 +9,7 @@ import numpy as np
 from puzzle_nodes.model.plane.geometry import Points, from_xy, signed_area, smooth_closed, to_xy
 from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.plane.tabs import count_tabs
-from puzzle_nodes.vision.segmentation.background import on_frame, sized
+from puzzle_nodes.vision.segmentation.quick.background import on_frame, sized
 
 _POSSIBLE = -2.0
 """The logit above which a pixel may be on a face. Under zero, a doubtful piece stays whole."""

@@ -1,4 +1,4 @@
-"""The outlines of a built part, and how it differs from a heap, a mat or one large piece."""
+"""The outlines of a joined group, and how it differs from a heap, a mat or one large piece."""
 
 import math
 from dataclasses import dataclass
@@ -10,25 +10,28 @@ from puzzle_nodes.model.plane.geometry import (
     Floats,
     Points,
     edges_of,
-    resample_closed,
+    length_of,
     shifted,
     signed_area,
     smooth_closed,
 )
 from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
-from puzzle_nodes.model.puzzle.observation import of_a_grid
-from puzzle_nodes.vision.built.pitch import FEWEST_PIECES, FEWEST_TABS
+from puzzle_nodes.model.puzzle.observation import GROUP_SPACING, of_a_grid
 from puzzle_nodes.vision.contours.corners import find_corners
+from puzzle_nodes.vision.contours.tracer import spaced
 from puzzle_nodes.vision.rectification.perspective import corners_of_quadrilateral
 
-SPACING = 0.02
-"""Between the points of its outlines, in piece sizes."""
+PAIR, LARGEST_PIECE = 1.6, 8.0
+"""In usual pieces' areas. With no seam to show it, a thing is several from the first among the
+pieces of a grid, and from the second among any."""
 
-_LARGEST_PIECE = 8.0
-"""In usual pieces' areas. Anything larger is a built part, even with no seam to show it."""
+FEWEST_PIECES = 4
+"""With no loose pieces beside it, a thing of less area is taken for one large piece."""
 
-_PIECE_PERIMETER, _MOST_EXPOSED = 6.0, 0.6
-"""A piece's edge is this many sizes long. Even a single row hides over a third of that."""
+FEWEST_TABS = 3
+
+_PIECE_PERIMETER, _MOST_EXPOSED, _ENDS = 6.0, 0.6, 0.6
+"""A piece's edge is this many sizes long. A row hides over a third of that, but for its ends."""
 
 _CUSP_ARM, _CUSP, _MOST_CUSPS = 0.1, 2.0, 0.2
 """Pieces that merely touch leave a cusp on either side: a turn of this many radians within this
@@ -61,9 +64,7 @@ class Part:
     @staticmethod
     def of_walls(walls: list[Points], pitch: float) -> "Part":
         """Return the part with these walls, evenly sampled."""
-        outline, *holes = (
-            resample_closed(wall, round(length_of(wall) / (SPACING * pitch))) for wall in walls
-        )
+        outline, *holes = (spaced(wall, pitch) for wall in walls)
         return Part(outline, tuple(hole[::-1] for hole in holes), pitch)
 
     @cached_property
@@ -75,28 +76,17 @@ class Part:
     def _tabs(self) -> list[Floats]:
         return [_tabs_of(wall, self.pitch) for wall in self.walls]
 
-    def measured(self) -> "Part":
-        """Return it with the pitch that the tabs of all its walls give."""
-        pitch = PITCH_IN_RADII * float(usual_tabs(self._tabs).mean())
-        return Part.of_walls(self.walls, pitch)
+    def tab_pitch(self) -> float:
+        """Return the pitch that the tabs of all its walls give."""
+        return PITCH_IN_RADII * float(usual_tabs(self._tabs).mean())
 
-    def die_cut(self) -> list[bool]:
-        """Return which walls have the tabs of a cut. Print of the ground's colour has fewer."""
-        return [
-            len(tabs) >= _LEAST_TABS * _winding_length(wall) > 0
-            for wall, tabs in zip(self.walls, self._tabs, strict=True)
-        ]
-
-    def is_built(self, seamed: bool) -> bool:
-        """Return whether it is many pieces that interlock. `seamed` says that seams show in it."""
-        least = FEWEST_PIECES if seamed else _LARGEST_PIECE
-        tabs = sum(map(len, self._tabs))
-        if self.pieces < least or tabs < FEWEST_TABS:
-            return False
-        length = sum(map(length_of, self.walls)) / self.pitch
+    def interlocks(self) -> bool:
+        """Return whether its edge is that of joined pieces, and not of a heap or a stain."""
+        tabs, length = sum(map(len, self._tabs)), sum(map(length_of, self.walls)) / self.pitch
         return (
-            tabs > _LEAST_TABS * sum(map(_winding_length, self.walls))
-            and length < _MOST_EXPOSED * _PIECE_PERIMETER * self.pieces
+            tabs >= FEWEST_TABS
+            and tabs > _LEAST_TABS * sum(map(_winding_length, self.walls))
+            and length < _PIECE_PERIMETER * (_MOST_EXPOSED * self.pieces + _ENDS)
             and sum(map(_cusps, self.walls)) < _MOST_CUSPS * length
         )
 
@@ -122,10 +112,6 @@ class Part:
         return bool(np.median(np.cos(np.angle(turns))) < _SQUARELY[dark])
 
 
-def length_of(curve: Points) -> float:
-    return float(np.abs(edges_of(curve)).sum())
-
-
 def _tabs_of(wall: Points, pitch: float) -> Floats:
     radius = pitch / PITCH_IN_RADII
     return tab_radii(wall, radius / 2, radius * 2)
@@ -133,13 +119,13 @@ def _tabs_of(wall: Points, pitch: float) -> Floats:
 
 def _winding_length(wall: Points) -> float:
     """Return how much of an evenly sampled wall is not straight, in piece sizes."""
-    span = min(round(1 / SPACING), len(wall) // 2)
+    span = min(round(1 / GROUP_SPACING), len(wall) // 2)
     chords = np.abs(shifted(wall, span) - wall) / (span * length_of(wall) / len(wall))
-    return SPACING * int((chords < _STRAIGHT).sum())
+    return GROUP_SPACING * int((chords < _STRAIGHT).sum())
 
 
 def _cusps(wall: Points) -> int:
-    arm, soft = math.ceil(_CUSP_ARM / SPACING), smooth_closed(wall, 0.5)
+    arm, soft = math.ceil(_CUSP_ARM / GROUP_SPACING), smooth_closed(wall, 0.5)
     turn = np.angle((shifted(soft, arm) - soft) * (soft - shifted(soft, -arm)).conj())
     sharp = (turn < -_CUSP) | (turn > (math.pi + _CUSP) / 2)
     return int((sharp & ~shifted(sharp, 1)).sum())

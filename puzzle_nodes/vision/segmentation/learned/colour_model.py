@@ -15,7 +15,7 @@ import numpy as np
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Image, Ints
 from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.puzzle.colours import OPPONENTS
-from puzzle_nodes.vision.segmentation.instances import Instance
+from puzzle_nodes.vision.segmentation.learned.instances import Instance
 
 _DETAIL_PX = 110
 """Across a piece, at most."""
@@ -59,7 +59,7 @@ def with_colour(image: Image, instances: Sequence[Instance], size: float) -> lis
         grounds += beside
         np.maximum(most, beside, out=most)
     # The ground lies beside every piece. What lies beside only one may be a part of it.
-    shared = grounds - (1 - len(crops) ** -2.0) * most
+    shared = grounds - (1 - max(len(crops), 1) ** -2.0) * most
     of_face, of_ground = (_smoothed(counts / max(1, counts.sum())) for counts in (faces, shared))
     llrs = np.log((of_face + _RARE_FACE) / (of_ground + _RARE_GROUND)).clip(_LEAST_LLR, _MOST_LLR)
     table = (_WEIGHT * llrs).astype(np.float32).ravel()
@@ -95,7 +95,7 @@ class _Crop:
         )
         logits = Patch(faces, coarse.first_pixel + (step - coarse.step) / 2 * (1 - 1j), step)
         bins = _bins(_colours_under(logits, image), faces)
-        return _Crop(Instance(logits, claims), bins, size / step)
+        return _Crop(Instance(logits, claims, rough.members), bins, size / step)
 
     def samples(self) -> tuple[Ints, Ints]:
         """Return the bins of the pixels that are surely on its face, and surely on none."""
@@ -112,7 +112,7 @@ class _Crop:
         inside = (logits > 0) & (rough.claims > 0)
         cracks = ~self._dilated(~self._dilated(inside, _CRACK), _CRACK) & ~inside
         logits += cv2.boxFilter(cracks.view(np.uint8), cv2.CV_32F, (3, 3)) * _CRACK_LLR
-        finer = Instance(replace(rough.logits, image=logits), rough.claims)
+        finer = Instance(replace(rough.logits, image=logits), rough.claims, rough.members)
         kept = 2 * np.count_nonzero(finer.own > 0) > np.count_nonzero(rough.own > 0)
         return finer if kept else None
 

@@ -1,0 +1,1 @@
+"""The segmenter for any photo, which asks a neural network."""

@@ -1,0 +1,163 @@
+"""Find each loose piece and joined group in what the network says of a picture's pixels."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from puzzle_nodes.model.plane.geometry import (
+    Flags,
+    Floats,
+    Image,
+    Ints,
+    Points,
+    from_xy,
+    outward_normals,
+    signed_area,
+    smooth_closed,
+)
+from puzzle_nodes.model.plane.patch import Patch
+from puzzle_nodes.vision.segmentation.learned.joints import groups_of
+from puzzle_nodes.vision.segmentation.learned.network import logits_of
+
+WORKING_PX = 56
+"""The size of piece that the network knows best."""
+
+LEAST_PX, MOST_PX = 20, 90
+"""It was trained on sizes between these. A smaller region, such as a tab that print has set apart,
+goes to the piece beside it."""
+
+LIKELY, SURE = 0.75, 0.88
+"""A region needs the first mean probability among many sure pieces, and the second alone."""
+
+_CORE = 0.8
+"""The share of a small piece that is clear of its seams."""
+
+_SEAM = -1.0
+"""A group is divided into its pieces wherever the logit of a seam is above this."""
+
+_HALF_SEAM_PX = 1.5
+
+_CONTACT = -2.5
+"""Pieces are parted wherever the logit of a contact is above this."""
+
+_REACH_PX = 30
+"""No pixel farther than this from a region can be its piece's."""
+
+_STEEPNESS = 4
+"""How fast a logit falls, for each pixel, across the line halfway between two regions."""
+
+
+@dataclass(frozen=True, eq=False)
+class Instance:
+    """One piece or group, in the picture's own pixels, as column - i * row."""
+
+    logits: Patch
+    """For each pixel around it, of being on a face."""
+    claims: Floats
+    """The logits of that face being this piece's."""
+    members: tuple[Points, ...] = ()
+    """The rough outlines of its pieces, if seams show that it is several."""
+
+    @cached_property
+    def own(self) -> Floats:
+        """The logits of being on this piece's face."""
+        return np.minimum(self.logits.image, self.claims)
+
+    @cached_property
+    def chances(self) -> Patch:
+        """The same as probabilities, from 0 to 255."""
+        return replace(self.logits, image=127.5 + 127.5 * np.tanh(self.own / 2))
+
+    @cached_property
+    def outline(self) -> Points:
+        """Through the middles of its outermost pixels."""
+        return _ring(self.logits, self._contour)
+
+    @cached_property
+    def hollows(self) -> list[Points]:
+        """The outlines of what it encloses that is no face of its own. They run clockwise."""
+        inner = (self._filled > 0) & (self.own <= 0)
+        found = cv2.findContours(inner.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+        return [_ring(self.logits, each)[::-1] for each in found if len(each) > 2 * LEAST_PX]
+
+    @cached_property
+    def size(self) -> float:
+        return math.sqrt(max(signed_area(self.outline), 1))
+
+    @cached_property
+    def score(self) -> float:
+        """The mean probability over its face. A group's holes do not count against it."""
+        several = self.members or self.size > MOST_PX * self.logits.step
+        return float(self.chances.image[self.own > 0 if several else self._filled > 0].mean() / 255)
+
+    @cached_property
+    def _filled(self) -> NDArray[Any]:
+        return cv2.fillPoly(np.zeros(self.own.shape, np.uint8), [self._contour], (1,))
+
+    @cached_property
+    def _contour(self) -> NDArray[Any]:
+        return _outermost(self.own > 0)
+
+
+def _outermost(inside: Flags) -> NDArray[Any]:
+    contours = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
+    return max(contours, key=cv2.contourArea)
+
+
+def _ring(patch: Patch, contour: NDArray[Any]) -> Points:
+    return patch.first_pixel + patch.step * from_xy(contour[:, 0]).conj()
+
+
+def instances_at(image: Image, scale: float) -> tuple[list[Instance], Patch | None]:
+    """Return the things at one scale, and the logits of a face unless the picture is too small.
+
+    A piece is a connected component of the face, less the contacts and the seams between pieces.
+    """
+    if min(image.shape[:2]) * scale < LEAST_PX:
+        return [], None
+    # Halving is far quicker than any other shrinking.
+    halved = Patch.around(image, np.array([0, complex(image.shape[1], -len(image))]), 0, 1 / scale)
+    rest = scale * halved.step
+    way = cv2.INTER_AREA if rest < 1 else cv2.INTER_CUBIC
+    small = np.asarray(
+        cv2.resize(halved.image, None, fx=rest, fy=rest, interpolation=way), np.uint8
+    )
+    face, contact, seam = logits_of(small)
+    cores = (face > 0) & (contact < _CONTACT) & (seam < _SEAM)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    chances = np.bincount(labels[cores], 0.5 + np.tanh(face[cores] / 2) / 2, len(areas))
+    likely = (areas > LEAST_PX**2 * _CORE) & (chances > LIKELY * areas)
+    faces = Patch(face, (0.5 / scale - 0.5) * (1 - 1j), 1 / scale)
+    if not likely.any():
+        return [], faces
+    pieces = (likely * np.arange(len(areas), dtype=np.int32))[labels]
+    things = groups_of(pieces, face > 0, seam, contact)
+    return [_instance(faces, pieces, stats, thing) for thing in things], faces
+
+
+def _instance(faces: Patch, pieces: Ints, stats: NDArray[Any], thing: list[int]) -> Instance:
+    def around(numbers: list[int], reach: int) -> tuple[Patch, Ints]:
+        corners = stats[numbers, :2]
+        left, top = np.maximum(corners.min(axis=0) - reach, 0)
+        right, bottom = (corners + stats[numbers, 2:4]).max(axis=0) + reach
+        box, first = np.s_[top:bottom, left:right], complex(left, -top) * faces.step
+        return Patch(faces.image[box], faces.first_pixel + first, faces.step), pieces[box]
+
+    logits, labels = around(thing, _REACH_PX)
+    own = np.isin(labels, thing, kind="table") if len(thing) > 1 else labels == thing[0]
+    near, far = (
+        cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+        for region in (own, (labels > 0) & ~own)
+    )
+    members = []
+    for piece in thing if len(thing) > 1 else ():
+        patch, labels = around([piece], 0)
+        core = smooth_closed(_ring(patch, _outermost(labels == piece)), 1)
+        members.append(core + _HALF_SEAM_PX * faces.step * outward_normals(core))
+    return Instance(logits, _STEEPNESS * (np.minimum(far, _REACH_PX) - near), tuple(members))

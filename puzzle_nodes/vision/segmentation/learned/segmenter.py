@@ -1,0 +1,119 @@
+"""Segment any photo with the network: loose pieces, scraps, built parts and heaps."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from puzzle_nodes.model.plane.geometry import (
+    Floats,
+    Image,
+    Points,
+    signed_area,
+    smooth_closed,
+    to_xy,
+)
+from puzzle_nodes.model.plane.tabs import count_tabs
+from puzzle_nodes.model.puzzle.observation import of_a_grid
+from puzzle_nodes.vision.contours.outline import is_cut
+from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical
+from puzzle_nodes.vision.segmentation.learned.colour_model import with_colour
+from puzzle_nodes.vision.segmentation.learned.instances import (
+    LIKELY,
+    SURE,
+    WORKING_PX,
+    Instance,
+    instances_at,
+)
+from puzzle_nodes.vision.segmentation.learned.scale import MANY, piece_size, sure_sizes
+from puzzle_nodes.vision.segmentation.part import LARGEST_PIECE, PAIR, Part
+from puzzle_nodes.vision.segmentation.region import Region, Segmentation
+
+_NEAR = 1.3
+"""The network is run again if the pieces that it finds are off its size by this factor."""
+
+_SMALLEST_HOLE = 0.5
+"""In piece sizes."""
+
+_PROBES = 4
+
+_SAMPLE = 24
+"""This many pieces show whether the others are those of a grid."""
+
+
+def segment(image: Image) -> Segmentation | None:
+    if (size := piece_size(image)) is None:
+        return None
+    found, faces = instances_at(image, WORKING_PX / size)
+    sure = [own for own, _ in sure_sizes(found)]
+    # A coarse level of the pyramid shows only the largest pieces of a random cut.
+    if len(sure) >= MANY and size > _NEAR * typical(sure):
+        size = typical(sure)
+        found, faces = instances_at(image, WORKING_PX / size)
+    size = typical([own for own, _ in sure_sizes(found)] or [size])
+    least = np.interp(len(sure), (MANY / 2, MANY * 2), (SURE, LIKELY))
+    found = [each for each in found if each.score > least]
+    groups = _groups_among(found, size)
+    cut = [
+        each
+        for each in found
+        if is_cut(
+            each.outline, size if each in groups else each.size, image.shape, each.logits.step
+        )
+    ]
+    traced = [each for each in found if each in groups or each not in cut]
+    regions, fragments = list[Region](), list[Region]()
+    for rough, fine in zip(traced, with_colour(image, traced, size), strict=True):
+        region = _group(rough, fine, size) if rough in groups else _loose(rough, fine)
+        (fragments if rough in cut else regions).append(region)
+    # What lies on a group, and not in a hole of it, is a part of it that the network has set apart.
+    for group in [region for region in regions + fragments if region.joined]:
+        rings = [to_xy(ring).astype(np.float32) for ring in group.rings]
+        regions = [each for each in regions if each is group or not _lies_within(each, rings)]
+    return Segmentation(regions, [each.outline for each in cut], fragments, faces=faces)
+
+
+def loose_regions(image: Image, size: float) -> list[Region]:
+    """Return what a picture shows of pieces whose size is known, each taken by itself."""
+    found = instances_at(image, WORKING_PX / size)[0]
+    return [_loose(each, *with_colour(image, [each], size)) for each in found]
+
+
+def _groups_among(things: Sequence[Instance], size: float) -> set[Instance]:
+    """A group shows its seams, or else is too large for a piece, and has no heap's edge."""
+    large = [each for each in things if each.size**2 > PAIR * size**2]
+    unseamed = [each for each in large if not each.members]
+    least = PAIR if unseamed and _of_a_grid([t for t in things if not t.members]) else LARGEST_PIECE
+    parts = ((each, Part.of_walls([_soft(each.outline)], size)) for each in unseamed)
+    seamless = (each for each, part in parts if part.pieces > least and part.interlocks())
+    return {*seamless, *(each for each in large if each.members)}
+
+
+def _of_a_grid(things: Sequence[Instance]) -> bool:
+    some = [Blob.of_curve(_soft(each.outline)) for each in things[:: 1 + len(things) // _SAMPLE]]
+    return of_a_grid([blob.corner_cost < PIECE_LIKE for blob in some], [b.size for b in some])
+
+
+def _loose(rough: Instance, fine: Instance) -> Region:
+    prior = Region([rough.outline], rough.chances, rough.size)
+    return Region([fine.outline], fine.chances, fine.size, prior=prior)
+
+
+def _group(rough: Instance, fine: Instance, size: float) -> Region:
+    """A hole that a piece has left has tabs. Print of the ground's colour has none."""
+    large = (each for each in fine.hollows if -signed_area(each) > (_SMALLEST_HOLE * size) ** 2)
+    rings = [fine.outline, *(hole for hole in large if count_tabs(_soft(hole), size))]
+    return replace(_loose(rough, fine), rings=rings, size=size, joined=True, members=rough.members)
+
+
+def _lies_within(region: Region, rings: Sequence[Floats]) -> bool:
+    outline = region.rings[0]
+    probes = to_xy(outline[:: 1 + len(outline) // _PROBES]).tolist()
+    return all(
+        sum(cv2.pointPolygonTest(ring, at, False) > 0 for ring in rings) == 1 for at in probes
+    )
+
+
+def _soft(contour: Points) -> Points:
+    return smooth_closed(contour, 1.0)

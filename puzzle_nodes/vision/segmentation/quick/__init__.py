@@ -1,0 +1,1 @@
+"""The quick segmenter, which thresholds clean pictures."""

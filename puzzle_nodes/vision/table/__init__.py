@@ -1,0 +1,1 @@
+"""Register overlapping views of one table, and tell by place which sightings are one thing."""
