@@ -32,9 +32,9 @@ def render_samples(seed: int, count: int, pictures: Sequence[Image]) -> Image:
     cv2.setNumThreads(1)
     rng = np.random.default_rng([_STREAM, seed])
     dies = [list(map(Thing, any_shapes(rng, 8))) for _ in range(1 + count // _REUSED // 2)]
-    tilings = [any_tiling(rng, *rng.integers(2, 8, 2)) for _ in range(1 + count // _REUSED // 2)]
+    tilings = [any_tiling(rng, *rng.integers(2, rng.integers(3, 10), 2)) for _ in range(1 + count // _REUSED // 2)]
     prints = [any_print(rng, pictures) for _ in range(1 + 2 * count // _REUSED)]
-    prints = [ruled_print(rng, each) if rng.random() < 0.15 else each for each in prints]
+    prints = [ruled_print(rng, each) if rng.random() < 0.2 else each for each in prints]
     cuts = [*dies, *tilings]
     return np.array([_sample(rng, cuts[n % len(cuts)], prints) for n in range(count)])
 
@@ -49,7 +49,7 @@ def _sample(rng: Rng, cut: list[Thing] | Tiling, prints: Sequence[Floats]) -> Im
         things = _of_a_tiling(rng, cut, count)
     else:
         things = [cut[n] for n in rng.integers(len(cut), size=count)]
-    slant, board, rim = (rng.random(3) < (0.3, 0.12, 0.07)).tolist()
+    slant, board, rim = (rng.random(3) < (0.3, 0.12, 0.1)).tolist()
     troubles = Troubles(True, 0.9 if slant else Troubles.slant, overlap, board, rim)
     two = [prints[n] for n in rng.integers(len(prints), size=2)]
     photo = render_photo(rng, _SHAPE, size, things, two, troubles)

@@ -27,6 +27,7 @@ from puzzle_nodes.sim.photos.paint import (
 from puzzle_nodes.sim.photos.prints import PIECE_PX, Border
 
 _AMBIENT = 0.25
+_PAPER = np.full(3, 235, np.float32)
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ class Lighting:
     rim: float = 0.0
     """How much lighter the rim is all round."""
     shine: float = 0.0
+    worn: float = 0.0
+    """How far the rim is faded to white, in patches, whatever the light."""
 
     @staticmethod
     def any(rng: Rng) -> "Lighting":
@@ -79,6 +82,7 @@ class Lighting:
             away * rng.uniform(0, 0.6),
             rng.uniform(-0.6, 0.25),
             rng.choice([0, rng.uniform(0, 220)]),
+            rng.choice([0, 0, rng.uniform(0, 1)]),
         )
 
 
@@ -92,6 +96,8 @@ class Seams:
     opacity: float
     depth: float
     """How much of a piece's rounded edge shows along them."""
+    groove: float
+    """The width of that edge, in piece sizes."""
     patchy: float
 
     @staticmethod
@@ -100,8 +106,8 @@ class Seams:
         ink = (dark, pale, colour(rng))[rng.choice(3, p=[0.55, 0.3, 0.15])]
         shown = rng.choice([0, spread(rng, 0.2, 1), 1], p=[0.1, 0.45, 0.45])
         opacity, depth = shown * rng.uniform(0.4, 1), shown * rng.random() ** 0.5
-        width = spread(rng, 0.008, 0.04)
-        return Seams(width, ink.astype(np.float32), opacity, depth, rng.uniform(0, 0.6))
+        width, groove = spread(rng, 0.006, 0.04), spread(rng, 0.01, 0.06)
+        return Seams(width, ink.astype(np.float32), opacity, depth, groove, rng.uniform(0, 0.6))
 
     def draw(self, face: Floats, group: Thing, cover: Floats, size: float, rng: Rng) -> Floats:
         """Draw them on a group's face, and return the height of that face."""
@@ -114,7 +120,8 @@ class Seams:
         gaps = np.clip(cover - cover_of(laid, cover.shape), 0, 1) * (blurred(cover, 1) > 0.9)
         gaps *= np.clip(1 + self.patchy * noise(rng, cover.shape, size / 2), 0, 1.5)
         lay(face, self.ink, np.minimum(self.opacity * gaps, 1).astype(np.float32))
-        return np.asarray(cover - self.depth * np.minimum(2 * gaps, 1), np.float32)
+        wide = blurred(gaps, self.groove * size / 2) * (2 + self.groove / self.width)
+        return np.asarray(cover * (1 - self.depth * np.minimum(wide, 1)), np.float32)
 
 
 def put_down(
@@ -145,7 +152,7 @@ def put_down(
     for part, _, body, *_ in placed if light.board is not None else ():
         fibres = 1 + 0.12 * noise(rng, body.shape, size / 20)
         lay(part, flat(np.asarray(light.board), body.shape) * thrice(fibres), body * body)
-    zoom = spread(rng, 0.4, 1.1)
+    zoom = spread(rng, 0.4, 1.6)
     seams = Seams.any(rng) if any(thing.members for thing, _ in things) else None
     for part, cover, _, face, own in placed:
         step = heading(rng) * PIECE_PX / size * zoom
@@ -153,6 +160,10 @@ def put_down(
         if border:
             border.paint(seen, own.outline, size)
         height = seams.draw(seen, own, cover, size, rng) if seams and own.members else cover
+        if light.worn:
+            rim = 2 * (1 - blurred(height, max(0.4, light.bevel * size)))
+            patches = np.clip(0.4 + 0.6 * noise(rng, cover.shape, size / 4), 0, 1)
+            lay(seen, _PAPER, np.minimum(light.worn * rim * patches, 1).astype(np.float32))
         lay(part, _bevelled(seen, height, size, light) if light.bevel else seen, cover)
 
 
