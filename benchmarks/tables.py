@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from benchmarks.command import solved_files
-from puzzle_nodes.model.plane.geometry import Image, centroid, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Image, centroid, to_xy
 from puzzle_nodes.sim.photos.joined import Tiling
 from puzzle_nodes.sim.photos.paint import Rng, Shape, flat, noise, thrice
 from puzzle_nodes.sim.photos.prints import any_print
@@ -73,8 +73,8 @@ class Scene:
             cv2.imwrite(str(folder / name), self.picture(viewpoint, rng, gain))
         return named
 
-    def picture(self, viewpoint: Viewpoint, rng: Rng, gain: Sequence[float] = (1,) * 3) -> Image:
-        scene = cv2.GaussianBlur(self.table.seen_from(viewpoint)[0], (0, 0), 0.6) * np.array(gain)
+    def picture(self, viewpoint: Viewpoint, rng: Rng, gain: Floats | float = 1) -> Image:
+        scene = cv2.GaussianBlur(self.table.seen_from(viewpoint)[0], (0, 0), 0.6) * gain
         return np.clip(scene + 2 * thrice(noise(rng, viewpoint.shape, 1)), 0, 255).astype(np.uint8)
 
     def sweep(self) -> Iterator[Viewpoint]:

@@ -32,7 +32,10 @@ def render_samples(seed: int, count: int, pictures: Sequence[Image]) -> Image:
     cv2.setNumThreads(1)
     rng = np.random.default_rng([_STREAM, seed])
     dies = [list(map(Thing, any_shapes(rng, 8))) for _ in range(1 + count // _REUSED // 2)]
-    tilings = [any_tiling(rng, *rng.integers(2, rng.integers(3, 10), 2)) for _ in range(1 + count // _REUSED // 2)]
+    tilings = [
+        any_tiling(rng, *rng.integers(2, rng.integers(3, 10), 2))
+        for _ in range(1 + count // _REUSED // 2)
+    ]
     prints = [any_print(rng, pictures) for _ in range(1 + 2 * count // _REUSED)]
     prints = [ruled_print(rng, each) if rng.random() < 0.2 else each for each in prints]
     cuts = [*dies, *tilings]

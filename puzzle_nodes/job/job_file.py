@@ -13,6 +13,7 @@ import numpy as np
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.puzzle.group_arrays import group_arrays, stored_outline, with_groups
 from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, SIDE_POINTS, Observation
 from puzzle_nodes.model.puzzle.print_arrays import print_arrays, with_prints
 
@@ -144,12 +145,13 @@ def _packed(pieces: Sequence[Observation]) -> bytes:
     file = io.BytesIO()
     np.savez(
         file,
-        outlines=np.array([p.outline for p in pieces], np.complex64).reshape(-1, OUTLINE_POINTS),
+        outlines=np.array([*map(stored_outline, pieces)], np.complex64).reshape(-1, OUTLINE_POINTS),
         sides=np.array([cornerless if p.sides is None else p.sides for p in pieces], np.complex64),
         images=np.array([p.image for p in pieces], str),
         centres_px=np.array([p.centre_px for p in pieces], float),
         positions_mm=np.array([p.on_table for p in pieces], complex),
         **print_arrays(pieces),
+        **group_arrays(pieces),
     )
     return file.getvalue()
 
@@ -170,4 +172,4 @@ def _unpacked(blob: bytes) -> list[Observation]:
         )
         for outline, sides, image, (x, y), at in zip(*columns, strict=True)
     ]
-    return with_prints(pieces, arrays)
+    return with_prints(with_groups(pieces, arrays), arrays)

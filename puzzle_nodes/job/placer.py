@@ -18,6 +18,7 @@ LOST = "it was dropped and not found again"
 JAMMED = "it would not drop in"
 UNMOVED = "the nozzle could not lift it"
 SKIPPED = "the operator skipped it"
+JOINED = "it is several joined pieces, which would fall apart if lifted"
 FAR = "it lies beyond the nozzle's reach"
 
 _CROOKED_MM = 0.3
@@ -120,6 +121,8 @@ class Placer:
         """Return why the arm cannot even try this piece, if so."""
         if number in self._skips:
             return SKIPPED
+        if self._table.pieces[number].is_group:
+            return JOINED
         try:
             grip, lying = self.hand.grip_point(number), self._table.poses.get(number)
         except PieceTooSmall as error:

@@ -12,7 +12,8 @@ from numpy.typing import DTypeLike
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.files.saving import replacing
-from puzzle_nodes.model.plane.geometry import Points, resample_closed
+from puzzle_nodes.model.plane.geometry import Points
+from puzzle_nodes.model.puzzle.group_arrays import group_arrays, stored_outline, with_groups
 from puzzle_nodes.model.puzzle.observation import (
     OUTLINE_POINTS,
     SIDE_POINTS,
@@ -62,10 +63,7 @@ class _Streamed:
 
 
 def write_pieces(pieces: Sequence[Observation], folder: Path, inputs: Inputs | None = None) -> None:
-    outlines = (
-        outline if len(outline) == OUTLINE_POINTS else resample_closed(outline, OUTLINE_POINTS)
-        for outline in (piece.outline for piece in pieces)
-    )
+    outlines = map(stored_outline, pieces)
     no_sides = np.zeros((4, SIDE_POINTS), np.complex64)
     sides = (no_sides if piece.sides is None else piece.sides for piece in pieces)
     with replacing(folder / PIECES) as file:
@@ -83,7 +81,7 @@ def write_pieces(pieces: Sequence[Observation], folder: Path, inputs: Inputs | N
             jpegs=_Streamed.joining(jpegs_of(pieces)),
             **print_index(pieces),
             **_spot_arrays(pieces),
-            **_group_arrays(pieces),
+            **group_arrays(pieces),
             **(inputs.arrays() if inputs else {}),
         )
 
@@ -99,19 +97,6 @@ def _write_arrays(file: BinaryIO, **arrays: Any) -> None:
                 header = {"descr": np.dtype(array.dtype).str, "shape": array.shape}
                 _write_header(member, header | {"fortran_order": False})
                 member.writelines(array.parts)
-
-
-def _group_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
-    """Each built part's outline is followed by its holes, all in one array of points."""
-    groups = [piece for piece in pieces if piece.is_group]
-    curves = [curve for group in groups for curve in (group.outline, *group.holes)]
-    return {
-        "groups": np.flatnonzero([piece.is_group for piece in pieces]),
-        "group_pitches": np.array([group.pitch for group in groups], float),
-        "group_holes": np.array([len(group.holes) for group in groups], int),
-        "group_points": np.concatenate([np.zeros(0), *curves]).astype(np.complex64),
-        "group_ends": np.cumsum([len(curve) for curve in curves], dtype=int),
-    }
 
 
 def _spot_arrays(pieces: Sequence[Observation]) -> dict[str, Any]:
@@ -169,23 +154,13 @@ def _pieces(arrays: Any) -> list[Observation]:
             zip(*curves, *sources, strict=True)
         )
     ]
-    if "groups" in arrays:
-        pieces = _with_groups(pieces, arrays)
+    pieces = with_groups(pieces, arrays)
     if "unsure" in arrays:
         rows = arrays["sigmas"].reshape(-1, OUTLINE_POINTS)
         for number, sigmas in zip(arrays["unsure"].tolist(), rows, strict=True):
             pieces[number] = replace(pieces[number], sigmas=sigmas)
     scales = arrays["scales"].tolist() if "scales" in arrays else [1.0] * len(pieces)
     return with_prints([replace(p, scale=s) for p, s in zip(pieces, scales, strict=True)], arrays)
-
-
-def _with_groups(pieces: list[Observation], arrays: Any) -> list[Observation]:
-    curves, pieces = np.split(arrays["group_points"], arrays["group_ends"])[:-1], list(pieces)
-    columns = (arrays[name].tolist() for name in ("groups", "group_pitches", "group_holes"))
-    for number, pitch, count in zip(*columns, strict=True):
-        (outline, *holes), curves = curves[: 1 + count], curves[1 + count :]
-        pieces[number] = replace(pieces[number], outline=outline, pitch=pitch, holes=tuple(holes))
-    return pieces
 
 
 def _spots(arrays: Any) -> dict[int, Spot]:

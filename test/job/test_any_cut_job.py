@@ -16,7 +16,7 @@ from puzzle_nodes.sim.optics.rendering import photograph
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.sim.puzzles.stock import load_stock
 from puzzle_nodes.vision.pieces import find_pieces
-from puzzle_nodes.vision.shots import whole_outlines
+from puzzle_nodes.vision.shots import things_in
 
 from support import DATA, laid_out, needs_data, puzzle, scanned
 
@@ -52,7 +52,7 @@ def test_a_round_piece_with_small_tabs_is_no_dot_of_the_target():
     tabbed = disc * (1 + 0.2 * np.maximum(np.cos(5 * angles), 0) ** 4)
     outlines = [tabbed + 150 - 150j, disc + 400 - 150j, disc / 5 + 600 - 150j]
     image = photograph(outlines, 700, 300, np.random.default_rng(0))
-    assert [round(each.real.mean()) for each in whole_outlines(image, 1 / 8, 0j)[0]] == [150]
+    assert [round(each.outline.real.mean()) for each in things_in(image, 1 / 8).whole] == [150]
 
 
 @pytest.mark.parametrize("printed", [False, True])

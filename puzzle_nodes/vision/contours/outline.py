@@ -43,12 +43,12 @@ _TIP_DEPTH, _TIP_WIDTH, _GRAZE = 0.12, 0.5, 0.3
 def is_cut(outline: Points, size: float, shape: tuple[int, ...], slack: float = 0) -> bool:
     """Return whether the frame takes more of a piece than the tips of its tabs or corners.
 
-    A point is on the frame if it is within `slack` pixels of it.
+    A point is on the frame if it is within `slack` pixels of it. With no `size`, any is too much.
     """
     x, y = outline.real, -outline.imag
     inward = np.minimum(np.minimum(x, shape[1] - 1 - x), np.minimum(y, shape[0] - 1 - y))
-    if inward.min() > slack:
-        return False
+    if inward.min() > slack or not size:
+        return bool(inward.min() <= slack)
     start = inward.argmax()
     points, inward = np.roll(outline, -start), np.roll(inward, -start)
     near = inward <= max(_TIP_DEPTH * size, slack)

@@ -40,5 +40,9 @@ class Segmentation:
 
 
 class Segmenter(Protocol):
-    def __call__(self, image: Image) -> Segmentation | None:
-        """Return the regions of a picture, or None if it is of a kind that this cannot read."""
+    def __call__(self, image: Image, *, parted: bool = True) -> Segmentation | None:
+        """Return the regions of a picture, or None if it is of a kind that this cannot read.
+
+        Unless they are to be `parted`, pieces that touch are one region, and one that so much as
+        grazes the frame is cut. A robot needs to know that, and can look again.
+        """

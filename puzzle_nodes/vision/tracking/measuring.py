@@ -10,7 +10,7 @@ from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.robot.camera import Extrinsics, Shot
 from puzzle_nodes.model.robot.lens import Intrinsics
 from puzzle_nodes.model.robot.measuring import Answer, Ask, Measurement, Query
-from puzzle_nodes.vision.shots import whole_outlines
+from puzzle_nodes.vision.shots import things_in
 from puzzle_nodes.vision.tracking.dots import find_dots
 from puzzle_nodes.vision.tracking.edges import centred_on_face, plainness, track
 from puzzle_nodes.vision.tracking.heaps import bevel_of, grips_in
@@ -44,14 +44,14 @@ def measure(shot: Shot, query: Query) -> Answer:
         dots = find_dots(part, query.reach_mm / plan.mm_per_px) + corner
         findings = [Measurement(dot) for dot in view.table_from_pixels(lens, dots)[:, None]]
         return Answer(findings, median, colour)
-    findings, mm_per_px = [], plan.mm_per_px
-    outlines, printed, cut = whole_outlines(part, mm_per_px, view.nadir_px(lens) - corner)
-    for outline_px in outlines + cut * (query.ask == Ask.THINGS):
+    findings, things = [], things_in(part, plan.mm_per_px)
+    outlines = [thing.outline for thing in things.whole]
+    for outline_px in outlines + things.cut * (query.ask == Ask.THINGS):
         outline = view.table_from_pixels(lens, outline_px + corner)
         outline = outline if signed_area(outline) > 0 else outline[::-1]
         whole = len(findings) < len(outlines)
         findings.append(
-            _thing(plan, outline, printed) if whole else Measurement(outline, support=0)
+            _thing(plan, outline, things.printed) if whole else Measurement(outline, support=0)
         )
     return Answer(findings, median, colour)
 

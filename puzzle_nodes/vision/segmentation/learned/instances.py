@@ -113,10 +113,13 @@ def _ring(patch: Patch, contour: NDArray[Any]) -> Points:
     return patch.first_pixel + patch.step * from_xy(contour[:, 0]).conj()
 
 
-def instances_at(image: Image, scale: float) -> tuple[list[Instance], Patch | None]:
+def instances_at(
+    image: Image, scale: float, parted: bool = True
+) -> tuple[list[Instance], Patch | None]:
     """Return the things at one scale, and the logits of a face unless the picture is too small.
 
     A piece is a connected component of the face, less the contacts and the seams between pieces.
+    Unless things are to be `parted`, those are left in.
     """
     if min(image.shape[:2]) * scale < LEAST_PX:
         return [], None
@@ -128,7 +131,7 @@ def instances_at(image: Image, scale: float) -> tuple[list[Instance], Patch | No
         cv2.resize(halved.image, None, fx=rest, fy=rest, interpolation=way), np.uint8
     )
     face, contact, seam = logits_of(small)
-    cores = (face > 0) & (contact < _CONTACT) & (seam < _SEAM)
+    cores = (face > 0) & (contact < _CONTACT) & (seam < _SEAM) if parted else face > 0
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
     chances = np.bincount(labels[cores], 0.5 + np.tanh(face[cores] / 2) / 2, len(areas))

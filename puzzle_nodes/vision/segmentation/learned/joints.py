@@ -52,7 +52,7 @@ def _borders(pieces: Ints, face: Flags, odds: Floats) -> tuple[Ints, Floats, Flo
     keys, which = np.unique(keys[here != there], return_inverse=True)
     chances = 0.5 + np.tanh(odds[rows, columns][here != there] / 2) / 2
     pairs = np.column_stack(np.divmod(keys, 1 << 32))
-    return pairs, np.bincount(which).astype(float), np.bincount(which, chances)
+    return pairs, np.bincount(which).astype(float), np.bincount(which, chances).astype(float)
 
 
 def _connected(labels: list[int], pairs: Ints) -> list[list[int]]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 
 from puzzle_nodes.model.plane.geometry import Image, signed_area, smooth_closed
 from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
-from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.learned.instances import (
     LEAST_PX,
@@ -33,12 +32,12 @@ _LARGER_THAN_TABS = 1.35
 """A piece is no more than this many times the size that its tabs imply."""
 
 
-def piece_size(image: Image) -> float | None:
+def piece_size(image: Image, least_px: float) -> float | None:
     """Return the usual size at the level of the pyramid where most is surely a piece."""
     across, most, size = math.sqrt(image.shape[0] * image.shape[1]), 0.0, None
     for level in _LEVELS_PX:
         scale = level / across
-        if scale * SMALLEST_PIECE_PX > MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
+        if scale * least_px > MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
             break
         top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
         found, _ = instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)

@@ -15,7 +15,7 @@ from puzzle_nodes.model.plane.geometry import (
     to_xy,
 )
 from puzzle_nodes.model.plane.tabs import count_tabs
-from puzzle_nodes.model.puzzle.observation import of_a_grid
+from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX, of_a_grid
 from puzzle_nodes.vision.contours.outline import is_cut
 from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical
 from puzzle_nodes.vision.segmentation.learned.colour_model import with_colour
@@ -42,15 +42,18 @@ _SAMPLE = 24
 """This many pieces show whether the others are those of a grid."""
 
 
-def segment(image: Image) -> Segmentation | None:
-    if (size := piece_size(image)) is None:
+def segment(
+    image: Image, *, parted: bool = True, least_px: float = SMALLEST_PIECE_PX
+) -> Segmentation | None:
+    """It is quicker if pieces are known to be at least so many pixels across."""
+    if (size := piece_size(image, least_px)) is None:
         return None
-    found, faces = instances_at(image, WORKING_PX / size)
+    found, faces = instances_at(image, WORKING_PX / size, parted)
     sure = [own for own, _ in sure_sizes(found)]
     # A coarse level of the pyramid shows only the largest pieces of a random cut.
     if len(sure) >= MANY and size > _NEAR * typical(sure):
         size = typical(sure)
-        found, faces = instances_at(image, WORKING_PX / size)
+        found, faces = instances_at(image, WORKING_PX / size, parted)
     size = typical([own for own, _ in sure_sizes(found)] or [size])
     least = np.interp(len(sure), (MANY / 2, MANY * 2), (SURE, LIKELY))
     found = [each for each in found if each.score > least]
@@ -59,7 +62,10 @@ def segment(image: Image) -> Segmentation | None:
         each
         for each in found
         if is_cut(
-            each.outline, size if each in groups else each.size, image.shape, each.logits.step
+            each.outline,
+            parted * (size if each in groups else each.size),
+            image.shape,
+            each.logits.step,
         )
     ]
     traced = [each for each in found if each in groups or each not in cut]

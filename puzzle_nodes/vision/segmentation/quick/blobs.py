@@ -1,7 +1,5 @@
 """Make a region of each blob of the foreground, or of each of the pieces that touch in one."""
 
-import math
-
 import cv2
 import numpy as np
 
@@ -24,11 +22,7 @@ _SAMPLE = 24
 """This many pieces show whether the others are those of a grid."""
 
 
-def regions_of(
-    foreground: Foreground,
-    loose: bool,
-    largest: float = math.inf,
-) -> tuple[list[Region], list[Points]]:
+def regions_of(foreground: Foreground, loose: bool) -> tuple[list[Region], list[Points]]:
     """Return the whole pieces, and the outlines of those that the frame cuts.
 
     Outlines are in pixels with y up: the centre of the pixel in row r and column c is c - ir.
@@ -40,8 +34,6 @@ def regions_of(
     whole, cut = [], []
     for size, contour in blobs:
         x, y, w, h = cv2.boundingRect(contour)
-        if size >= largest:
-            continue
         touches = x == 0 or y == 0 or x + w == width or y + h == height
         if touches and (not loose or is_cut(from_xy(contour[:, 0]).conj(), size, (height, width))):
             cut.append((size, from_xy(contour[:, 0]).conj()))

@@ -13,11 +13,13 @@ from puzzle_nodes.vision.segmentation.quick.keying import keyed_regions
 from puzzle_nodes.vision.segmentation.region import Region, Segmentation
 
 
-def segment_quickly(image: Image, foreground: Foreground | None) -> Segmentation | None:
+def segment_quickly(
+    image: Image, foreground: Foreground | None, *, parted: bool = True
+) -> Segmentation | None:
     if not foreground or not foreground.plain:
         return Segmentation(regions) if (regions := keyed_regions(image)) else None
     groups, rest = find_groups(image, foreground)
-    loose, cut = regions_of(rest, loose=True)
+    loose, cut = regions_of(rest, loose=parted)
     fragments = [group for group in groups if _runs_out(group, image.shape)]
     cut += [fragment.rings[0] for fragment in fragments]
     return Segmentation([g for g in groups if g not in fragments] + loose, cut, fragments, True)
