@@ -23,7 +23,11 @@ from puzzle_nodes.model.plane.geometry import (
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX
 from puzzle_nodes.vision.contours.tracer import trace
-from puzzle_nodes.vision.rectification.perspective import Rectification, find_rectification
+from puzzle_nodes.vision.rectification.perspective import (
+    Rectification,
+    find_rectification,
+    sides_of_sheet,
+)
 from puzzle_nodes.vision.rectification.sheet import find_sheet
 from puzzle_nodes.vision.scaling import shrunk
 from puzzle_nodes.vision.segmentation.quick.background import Foreground, find_foreground
@@ -75,7 +79,9 @@ def _sheet_from_above(image: Image) -> Image | None:
     sheet = find_sheet(image, np.array([complex(image.shape[1], -image.shape[0]) / 2]))
     if sheet is None:
         return None
-    homography = find_rectification(image.shape, np.zeros((0, 4), complex), sheet, sheet[None])
+    homography = find_rectification(
+        image.shape, np.zeros((0, 4), complex), [sides_of_sheet(sheet)], sheet[None]
+    )
     corners = homography.apply(sheet) if homography else sheet
     if signed_area(corners) < 0:
         sheet, corners = sheet[::-1], corners[::-1]

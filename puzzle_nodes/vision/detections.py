@@ -28,7 +28,7 @@ class Detections:
     unused_px: list[Points] = field(default_factory=list)
     """Those of things that look like puzzle, but were not taken for pieces."""
     corners_px: Points = field(default_factory=lambda: np.zeros((0, 4), complex))
-    """Of its pieces, loose or joined, if they are a grid's."""
+    """Of its loose pieces, if they are a grid's."""
     slant: Rectification | None = None
     plain: bool = False
     """Whether they are of one colour, on a ground of another."""

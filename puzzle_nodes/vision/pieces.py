@@ -21,7 +21,6 @@ from puzzle_nodes.vision.rectification.slant import (
     are_alike,
     corners_in,
     find_slant,
-    members_with_corners,
 )
 from puzzle_nodes.vision.scaling import shrunk_quickly
 from puzzle_nodes.vision.segmentation.blob import typical
@@ -89,8 +88,7 @@ def _detect(image: Image, name: str, segmenter: Segmenter) -> tuple[Detections |
         return pictured(image, name, group, None, printed)
 
     seen = [*map(whole, groups), *seen]
-    members = [each for region in found.regions + found.fragments for each in region.members]
-    pieces, rims = pieces + members_with_corners(members), [group.outline for group in groups]
+    joined = [region for region in found.regions + found.fragments if region.joined]
     detections = Detections(
         seen,
         found.cut,
@@ -98,7 +96,7 @@ def _detect(image: Image, name: str, segmenter: Segmenter) -> tuple[Detections |
         scraps,
         like_puzzle(scraps, typical_size(seen)) if scraps else [],
         corners_in(pieces if are_alike(pieces) else []),
-        find_slant(image, pieces, rims, markers, found.plain),
+        find_slant(image, pieces, joined, markers, found.plain),
         found.plain,
     )
     return _with_unused(detections, found.faces, are_alike(pieces) or not pieces), sound

@@ -11,7 +11,7 @@ from puzzle_nodes.model.plane.geometry import signed_area
 from puzzle_nodes.project.folder_store import FolderStore
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
-from puzzle_nodes.vision.rectification.perspective import find_rectification
+from puzzle_nodes.vision.rectification.perspective import find_rectification, sides_of_sheet
 from puzzle_nodes.vision.rectification.sheet import find_sheet
 
 from support import DATA, laid_out, needs_data, puzzle
@@ -64,5 +64,7 @@ def test_a_thing_is_not_the_sheet_under_itself():
 def test_a_false_sheet_does_not_mirror_the_pieces():
     corners = np.array([[83.37 - 178.69j, 182.66 - 294.42j, 296.55 - 201.1j, 207.42 - 84.02j]])
     sheet = np.array([86.54 - 178.19j, 172.21 - 299.83j, 286.83 - 205.08j, 274.84 - 32.45j])
-    found = find_rectification((379, 497), np.zeros((0, 4), complex), sheet, corners)
+    found = find_rectification(
+        (379, 497), np.zeros((0, 4), complex), [sides_of_sheet(sheet)], corners
+    )
     assert not found or signed_area(found.apply(corners[0])) > 0

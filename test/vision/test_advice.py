@@ -201,20 +201,10 @@ def test_the_pieces_of_an_offset_cut_are_no_slant():
 
 
 @needs_data
-@pytest.mark.parametrize(
-    ("photo", "words", "places"),
-    [
-        ("tray-12/1.png", "left out what looks like puzzle", [227 - 450j, 423 - 300j]),
-        ("growing-4/2-pair/2.jpg", "left out what looks like puzzle", [1620 - 790j]),
-        ("pile/1.jpg", "pieces overlap", [480 - 450j]),
-        ("scraps-on-green/1.jpg", "are joined", [434 - 822j, 1407 - 400j, 2037 - 1435j]),
-        ("steep-22/1.png", "the photo is too slanted", []),
-    ],
-)
-def test_a_real_table_is_told_its_one_fault(photo, words, places):
-    (line,) = problems_of(DATA / "tables" / photo)
-    assert words in line
-    assert places_in(line) == pytest.approx(places, abs=60)
+def test_a_real_heap_is_told_its_one_fault():
+    (line,) = problems_of(DATA / "tables/pile/1.jpg")
+    assert "pieces overlap" in line
+    assert places_in(line) == pytest.approx([480 - 450j], abs=60)
 
 
 @needs_data

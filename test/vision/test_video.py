@@ -59,11 +59,11 @@ def test_a_video_may_be_uploaded(sweep, tmp_path):
 
 
 def test_key_frames_are_the_sharp_ones_and_overlap_from_end_to_end(tmp_path):
-    frames = [f if n % 4 == 1 else cv2.blur(f, (7, 1)) for n, f in enumerate(panning(62))]
+    frames = [f if n % 4 == 2 else cv2.blur(f, (7, 1)) for n, f in enumerate(panning(123, 4))]
     numbers = [int(name[1:]) for name, _ in pictures_at(write(tmp_path / "a.mp4", frames))]
-    assert {number % 4 for number in numbers} == {2}
-    assert (numbers[0], numbers[-1]) == (2, 62)
-    assert 8 * np.diff(numbers).max() < 320 / 2
+    assert {number % 4 for number in numbers} == {3}
+    assert (numbers[0], numbers[-1]) == (3, 123)
+    assert 4 * np.diff(numbers).max() < 320 / 2
 
 
 def test_a_still_video_has_one_key_frame(tmp_path):

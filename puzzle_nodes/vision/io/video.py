@@ -19,7 +19,9 @@ VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v"}
 _FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free")
 """An MP4 or a MOV begins with one. The decoder would take much else too, such as a playlist."""
 
-_LOOKS_A_SECOND = 15
+_LOOKS_A_SECOND = 7.5
+"""OpenCV takes a sixth of a second over each frame of an HDR video, as an iPhone saves them."""
+
 _SHARPNESS_PX, _TRACKING_PX = 960, 240
 """The long side of the copies in which each is measured."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
@@ -18,14 +18,15 @@ from puzzle_nodes.model.plane.geometry import (
     to_xy,
 )
 from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.vision.rectification.lines import Lines
 
-USUAL_FOCAL = 0.8
-"""A phone's focal length, in lengths of the image's long side."""
+USUAL_FOCAL = 0.75
+"""A phone's focal length, in lengths of the image's long side. That is 26 mm on film."""
 
 # Standard deviations: of the focal length and the principal point, as logarithm and share; the
-# shape of a marker, in pixels; the sheet's corners, in radians; and the shapes of pieces.
+# shape of a marker, in pixels; a sheet's sides, in radians; and the shapes of pieces.
 _FOCAL_SPREAD, _AXIS_SPREAD, _TILT_SPREAD = 0.3, 0.03, 0.5
-_MARKER_PX, _SHEET_ANGLE, _PIECE_SPREAD = 0.6, 0.003, 0.025
+_MARKER_PX, _SHEET_ANGLE, _PIECE_SPREAD = 0.6, 0.002, 0.025
 _SPREADS = np.repeat([_TILT_SPREAD, _FOCAL_SPREAD, _AXIS_SPREAD], [2, 1, 2])
 
 _NEGLIGIBLE = 0.004
@@ -85,13 +86,21 @@ def projected(matrix: Floats, points: Points) -> Points:
     return (a * x + b * y + c + 1j * (d * x + e * y + f)) / (g * x + h * y + i)
 
 
+def sides_of_sheet(corners: Points) -> Lines:
+    return Lines(np.column_stack([corners, np.roll(corners, -1)]), np.full(4, _SHEET_ANGLE))
+
+
 def find_rectification(
-    shape: Sequence[int], markers: Points, sheet: Points | None, corners: Points, alike: bool = True
+    shape: Sequence[int],
+    markers: Points,
+    lines: Sequence[Lines],
+    corners: Points,
+    alike: bool = True,
 ) -> Rectification | None:
     """Return the rectifying homography, or None if there is no slant or no sign of it.
 
-    `markers` are the (n, 4) corners of equal squares, `sheet` those of a rectangle, and
-    `corners` those of the pieces. Around the pieces, sizes and directions stay as they are seen.
+    `markers` are the (n, 4) corners of equal squares, and `corners` those
+    of the pieces. Around the pieces, sizes and directions stay as they are seen.
     Pieces that are `alike` in size are evidence too.
     """
     if not len(corners):
@@ -109,9 +118,8 @@ def find_rectification(
             squares = homography.apply(markers)
             lengths = np.abs(np.hstack([edges_of(squares), _diagonals(squares) / math.sqrt(2)]))
             found.append((lengths - lengths.mean()).ravel() / _MARKER_PX)
-        if sheet is not None:
-            edges = edges_of(homography.apply(sheet))
-            found.append(np.angle((edges * np.roll(edges, 1).conj() * 1j) ** 2) / 2 / _SHEET_ANGLE)
+        for each in lines:
+            found.append(replace(each, ends=homography.apply(each.ends)).askew())
         return np.concatenate(found)
 
     homography = homography_of(least_squares(residuals, np.zeros(5), loss="soft_l1", x_scale=0.1).x)

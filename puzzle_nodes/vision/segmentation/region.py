@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
+
 from puzzle_nodes.model.plane.geometry import Image, Points
 from puzzle_nodes.model.plane.patch import Patch
 
@@ -19,8 +21,8 @@ class Region:
     size: float
     """Of one piece."""
     joined: bool = False
-    members: Sequence[Points] = ()
-    """The rough outlines of those of a group's pieces whose seams show."""
+    seams: Points = field(default_factory=lambda: np.zeros(0, complex))
+    """Points along those of a group's seams that show."""
     prior: "Region | None" = None
     """If the contrast is a probability, and not the picture's own: an earlier estimate."""
 

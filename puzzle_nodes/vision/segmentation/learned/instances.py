@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import cv2
@@ -16,12 +17,10 @@ from puzzle_nodes.model.plane.geometry import (
     Ints,
     Points,
     from_xy,
-    outward_normals,
     signed_area,
-    smooth_closed,
 )
 from puzzle_nodes.model.plane.patch import Patch
-from puzzle_nodes.vision.segmentation.learned.joints import groups_of
+from puzzle_nodes.vision.segmentation.learned.joints import groups_of, nearest_labels
 from puzzle_nodes.vision.segmentation.learned.network import logits_of
 
 WORKING_PX = 56
@@ -39,8 +38,6 @@ _CORE = 0.8
 
 _SEAM = -1.0
 """A group is divided into its pieces wherever the logit of a seam is above this."""
-
-_HALF_SEAM_PX = 1.5
 
 _CONTACT = -2.5
 """Pieces are parted wherever the logit of a contact is above this."""
@@ -60,8 +57,10 @@ class Instance:
     """For each pixel around it, of being on a face."""
     claims: Floats
     """The logits of that face being this piece's."""
-    members: tuple[Points, ...] = ()
-    """The rough outlines of its pieces, if seams show that it is several."""
+    members: tuple[float, ...] = ()
+    """The sizes of its pieces, if seams show that it is several."""
+    seams: Patch | None = None
+    """For the same pixels as `logits`, those of lying on a seam."""
 
     @cached_property
     def own(self) -> Floats:
@@ -84,6 +83,12 @@ class Instance:
         inner = (self._filled > 0) & (self.own <= 0)
         found = cv2.findContours(inner.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         return [_ring(self.logits, each)[::-1] for each in found if len(each) > 2 * LEAST_PX]
+
+    @property
+    def on_seams(self) -> Points:
+        """The pixels of its face that lie on a seam. A seam is about three pixels wide."""
+        rows, columns = np.nonzero((self.own > 0) & (self.seams.image > 0 if self.seams else False))
+        return self.logits.first_pixel + self.logits.step * (columns - 1j * rows)[::3]
 
     @cached_property
     def size(self) -> float:
@@ -135,32 +140,32 @@ def instances_at(
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
     chances = np.bincount(labels[cores], 0.5 + np.tanh(face[cores] / 2) / 2, len(areas))
-    likely = (areas > LEAST_PX**2 * _CORE) & (chances > LIKELY * areas)
     faces = Patch(face, (0.5 / scale - 0.5) * (1 - 1j), 1 / scale)
-    if not likely.any():
+    if not (large := areas > LEAST_PX**2 * _CORE)[1:].any():
         return [], faces
-    pieces = (likely * np.arange(len(areas), dtype=np.int32))[labels]
-    things = groups_of(pieces, face > 0, seam, contact)
-    return [_instance(faces, pieces, stats, thing) for thing in things], faces
+    large[0] = False
+    numbers = np.arange(len(areas), dtype=np.int32)
+    pieces = nearest_labels((large * numbers)[labels], face > 0)
+    sizes, likely = np.sqrt(np.bincount(pieces.ravel())) / scale, np.zeros(len(areas), bool)
+    things = groups_of(pieces, seam, contact)
+    things = [thing for thing in things if chances[thing].sum() > LIKELY * areas[thing].sum()]
+    likely[list(chain(*things))] = True
+    labels, found = (likely * numbers)[labels], []
+    for thing in things:
+        corners = stats[thing, :2]
+        left, top = np.maximum(corners.min(axis=0) - _REACH_PX, 0)
+        right, bottom = (corners + stats[thing, 2:4]).max(axis=0) + _REACH_PX
+        box, first = np.s_[top:bottom, left:right], faces.first_pixel + complex(left, -top) / scale
+        logits, seams = (Patch(each[box], first, faces.step) for each in (face, seam))
+        members = tuple(sizes[thing].tolist()) * (len(thing) > 1)
+        found.append(Instance(logits, _claims(labels[box], thing), members, seams))
+    return found, faces
 
 
-def _instance(faces: Patch, pieces: Ints, stats: NDArray[Any], thing: list[int]) -> Instance:
-    def around(numbers: list[int], reach: int) -> tuple[Patch, Ints]:
-        corners = stats[numbers, :2]
-        left, top = np.maximum(corners.min(axis=0) - reach, 0)
-        right, bottom = (corners + stats[numbers, 2:4]).max(axis=0) + reach
-        box, first = np.s_[top:bottom, left:right], complex(left, -top) * faces.step
-        return Patch(faces.image[box], faces.first_pixel + first, faces.step), pieces[box]
-
-    logits, labels = around(thing, _REACH_PX)
+def _claims(labels: Ints, thing: list[int]) -> Floats:
     own = np.isin(labels, thing, kind="table") if len(thing) > 1 else labels == thing[0]
     near, far = (
         cv2.distanceTransform((~region).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
         for region in (own, (labels > 0) & ~own)
     )
-    members = []
-    for piece in thing if len(thing) > 1 else ():
-        patch, labels = around([piece], 0)
-        core = smooth_closed(_ring(patch, _outermost(labels == piece)), 1)
-        members.append(core + _HALF_SEAM_PX * faces.step * outward_normals(core))
-    return Instance(logits, _STEEPNESS * (np.minimum(far, _REACH_PX) - near), tuple(members))
+    return np.asarray(_STEEPNESS * (np.minimum(far, _REACH_PX) - near))

@@ -11,56 +11,62 @@ _STRESS = math.log(2.5)
 """Training weighs a contact this much more than a seam, which shifts its logit."""
 
 _FIRM = 0.3
-"""Two pieces are joined if a seam shows along so many piece sizes more than a contact does."""
+"""Two things are joined if a seam shows along so many piece sizes more than a contact does."""
 
-_SIDE, _SEAMED = 0.9, 0.4
+_SIDE, _SEAMED = 1.2, 0.4
 """So are all that lie together along so many piece sizes, if this share of that looks like seams.
 One stretch of a seam may look like a contact, but a heap's edges do so all over."""
 
 
-def groups_of(pieces: Ints, face: Flags, seam: Floats, contact: Floats) -> list[list[int]]:
-    """Return the labels of each thing's pieces. `pieces` has a label for each pixel, or zero."""
-    areas = np.bincount(pieces.ravel())
-    labels = (1 + np.flatnonzero(areas[1:])).tolist()
-    if not (face & (seam > contact - _STRESS) & (pieces == 0)).any():
-        return [[label] for label in labels]
-    pairs, lengths, seams = _borders(pieces, face, seam - contact + _STRESS)
-    size = math.sqrt(np.median(areas[labels]))
-    firm = 2 * seams - lengths > _FIRM * size
-    long = firm | (lengths > _SIDE * size)
-    cluster = np.zeros(len(areas), int)
-    for number, group in enumerate(_connected(labels, pairs[long])):
-        cluster[group] = number
-    own = cluster[pairs[:, 0]]
-    seamed = np.bincount(own, long * (seams - _SEAMED * lengths)) > 0
-    return _connected(labels, pairs[firm | (long & seamed[own])])
-
-
-def _borders(pieces: Ints, face: Flags, odds: Floats) -> tuple[Ints, Floats, Floats]:
-    """Return the (n, 2) pieces that meet, along how many pixels, and how many of those are seam."""
-    inside = pieces > 0
+def nearest_labels(cores: Ints, face: Flags) -> Ints:
+    """Return the label of the nearest core for each pixel of a face, and zero for the rest."""
+    inside = cores > 0
     nearest = cv2.distanceTransformWithLabels(
         (~inside).view(np.uint8), cv2.DIST_L1, 3, labelType=cv2.DIST_LABEL_PIXEL
     )[1]
-    owner = np.append(0, pieces[inside])[np.asarray(nearest, np.int32)]
-    rows, columns = np.nonzero((face & ~inside)[:-1, :-1])
-    here = owner[rows, columns]
-    there = np.where(
-        owner[rows, columns + 1] == here, owner[rows + 1, columns], owner[rows, columns + 1]
-    )
-    keys = np.minimum(here, there).astype(np.int64) << 32 | np.maximum(here, there)
-    keys, which = np.unique(keys[here != there], return_inverse=True)
-    chances = 0.5 + np.tanh(odds[rows, columns][here != there] / 2) / 2
-    pairs = np.column_stack(np.divmod(keys, 1 << 32))
-    return pairs, np.bincount(which).astype(float), np.bincount(which, chances).astype(float)
+    return np.asarray(np.append(np.int32(0), cores[inside])[np.asarray(nearest, np.int32)] * face)
 
 
-def _connected(labels: list[int], pairs: Ints) -> list[list[int]]:
-    """By union-find. SciPy would take each worker a while to load."""
-    groups = {label: [label] for label in labels}
-    for pair in pairs.tolist():
-        smaller, larger = sorted((groups[label] for label in pair), key=len)
-        if smaller is not larger:
-            larger += smaller
-            groups |= dict.fromkeys(smaller, larger)
-    return [group for label, group in groups.items() if label == group[0]]
+def groups_of(pieces: Ints, seam: Floats, contact: Floats) -> list[list[int]]:
+    """Return the labels of each thing's pieces. `pieces` has a label for each pixel, or zero."""
+    areas = np.bincount(pieces.ravel())
+    labels = 1 + np.flatnonzero(areas[1:])
+    pairs, chances = _borders(pieces, seam, contact)
+    size, owner = math.sqrt(np.median(areas[labels])), np.arange(len(areas))
+    # Each merger lengthens the borders of what is left.
+    while (apart := owner[pairs[:, 0]] != owner[pairs[:, 1]]).any():
+        things, which = np.unique(np.sort(owner[pairs[apart]]), axis=0, return_inverse=True)
+        lengths, seams = np.bincount(which.ravel()), np.bincount(which.ravel(), chances[apart])
+        firm = 2 * seams - lengths > _FIRM * size
+        long = firm | (lengths > _SIDE * size)
+        cluster = _components(len(areas), things[long])
+        counted = ~apart
+        counted[apart] = long[which.ravel()]
+        votes = np.bincount(cluster[owner[pairs[:, 0]]], counted * (chances - _SEAMED), len(areas))
+        if not (joined := firm | (long & (votes[cluster[things[:, 0]]] > 0))).any():
+            break
+        owner = _components(len(areas), things[joined])[owner]
+    groups: dict[int, list[int]] = {}
+    for label in labels.tolist():
+        groups.setdefault(owner[label], []).append(label)
+    return list(groups.values())
+
+
+def _borders(pieces: Ints, seam: Floats, contact: Floats) -> tuple[Ints, Floats]:
+    """Return the (n, 2) pieces that meet at each pixel, and the chance that a seam lies there."""
+    here, right, below = pieces[:-1, :-1], pieces[:-1, 1:], pieces[1:, :-1]
+    there = np.where((right == here) | (right == 0), below, right)
+    at = np.nonzero((here != there) & (here > 0) & (there > 0))
+    odds = seam[at] - contact[at] + _STRESS
+    return np.column_stack([here[at], there[at]]), 0.5 + np.tanh(odds / 2) / 2
+
+
+def _components(count: int, pairs: Ints) -> Ints:
+    """Return the least label in each one's component. SciPy would take a worker long to load."""
+    roots: Ints = np.arange(count)
+    while (roots[pairs[:, 0]] != roots[pairs[:, 1]]).any():
+        ends = roots[pairs]
+        np.minimum.at(roots, ends.max(axis=1), ends.min(axis=1))
+        while (roots[roots] != roots).any():
+            roots = roots[roots]
+    return roots

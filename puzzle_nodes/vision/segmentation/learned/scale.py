@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from puzzle_nodes.model.plane.geometry import Image, signed_area, smooth_closed
+from puzzle_nodes.model.plane.geometry import Image, smooth_closed
 from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.learned.instances import (
     LEAST_PX,
+    LIKELY,
     MOST_PX,
     SURE,
     Instance,
@@ -26,7 +27,7 @@ _MARGIN = 0.15
 _POWER = 1.5
 """A sure piece counts by this power of its size. By its area, a heap would outvote its pieces."""
 
-_TABS_A_PIECE = 4
+_MOST_TABS = 6
 
 _LARGER_THAN_TABS = 1.35
 """A piece is no more than this many times the size that its tabs imply."""
@@ -41,8 +42,8 @@ def piece_size(image: Image, least_px: float) -> float | None:
             break
         top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
         found, _ = instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)
-        sure = [(own, score) for own, score in sure_sizes(found) if own * scale < MOST_PX]
-        if (evidence := sum(own**_POWER * (score - SURE) for own, score in sure)) > most:
+        sure = [(own, spare) for own, spare in sure_sizes(found) if own * scale < MOST_PX]
+        if (evidence := sum(own**_POWER * spare for own, spare in sure)) > most:
             most, size = evidence, typical([own for own, _ in sure])
             # Near the least size, the smaller pieces are missed.
             if len(sure) >= MANY and size * scale > 1.1 * LEAST_PX:
@@ -51,23 +52,27 @@ def piece_size(image: Image, least_px: float) -> float | None:
 
 
 def sure_sizes(things: Sequence[Instance]) -> Iterator[tuple[float, float]]:
-    """Yield the size and the score of each piece that is sure, whether it is loose or joined."""
+    """Yield the size of each sure piece, loose or joined, and how much score it has to spare.
+
+    Deep inside a group the network sees no edge, and is less sure. Its tabs make up for that.
+    """
     for thing in things:
-        if thing.score > SURE:
-            yield from ((size, thing.score) for size in _sizes_in(thing))
+        sizes = list(thing.members) or [thing.size]
+        if pitch := _pitch_of_tabs(thing):
+            # A faint seam merges two pieces.
+            single = [size for size in sizes if size < _LARGER_THAN_TABS * pitch]
+            count = round((thing.own > 0).sum() * (thing.logits.step / pitch) ** 2)
+            sizes = [typical(single) if len(single) >= MANY else pitch] * count
+        if (spare := thing.score - (LIKELY if pitch else SURE)) > 0:
+            yield from ((size, spare) for size in sizes)
 
 
-def _sizes_in(thing: Instance) -> list[float]:
-    """A faint seam merges two of a group's pieces, so the tabs on its edge have a say too."""
+def _pitch_of_tabs(thing: Instance) -> float | None:
+    """Return None unless it is larger than any piece, and has more tabs than two would."""
     step = thing.logits.step
-    sizes = [math.sqrt(abs(signed_area(each))) for each in thing.members] or [thing.size]
     if thing.size < MOST_PX * step:
-        return sizes
+        return None
     least, most = (size * step / PITCH_IN_RADII for size in (LEAST_PX, MOST_PX))
     rings = (smooth_closed(ring, 1) for ring in (thing.outline, *thing.hollows))
     tabs = usual_tabs([tab_radii(ring, least, most) for ring in rings])
-    if len(tabs) <= _TABS_A_PIECE:
-        return sizes
-    pitch = PITCH_IN_RADII * float(tabs.mean())
-    single = [size for size in sizes if size < _LARGER_THAN_TABS * pitch]
-    return single + [pitch] * (len(tabs) // _TABS_A_PIECE - len(single))
+    return PITCH_IN_RADII * float(tabs.mean()) if len(tabs) > _MOST_TABS else None

@@ -110,7 +110,7 @@ def _group(rough: Instance, fine: Instance, size: float) -> Region:
     """A hole that a piece has left has tabs. Print of the ground's colour has none."""
     large = (each for each in fine.hollows if -signed_area(each) > (_SMALLEST_HOLE * size) ** 2)
     rings = [fine.outline, *(hole for hole in large if count_tabs(_soft(hole), size))]
-    return replace(_loose(rough, fine), rings=rings, size=size, joined=True, members=rough.members)
+    return replace(_loose(rough, fine), rings=rings, size=size, joined=True, seams=rough.on_seams)
 
 
 def _lies_within(region: Region, rings: Sequence[Floats]) -> bool:
