@@ -7,12 +7,12 @@ from pathlib import Path
 from puzzle_nodes.matching.association.by_appearance import by_appearance
 from puzzle_nodes.matching.association.by_position import by_camera_position
 from puzzle_nodes.matching.sides.scales import to_one_scale
-from puzzle_nodes.matching.windows.scales import with_outlines_to_scale
 from puzzle_nodes.model.errors import BadInput, naming
 from puzzle_nodes.model.files.positions import position_of
 from puzzle_nodes.model.progress import Progress
 from puzzle_nodes.model.puzzle.piece import Track
 from puzzle_nodes.project.fusion import fused
+from puzzle_nodes.solving.scales import with_outlines_to_scale
 from puzzle_nodes.vision.advice import CUT_BY_FRAME
 from puzzle_nodes.vision.io.files import natural_key
 from puzzle_nodes.vision.reading import Traced, gather

@@ -13,7 +13,6 @@ from benchmarks.puzzles import DATA
 from benchmarks.solving import solve
 from benchmarks.tilings import Tiling, TruePose, outlined_tiling
 from puzzle_nodes.api import Hint, Project
-from puzzle_nodes.matching.windows.scales import with_outlines_to_scale
 from puzzle_nodes.model.plane.geometry import centroid, outward_normals, resample_closed
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.plane.shapes import outline_of, shape_of
@@ -23,6 +22,7 @@ from puzzle_nodes.model.stages import listening
 from puzzle_nodes.sim.puzzles.scans import NOISE_MM, deal_puzzle, roughened
 from puzzle_nodes.solving.result.holes import holes_in
 from puzzle_nodes.solving.result.rim import is_finished
+from puzzle_nodes.solving.scales import with_outlines_to_scale
 from puzzle_nodes.solving.search.necks import behind_necks
 from puzzle_nodes.solving.silhouette import Silhouette
 from puzzle_nodes.vision.contours.corners import find_corners

@@ -15,6 +15,7 @@ from puzzle_nodes.model.plane.geometry import (
     fixed_point,
     outward_normals,
     smooth_closed,
+    to_xy,
 )
 from puzzle_nodes.model.puzzle.piece import Outlined
 
@@ -46,6 +47,9 @@ class Outlines(Rings):
         self.starts = np.cumsum(self.counts) - self.counts
         self.radii: Floats = np.maximum.reduceat(np.abs(self.points), self.starts)
         self.large = self.radii > LARGE
+        hulls = (cv2.convexHull(to_xy(shape[0][::4]).astype(np.float32)) for shape in shapes)
+        self.spans: Floats = np.array(list(map(cv2.contourArea, hulls)))
+        """The area of each one's convex hull. That of a built frame is the whole puzzle's."""
         self.bends = self.blurred(self.curvatures, 2 * STEP)
         """The curvature without the scan's noise."""
         corners, distances, nearest = zip(

@@ -33,6 +33,8 @@ class Laying:
     laid: Posed
     mirrored: Flags
     seams: Sequence[Match]
+    whole: bool = False
+    """Whether they are all of one cluster, which keeps its matches."""
 
 
 Move = Merge | Laying
@@ -168,7 +170,7 @@ class Reconstruction:
 
     def _lay(self, move: Laying) -> None:
         poses, pieces = self.poses, move.laid.piece
-        if not self.loose[pieces].all():
+        if not (move.whole or self.loose[pieces].all()):
             self.loosen(pieces)
         self._laid_mirrored[pieces] = move.mirrored
         poses.rotation[pieces], poses.position[pieces] = move.laid.rotation, move.laid.position

@@ -18,6 +18,9 @@ _DEEP, _MOST_DEEP = 0.08, 4
 
 _ONE_WAY = 0.93
 
+_SAME_SPOT = 24
+"""In points along a wall."""
+
 _BATCH = 1000
 
 
@@ -41,6 +44,11 @@ class Placement:
     def beside(self) -> tuple[Posed, Ints]:
         """The piece in the frame of each wall that it meets, and those walls."""
         return self._seams.laid[self._pairs], self._seams.walls[self._pairs]
+
+    @property
+    def spot(self) -> tuple[int, int]:
+        """The same for the placements of one piece at about one place."""
+        return self.piece, self.middle // _SAME_SPOT
 
     def seams(self) -> list[Seam]:
         return [self._seams.seam(pair) for pair in self._pairs]

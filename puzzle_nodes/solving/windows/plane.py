@@ -45,8 +45,8 @@ class Plane:
         outline = np.where(reconstruction.mirrored, image, poses.piece)
         self.poses = Posed(outline, poses.rotation.copy(), poses.position.copy())
         _, self.cluster = np.unique(reconstruction.cluster, return_inverse=True)
-        self.sizes = np.bincount(self.cluster, judge.outlines.counts[outline])[self.cluster]
-        """The length of all the outlines in each piece's cluster, in points."""
+        self.sizes = np.bincount(self.cluster, judge.outlines.spans[outline] ** 2)[self.cluster]
+        """How much each piece's cluster weighs. A large group cannot bend, and so outweighs all."""
         self.single = reconstruction.loose & ~judge.outlines.large[outline]
         self.hosts: Flags = np.bincount(self.cluster, self.served)[self.cluster] > 0
         """The pieces of the clusters that may take any piece. The others take only served ones."""

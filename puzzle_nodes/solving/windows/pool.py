@@ -9,6 +9,7 @@ from puzzle_nodes.matching.windows.corners import corners_meet
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
 from puzzle_nodes.solving.search.assignment import Bids, assigned
 from puzzle_nodes.solving.search.odds import LEAD, SURE
+from puzzle_nodes.solving.windows.docking import Docking, dockings
 from puzzle_nodes.solving.windows.placements import Placement, holes_of, poses_of, try_placements
 from puzzle_nodes.solving.windows.plane import Plane
 
@@ -17,9 +18,6 @@ LONG_SHOT = -2.0
 
 _TRIES = 4
 """A piece that was pruned this often is guessed at no more. After twice that, it stays out."""
-
-_SAME_SPOT = 24
-"""In points along a wall."""
 
 
 class Pool:
@@ -33,6 +31,7 @@ class Pool:
     def forget(self) -> None:
         """Allow again what was pruned, but for the necks."""
         self._guessed: dict[tuple[int, int], float] = {}
+        self._docked: set[tuple[int, int]] = set()
         self._pruned = np.zeros(self.plane.judge.count, int)
 
     def note_pruned(self, pieces: Flags, necks: Ints) -> None:
@@ -72,8 +71,12 @@ class Pool:
         placements = [self._placements[row] for row in rows]
         best = (placements[row] for row in assigned(self._bids(placements, odds[rows]), margin))
         chosen = self._apart([each for each in best if self._allowed(each, least)])
-        self._guessed |= {_spot(each): each.llr + LEAD for each in chosen}
+        self._guessed |= {each.spot: each.llr + LEAD for each in chosen}
         return chosen
+
+    def docking(self, built: Ints) -> Docking | None:
+        """Return a cluster that fits one with a `built` part, if any does."""
+        return next(dockings(self.plane, self._placements, built, self._docked), None)
 
     def leftovers(self) -> Iterator[tuple[Placement, float]]:
         """Yield each with its odds, against the other pieces for its place too."""
@@ -114,7 +117,7 @@ class Pool:
             return bool(self._pruned[piece] < 2 * _TRIES)
         return bool(
             self._pruned[piece] < _TRIES
-            and placement.llr > self._guessed.get(_spot(placement), 0)
+            and placement.llr > self._guessed.get(placement.spot, 0)
             and frozenset((piece, wall)) not in self._necks
         )
 
@@ -138,7 +141,3 @@ class Pool:
             return False
         pinned = self.plane.reconstruction.board.pinned
         return not pinned[walls[0]] and bool(corners_meet(self._corners, laid, walls).all())
-
-
-def _spot(placement: Placement) -> tuple[int, int]:
-    return placement.piece, placement.middle // _SAME_SPOT

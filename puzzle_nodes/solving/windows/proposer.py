@@ -65,6 +65,9 @@ class WindowProposer(Proposer):
         # One guess must not rest on another, so pruning comes first.
         for wait, mates, least in _EFFORTS[: -1 if work.unpruned else None]:
             work.ask_singly(wait, mates)
+            if len(work.built) and (found := work.pool.docking(work.built)):
+                yield from work.laying(found.placements, found.laid)
+                return
             if chosen := work.pool.chosen(least):
                 yield from work.laying(chosen)
                 return

@@ -81,14 +81,21 @@ class Workspace:
         self._asked[keypoints] = mates
         self.pool.add(self.frontier.against_one(keypoints, mates))
 
-    def laying(self, placements: Sequence[Placement]) -> Iterator[Laying]:
-        """Yield one move, and then look at what it has changed."""
-        laid = poses_of(placements)
+    def laying(
+        self, placements: Sequence[Placement], cluster: Posed | None = None
+    ) -> Iterator[Laying]:
+        """Yield one move, and then look at what it has changed. A `cluster` moves whole."""
+        laid = cluster or poses_of(placements)
         pieces = self.plane.judge.original[laid.piece]
         seams = [seam for placement in placements for seam in placement.seams()]
-        yield Laying(Posed(pieces, laid.rotation, laid.position), laid.piece != pieces, seams)
+        yield Laying(
+            Posed(pieces, laid.rotation, laid.position),
+            laid.piece != pieces,
+            seams,
+            whole=bool(cluster),
+        )
         self._laid_in[pieces], self.active[pieces], self.unpruned = self.round, True, True
-        if self.round % 2:
+        if self.round % 2 or cluster:
             self.reconstruction.optimise(self._laid_in > self.round - _MOVING, 2)
         change = self.plane.update()
         self._learn(_WHILE_GROWING)

@@ -80,12 +80,16 @@ class Part:
         """Return the pitch that the tabs of all its walls give."""
         return PITCH_IN_RADII * float(usual_tabs(self._tabs).mean())
 
+    def has_tabs(self) -> bool:
+        """Return whether it has as many as a cut of its length would, unlike a stain."""
+        tabs = sum(map(len, self._tabs))
+        return tabs >= FEWEST_TABS and tabs > _LEAST_TABS * sum(map(_winding_length, self.walls))
+
     def interlocks(self) -> bool:
         """Return whether its edge is that of joined pieces, and not of a heap or a stain."""
-        tabs, length = sum(map(len, self._tabs)), sum(map(length_of, self.walls)) / self.pitch
+        length = sum(map(length_of, self.walls)) / self.pitch
         return (
-            tabs >= FEWEST_TABS
-            and tabs > _LEAST_TABS * sum(map(_winding_length, self.walls))
+            self.has_tabs()
             and length < _PIECE_PERIMETER * (_MOST_EXPOSED * self.pieces + _ENDS)
             and sum(map(_cusps, self.walls)) < _MOST_CUSPS * length
         )

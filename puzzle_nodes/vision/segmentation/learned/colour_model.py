@@ -101,7 +101,8 @@ class _Crop:
         """Return the bins of the pixels that are surely on its face, and surely on none."""
         own = self.instance.own
         near, bare = self._dilated(own > 0, _NOTCH), self.instance.logits.image < -_SURE
-        beside = bare & near & self._dilated(~near, _NOTCH)
+        # What it encloses may be print that the network missed, too.
+        beside = bare & near & self._dilated(~near, _NOTCH) & (self.instance.filled == 0)
         return self.bins[own > _SURE], self.bins[beside]
 
     def weighed(self, llrs: Floats) -> Instance | None:

@@ -80,7 +80,7 @@ class Instance:
     @cached_property
     def hollows(self) -> list[Points]:
         """The outlines of what it encloses that is no face of its own. They run clockwise."""
-        inner = (self._filled > 0) & (self.own <= 0)
+        inner = (self.filled > 0) & (self.own <= 0)
         found = cv2.findContours(inner.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]
         return [_ring(self.logits, each)[::-1] for each in found if len(each) > 2 * LEAST_PX]
 
@@ -98,10 +98,10 @@ class Instance:
     def score(self) -> float:
         """The mean probability over its face. A group's holes do not count against it."""
         several = self.members or self.size > MOST_PX * self.logits.step
-        return float(self.chances.image[self.own > 0 if several else self._filled > 0].mean() / 255)
+        return float(self.chances.image[self.own > 0 if several else self.filled > 0].mean() / 255)
 
     @cached_property
-    def _filled(self) -> NDArray[Any]:
+    def filled(self) -> NDArray[Any]:
         return cv2.fillPoly(np.zeros(self.own.shape, np.uint8), [self._contour], (1,))
 
     @cached_property
@@ -147,7 +147,7 @@ def instances_at(
     numbers = np.arange(len(areas), dtype=np.int32)
     pieces = nearest_labels((large * numbers)[labels], face > 0)
     sizes, likely = np.sqrt(np.bincount(pieces.ravel())) / scale, np.zeros(len(areas), bool)
-    things = groups_of(pieces, seam, contact)
+    things = groups_of(pieces, seam, contact, WORKING_PX)
     things = [thing for thing in things if chances[thing].sum() > LIKELY * areas[thing].sum()]
     likely[list(chain(*things))] = True
     labels, found = (likely * numbers)[labels], []

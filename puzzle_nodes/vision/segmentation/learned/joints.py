@@ -27,12 +27,15 @@ def nearest_labels(cores: Ints, face: Flags) -> Ints:
     return np.asarray(np.append(np.int32(0), cores[inside])[np.asarray(nearest, np.int32)] * face)
 
 
-def groups_of(pieces: Ints, seam: Floats, contact: Floats) -> list[list[int]]:
-    """Return the labels of each thing's pieces. `pieces` has a label for each pixel, or zero."""
+def groups_of(pieces: Ints, seam: Floats, contact: Floats, most: float) -> list[list[int]]:
+    """Return the labels of each thing's pieces. `pieces` has a label for each pixel, or zero.
+
+    Faint seams merge pieces, so one is taken to be at `most` so many pixels across.
+    """
     areas = np.bincount(pieces.ravel())
     labels = 1 + np.flatnonzero(areas[1:])
     pairs, chances = _borders(pieces, seam, contact)
-    size, owner = math.sqrt(np.median(areas[labels])), np.arange(len(areas))
+    size, owner = min(most, math.sqrt(np.median(areas[labels]))), np.arange(len(areas))
     # Each merger lengthens the borders of what is left.
     while (apart := owner[pairs[:, 0]] != owner[pairs[:, 1]]).any():
         things, which = np.unique(np.sort(owner[pairs[apart]]), axis=0, return_inverse=True)

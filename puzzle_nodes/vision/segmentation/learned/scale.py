@@ -14,6 +14,7 @@ from puzzle_nodes.vision.segmentation.learned.instances import (
     Instance,
     instances_at,
 )
+from puzzle_nodes.vision.segmentation.part import Part
 
 MANY = 6
 """So many sure pieces settle the size."""
@@ -46,7 +47,8 @@ def piece_size(image: Image, least_px: float) -> float | None:
         if (evidence := sum(own**_POWER * spare for own, spare in sure)) > most:
             most, size = evidence, typical([own for own, _ in sure])
             # Near the least size, the smaller pieces are missed.
-            if len(sure) >= MANY and size * scale > 1.1 * LEAST_PX:
+            loose = sum(each.size * scale < MOST_PX and each.score > SURE for each in found)
+            if loose >= MANY and size * scale > 1.1 * LEAST_PX:
                 break
     return size
 
@@ -73,6 +75,8 @@ def _pitch_of_tabs(thing: Instance) -> float | None:
     if thing.size < MOST_PX * step:
         return None
     least, most = (size * step / PITCH_IN_RADII for size in (LEAST_PX, MOST_PX))
-    rings = (smooth_closed(ring, 1) for ring in (thing.outline, *thing.hollows))
-    tabs = usual_tabs([tab_radii(ring, least, most) for ring in rings])
-    return PITCH_IN_RADII * float(tabs.mean()) if len(tabs) > _MOST_TABS else None
+    rings = [smooth_closed(ring, 1) for ring in (thing.outline, *thing.hollows)]
+    if len(tabs := usual_tabs([tab_radii(ring, least, most) for ring in rings])) <= _MOST_TABS:
+        return None
+    pitch = PITCH_IN_RADII * float(tabs.mean())
+    return pitch if Part.of_walls(rings, pitch).has_tabs() else None
