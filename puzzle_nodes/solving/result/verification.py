@@ -50,7 +50,7 @@ def verify(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors)
 
 def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Priors) -> Verified:
     size, by_id = typical_size(pieces), {piece.id: piece for piece in pieces}
-    built = {piece.id for piece in pieces if piece.is_group}
+    built = {piece.id: piece.size for piece in pieces if piece.is_group}
     rejected: dict[int, str] = {}
     doubts: list[Joint] = []
     while clusters := optimised([c for c in clusters if len(c.poses) - len(c.mirrored) > 1]):
@@ -95,10 +95,10 @@ def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Prio
     return Verified([], {}, [], rejected, doubts)
 
 
-def _faults(contact: Contact, built: set[int]) -> dict[int, str]:
+def _faults(contact: Contact, built: dict[int, float]) -> dict[int, str]:
     """Return the pieces with more seams open than closed, and the worse of two that overlap.
 
-    A `built` part is never the one at fault, unless it overlaps another.
+    `built` has the size of each group. One is never at fault, unless it overlaps a larger.
     """
     ends, gaps = contact.matched[contact.gaps > 0].ravel(), contact.gaps[contact.gaps > 0].repeat(2)
     seams = np.bincount(ends, minlength=contact.matched.max() + 1)
@@ -107,7 +107,7 @@ def _faults(contact: Contact, built: set[int]) -> dict[int, str]:
     misfit = np.bincount(ends, gaps, len(seams)) / np.maximum(seams, 1)
     for pair in contact.near[contact.overlaps > MOST_OVERLAP].tolist():
         if not faults.keys() & pair:
-            other, worse = sorted(pair, key=lambda piece: (piece not in built, misfit[piece]))
+            other, worse = sorted(pair, key=lambda piece: (-built.get(piece, 0), misfit[piece]))
             faults[worse] = f"where it seemed to fit, it overlaps piece {other}"
     return faults
 

@@ -34,7 +34,7 @@ class Laying:
     mirrored: Flags
     seams: Sequence[Match]
     whole: bool = False
-    """Whether they are all of one cluster, which keeps its matches."""
+    """Whether they keep the matches that they have with each other."""
 
 
 Move = Merge | Laying
@@ -170,7 +170,9 @@ class Reconstruction:
 
     def _lay(self, move: Laying) -> None:
         poses, pieces = self.poses, move.laid.piece
-        if not (move.whole or self.loose[pieces].all()):
+        if move.whole:
+            self.split(np.asarray(np.isin(self.links(), pieces).sum(axis=1) != 1))
+        elif not self.loose[pieces].all():
             self.loosen(pieces)
         self._laid_mirrored[pieces] = move.mirrored
         poses.rotation[pieces], poses.position[pieces] = move.laid.rotation, move.laid.position

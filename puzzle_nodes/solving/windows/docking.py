@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.model.plane.geometry import Ints, unit
+from puzzle_nodes.model.plane.geometry import Flags, Ints, unit
 from puzzle_nodes.solving.windows.placements import Placement, poses_of, try_placements
 from puzzle_nodes.solving.windows.plane import Plane
 
@@ -31,7 +31,7 @@ _MOST_COVERED = 0.03
 @dataclass(frozen=True, eq=False)
 class Docking:
     laid: Posed
-    """All the pieces of a cluster."""
+    """The pieces of a cluster, less any that would lie on a wall."""
     placements: Sequence[Placement]
     """Of those that meet a wall."""
 
@@ -64,7 +64,7 @@ def dockings(
 def _docked(plane: Plane, cluster: Posed, seed: Placement) -> Docking | None:
     fitted, untried = [seed], cluster.piece != seed.piece
     laid = _bent(plane, cluster, fitted)
-    if _covered(plane, laid) > _MOST_COVERED * len(laid) + 0.5:
+    if _covered(plane, laid).sum() > _MOST_COVERED * len(laid) + 0.5:
         return None
     while True:
         apart = np.abs(laid.position - poses_of(fitted).position[:, None]).min(axis=0)
@@ -76,7 +76,7 @@ def _docked(plane: Plane, cluster: Posed, seed: Placement) -> Docking | None:
         fitted += [each for each in found if abs(each.position - expected[each.piece]) < _STRAYED]
         laid = _bent(plane, cluster, fitted)
     sure = sum(each.llr for each in fitted) > plane.reconstruction.seam_odds.alone
-    return Docking(laid, fitted) if sure and len(fitted) > 1 else None
+    return Docking(laid[~_covered(plane, laid)], fitted) if sure and len(fitted) > 1 else None
 
 
 def _bent(plane: Plane, cluster: Posed, fitted: Sequence[Placement]) -> Posed:
@@ -94,8 +94,9 @@ def _bent(plane: Plane, cluster: Posed, fitted: Sequence[Placement]) -> Posed:
     return Posed(cluster.piece, turn * cluster.rotation, position)
 
 
-def _covered(plane: Plane, laid: Posed) -> int:
-    """Return how many have their middles on a wall."""
+def _covered(plane: Plane, laid: Posed) -> Flags:
+    """Return which have their middles on a wall."""
     owner, walls = plane.walls_near(laid)
     middles = laid[owner].seen_from(walls).position
-    return len(np.unique(owner[plane.judge.outlines.rough_distances(walls.piece, middles) < -0.2]))
+    inside = plane.judge.outlines.rough_distances(walls.piece, middles) < -_STRAYED
+    return np.bincount(owner[inside], minlength=len(laid)) > 0

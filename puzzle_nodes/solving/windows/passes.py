@@ -38,12 +38,12 @@ def passes(work: Workspace, length: float, spent: Flags | None = None) -> Iterat
     while 1 < (parts := reconstruction.parts) < _PROGRESS * before:
         before = parts
         work.begin(length)
-        # Those that take only served pieces do not compete, and are taken up together.
-        work.active |= ~work.plane.single & ~work.plane.hosts
-        if work.active.any():
-            yield True
         while (waiting := ~work.plane.single & ~work.active).any():
-            work.take_up(int((work.plane.sizes * waiting).argmax()))
+            if work.plane.hosts[largest := int((work.plane.sizes * waiting).argmax())]:
+                work.take_up(largest)
+            else:
+                # Those that take only served pieces do not compete, and are taken up together.
+                work.active |= waiting & ~work.plane.hosts
             yield True
         # Seeds can wait for as long as the clusters take most of what is left.
         if spent is not None and 2 * reconstruction.parts > before:

@@ -67,10 +67,13 @@ class WindowProposer(Proposer):
             work.ask_singly(wait, mates)
             if len(work.built) and (found := work.pool.docking(work.built)):
                 yield from work.laying(found.placements, found.laid)
+                work.close_loops()
                 return
             if chosen := work.pool.chosen(least):
                 yield from work.laying(chosen)
                 return
+        if work.unpruned:
+            work.close_loops()
         work.unpruned = False
         work.update_odds()
 

@@ -12,6 +12,7 @@ from puzzle_nodes.model.plane.geometry import Flags, Ints
 from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.search.reconstruction import Laying, Reconstruction
 from puzzle_nodes.solving.windows.frontier import Frontier
+from puzzle_nodes.solving.windows.loops import closing_seams
 from puzzle_nodes.solving.windows.placements import Placement, poses_of
 from puzzle_nodes.solving.windows.plane import Change, Plane
 from puzzle_nodes.solving.windows.pool import Pool
@@ -20,6 +21,9 @@ from puzzle_nodes.solving.windows.training import Training, measured
 
 _MOVING = 5
 """The pieces of this many rounds still move, which keeps drift from closing the holes."""
+
+_CLOSINGS, _SHIFTED = 12, 0.04
+"""Loops are closed in up to so many rounds. A piece that moves so far then is looked at again."""
 
 _WHILE_GROWING, _BETWEEN_PASSES = 3.0, 1.1
 """The noise and the print are learnt again from so many times as many matches as before."""
@@ -117,6 +121,29 @@ class Workspace:
         if len(self.reconstruction.told) > self._told:
             self._told = len(self.reconstruction.told)
             self.pool.try_again()
+
+    def close_loops(self) -> bool:
+        """Add the seams of the pieces that have come to lie side by side around a built part.
+
+        Each closed loop straightens its cluster, which may close the next. Return whether any did.
+        """
+        plane, reconstruction, before = self.plane, self.reconstruction, self.plane.poses
+        around, closed = np.isin(plane.cluster, plane.cluster[self.built]) & self.active, 0
+        for _ in range(_CLOSINGS if around.any() else 0):
+            reconstruction.optimise(around, 2)
+            plane.update()
+            tabs = self.frontier.open_keypoints(around, self.frontier.keypoints.strong)
+            if not (seams := closing_seams(plane, self.frontier.keypoints, tabs)):
+                break
+            reconstruction.replace_seams(np.zeros(len(reconstruction.seams), bool), seams)
+            closed += len(seams)
+        change = plane.update()
+        self._follow(
+            change._replace(
+                before=before, moved=np.abs(plane.poses.position - before.position) > _SHIFTED
+            )
+        )
+        return closed > 0
 
     def measure_again(self, judge: Judge) -> None:
         """Let another judge of the same outlines weigh all the seams and placements."""

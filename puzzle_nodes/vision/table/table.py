@@ -8,11 +8,12 @@ import shapely
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from puzzle_nodes.model.plane.geometry import Points, from_xy
+from puzzle_nodes.model.plane.geometry import Points, from_xy, unit
 from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.puzzle.piece import Track
 from puzzle_nodes.model.stages import finished
 from puzzle_nodes.vision.advice import NO_PIECES, TOO_SLANTED, Fault
+from puzzle_nodes.vision.contours.averaging import averaged
 from puzzle_nodes.vision.observing import lit
 from puzzle_nodes.vision.page import Page
 from puzzle_nodes.vision.rectification.resampling import rectified
@@ -102,10 +103,18 @@ def _table(views: Mapping[str, View], pages: Mapping[str, Page], overlaps: list[
 def _track(thing: Sequence[Sighting], size: float) -> Track:
     if thing[0].seen.is_group:
         return (group,) if (group := stitched(thing, size)) else ()
-    return tuple(
+    best, *others = (
         rectified(each.seen, each.camera.to_table, outline_only=each is not thing[0])
         for each in thing[:_VIEWS_KEPT]
     )
+    first, *turns = (unit(np.array(s.camera.to_table.derivative(s.seen.seen_at))) for s in thing)
+    views = [
+        (seen.outline * turn / first, seen.sigmas)
+        for seen, turn in zip(others, turns, strict=False)
+        if seen.sigmas is not None
+    ]
+    # They have had their say, and must not count again.
+    return averaged(best, views), *(replace(seen, sigmas=None) for seen in others)
 
 
 def _unanswered(
