@@ -53,6 +53,7 @@ def _rendered(work: Path, count: int, paths: list[Path]) -> list[Image]:
 
 
 def _train(network: UNet, samples: list[Image], steps: int, checkpoint: Path) -> None:
+    """It goes on from the checkpoint, if there is one."""
     hidden = [weight for weight in network.parameters() if weight.ndim == 4][1:-1]
     others = [each for each in network.parameters() if all(each is not one for one in hidden)]
     optimisers = Muon(hidden, _RATE), torch.optim.AdamW(others, _OTHER_RATE, weight_decay=0)
@@ -61,9 +62,12 @@ def _train(network: UNet, samples: list[Image], steps: int, checkpoint: Path) ->
         return min(1, (step + 1) / (_WARM_UP * steps), (1 - step / steps) / _COOL_DOWN)
 
     schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate) for each in optimisers]
-    rng, losses, start = np.random.default_rng(steps), [], time.monotonic()
-    for step in range(1, steps + 1):
-        pictures, labels = _batch(samples, rng)
+    parts, losses, start = (network, *optimisers, *schedules), [], time.monotonic()
+    done, states = torch.load(checkpoint) if checkpoint.exists() else (0, ())
+    for part, state in zip(parts, states, strict=False):
+        part.load_state_dict(state)
+    for step in range(done + 1, steps + 1):
+        pictures, labels = _batch(samples, np.random.default_rng(step))
         with torch.autocast("cpu", torch.bfloat16):
             logits = network(pictures)
         loss = _loss(logits.float(), labels)
@@ -75,7 +79,7 @@ def _train(network: UNet, samples: list[Image], steps: int, checkpoint: Path) ->
         if not step % 200 or step == steps:
             minutes = (time.monotonic() - start) / 60
             print(f"step {step}: loss {np.mean(losses[-200:]):.4f}, {minutes:.1f} min", flush=True)
-            torch.save(network.state_dict(), checkpoint)
+            torch.save((step, [part.state_dict() for part in parts]), checkpoint)
 
 
 def _batch(samples: list[Image], rng: np.random.Generator) -> tuple[Tensor, Tensor]:

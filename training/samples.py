@@ -46,7 +46,7 @@ def _sample(rng: Rng, cut: list[Thing] | Tiling, prints: Sequence[Floats]) -> Im
     size = spread(rng, 42, 70) if rng.random() < 0.7 else spread(rng, 20, 90)
     room = (PHOTO_PX / size + 1) ** 2 / 2.6
     count = 0 if rng.random() < 0.08 else 1 + int(room * rng.random() ** 0.6)
-    overlap = rng.choice([0, spread(rng, 0.02, 0.12), 0.6], p=[0.75, 0.2, 0.05])
+    overlap = rng.choice([0, spread(rng, 0.02, 0.12), 0.6], p=[0.7, 0.26, 0.04])
     count = count and count + int(room * bool(overlap))
     if isinstance(cut, Tiling):
         things = _of_a_tiling(rng, cut, count)

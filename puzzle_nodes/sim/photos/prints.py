@@ -64,9 +64,10 @@ class Border:
 
 def any_print(rng: Rng, pictures: Sequence[Image] = ()) -> Floats:
     """`pictures` are photographs or drawings, which take turns with the made-up prints."""
-    if len(pictures) and rng.random() < 0.4:
+    if len(pictures) and rng.random() < 0.3:
         return _from_picture(rng, pictures[int(rng.integers(len(pictures)))])
-    face: Floats = one_of(rng, ((3, _dead_leaves), (2, _cartoon), (2, _clouds)))(rng)
+    kinds = (3, _dead_leaves), (2, _cartoon), (2, _clouds), (4, _illustration)
+    face: Floats = one_of(rng, kinds)(rng)
     if rng.random() < 0.35:
         lay(face, _dead_leaves(rng), np.clip(4 * noise(rng, _SHAPE, PIECE_PX), 0, 1))
     if rng.random() < 0.5:
@@ -164,6 +165,34 @@ def _dead_leaves(rng: Rng, ink: Sequence[float] | None = None) -> Floats:
 
 def _cartoon(rng: Rng) -> Floats:
     return _dead_leaves(rng, (rng.uniform(0, 70),) * 3 if rng.random() < 0.8 else (250,) * 3)
+
+
+def _illustration(rng: Rng) -> Floats:
+    """Return shaded figures with eyes, curls and waves. Their curves are as round as a tab's."""
+    canvas = blurred(_clouds(rng), spread(rng, 1, 30)).astype(np.uint8)
+    ink, outlined = (rng.uniform(0, 90),) * 3, rng.choice([0, 0.3, 1])
+    along = np.linspace(0, 2 * np.pi, 96)
+    for radius in np.sort(PIECE_PX * 1.2 * rng.uniform(0.3, 1, rng.integers(30, 200)) ** 2.5)[::-1]:
+        tone, width = rng.uniform(-40, 295, 3).clip(0, 255), int(rng.integers(1, 4))
+        middle, way = complex(*rng.uniform(0, PRINT_PX, 2)), radius * heading(rng)
+        waves = np.sin(np.outer(along, rng.integers(1, 7, 3)) + rng.uniform(0, 7, 3))
+        swell = waves @ rng.uniform(0, 0.25, 3)
+        if (kind := rng.random()) < 0.25:
+            line = along - np.pi + 1j * swell if kind < 0.15 else along * np.exp(1.5j * along) / 9
+            points = to_xy(middle + way * line).astype(np.int32)
+            cv2.polylines(canvas, [points], False, tone.tolist(), width, cv2.LINE_AA)
+            continue
+        figure = (1 + swell) * (np.cos(along) + 1j * rng.uniform(0.3, 1) * np.sin(along)) / 2
+        inner = rng.uniform(0, 255, 3) if kind < 0.8 else (255, 255, 255)
+        for share in np.linspace(0, rng.choice([0.2, 0.7]), 5):
+            points = to_xy(middle + way * ((1 - share) * figure + share / 6)).astype(np.int32)
+            cv2.fillPoly(canvas, [points], (tone + share * (inner - tone)).tolist(), cv2.LINE_AA)
+            if not share and rng.random() < outlined:
+                cv2.polylines(canvas, [points], True, ink, 1 + width // 3, cv2.LINE_AA)
+        for share, grey in ((0.2, 250), (0.1, 15)) if kind > 0.8 else ():
+            at = round(middle.real), round(middle.imag)
+            cv2.circle(canvas, at, round(share * radius), (grey,) * 3, -1, cv2.LINE_AA)
+    return canvas.astype(np.float32)
 
 
 def _clouds(rng: Rng) -> Floats:
