@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Floats, Image, Points, centroid, signed_area
+from puzzle_nodes.model.plane.geometry import Image, Points, centroid, signed_area
 from puzzle_nodes.model.plane.patch import Patch
 from puzzle_nodes.model.puzzle.colours import coloured
 from puzzle_nodes.model.puzzle.observation import Observation, cut_sides
 from puzzle_nodes.vision.contours.tracer import Trace
+from puzzle_nodes.vision.segmentation.lighting import Light
 
 _CUTOUT_PX = 96
 """A piece's picture is halved for as long as the piece stays this large."""
@@ -22,12 +23,18 @@ CUTOUT_MARGIN = 0.05
 
 
 def pictured(
-    image: Image, name: str, traced: Trace, corners: Points | None, printed: bool
+    image: Image,
+    name: str,
+    traced: Trace,
+    corners: Points | None,
+    printed: bool,
+    light: Light | None = None,
 ) -> Observation:
     outline, pitch = traced.outline, traced.pitch
     centre, size = centroid(outline), pitch or size_of(outline)
     margin = CUTOUT_MARGIN * size * bool(printed or pitch)
     patch = Patch.around(image, outline, margin, size / (_GROUP_PX if pitch else _CUTOUT_PX))
+    patch = light.evened(patch) if light else patch
     own = Patch(patch.image, patch.first_pixel - centre, patch.step)
     piece = replace(
         piece_of(outline, corners, name, centre),
@@ -37,13 +44,6 @@ def pictured(
         sigmas=traced.sigmas,
     )
     return coloured(piece, own) if printed and not pitch else piece
-
-
-def lit(piece: Observation, gain: float | Floats) -> Observation:
-    """Return a piece as it would look in so much more light, or so much more of each colour."""
-    if piece.colours is None:
-        return piece
-    return replace(piece, colours=np.minimum(piece.colours * gain + 0.5, 255).astype(np.uint8))
 
 
 def size_of(outline: Points) -> float:

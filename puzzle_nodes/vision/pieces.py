@@ -14,7 +14,7 @@ from puzzle_nodes.model.stages import Traces, finished
 from puzzle_nodes.vision.contours.corners import find_corners
 from puzzle_nodes.vision.contours.tracer import Trace, trace
 from puzzle_nodes.vision.detections import Detections
-from puzzle_nodes.vision.observing import lit, pictured, size_of
+from puzzle_nodes.vision.observing import pictured, size_of
 from puzzle_nodes.vision.rectification.markers import find_markers
 from puzzle_nodes.vision.rectification.slant import (
     Cornered,
@@ -27,7 +27,7 @@ from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.learned.instances import WORKING_PX, instances_at
 from puzzle_nodes.vision.segmentation.learned.leftovers import like_puzzle, unclaimed
 from puzzle_nodes.vision.segmentation.learned.segmenter import segment
-from puzzle_nodes.vision.segmentation.lighting import light_gains
+from puzzle_nodes.vision.segmentation.lighting import find_light
 from puzzle_nodes.vision.segmentation.quick.background import Foreground, find_foreground
 from puzzle_nodes.vision.segmentation.quick.segmenter import segment_quickly
 from puzzle_nodes.vision.segmentation.region import Segmenter
@@ -78,14 +78,13 @@ def _detect(image: Image, name: str, segmenter: Segmenter) -> tuple[Detections |
         pieces, scraps = [(outline, find_corners(outline)) for outline in outlines], []
         sound, markers = len(corners_in(pieces)), _markers(image, outlines)[0]
     printed, traced = image.ndim == 3 or not found.plain, {id(t.outline): t for t in loose}
-    seen = [pictured(image, name, traced[id(own)], corners, printed) for own, corners in pieces]
+    light = None if found.plain else find_light(image, traces)
+    seen = [pictured(image, name, traced[id(own)], its, printed, light) for own, its in pieces]
     if found.plain and image.ndim == 3 and any_printed(seen):
         return None, 0
-    if not found.plain:
-        seen = list(map(lit, seen, light_gains(image, outlines)))
 
     def whole(group: Trace) -> Observation:
-        return pictured(image, name, group, None, printed)
+        return pictured(image, name, group, None, printed, light)
 
     seen = [*map(whole, groups), *seen]
     joined = [region for region in found.regions + found.fragments if region.joined]

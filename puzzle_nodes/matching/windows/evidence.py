@@ -11,7 +11,7 @@ import numpy as np
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.statistics import log_t
 from puzzle_nodes.matching.windows.outlines import Outlines
-from puzzle_nodes.matching.windows.registration import FACING, probes_of, residuals
+from puzzle_nodes.matching.windows.registration import FACING, Probes, residuals
 from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.model.plane.geometry import Floats, Ints
 
@@ -23,6 +23,9 @@ _STRANGERS = 4.0
 
 _CROSSING = 1.0
 """What a point inside the other piece costs, in nats."""
+
+_OUTLIER = 12
+"""A tab that was traced with its side wall lies up to this many deviations inside its mate."""
 
 _BENT = 2.0
 """A contact counts in full if it turns by this many radians for each piece size of its length."""
@@ -75,15 +78,16 @@ class Contacts:
 
 
 def measure(
-    outlines: Outlines, laid: Posed, walls: Ints, noise: NoiseModel, gaps: Floats
+    outlines: Outlines, laid: Posed, walls: Ints, noise: NoiseModel, gaps: Floats, probes: Probes
 ) -> Contacts:
     """Return the contacts of pieces that are `laid` in their walls' frames, less these gaps."""
-    probes, count = probes_of(outlines, laid, walls, 1), len(laid)
+    count = len(laid)
     distance, across, nearest = residuals(outlines, laid, walls, probes)
     distance -= gaps[probes.pair]
     angle = np.angle(-across * outlines.normals[probes.point].conj())
     # A piece that lies on one of the same shape is never deep inside it.
-    inside = distance < np.where(np.abs(angle) > np.pi - FACING, SLIVER / 2, -SLIVER)
+    deep = max(SLIVER, _OUTLIER * noise.distance)
+    inside = distance < np.where(np.abs(angle) > np.pi - FACING, SLIVER / 2, -deep)
     crossings = np.bincount(probes.pair[inside], minlength=count)
     close = np.flatnonzero((np.abs(distance) < SLIVER) & (np.abs(angle) < FACING))
     pair, point, nearest = probes.pair[close], probes.point[close], nearest[close]

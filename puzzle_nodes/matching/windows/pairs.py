@@ -29,7 +29,8 @@ class Pairs:
         return Pairs(self.laid[which], self.walls[which], self.query[which], self.gaps[which])
 
     def contacts(self, outlines: Outlines, noise: NoiseModel) -> Contacts:
-        return measure(outlines, self.laid, self.walls, noise, self.gaps)
+        probes = probes_of(outlines, self.laid, self.walls, 1)
+        return measure(outlines, self.laid, self.walls, noise, self.gaps, probes)
 
     def llr(self, outlines: Outlines, noise: NoiseModel) -> Floats:
         return noise.llr(self.contacts(outlines, noise))

@@ -38,7 +38,7 @@ def cut_weak_groups(
     `cluster` labels the pieces. An edge is a row of the two pieces or more that it bears on.
     Those with a higher `late` are crossed only when no lower is left. A group needs `caution` more
     for each unit of the logarithm of how many pieces would be misplaced if it were wrong.
-    Where those two are given for each edge, a group needs the most that any of its edges asks.
+    Where those two are given for each edge, each edge gives its share of what it asks.
     """
     count, kept = len(cluster), np.ones(len(llrs), bool)
     labels, whole = np.arange(count), np.bincount(cluster)[cluster]
@@ -55,8 +55,11 @@ def cut_weak_groups(
         total = np.bincount(ends[distinct], np.repeat(scores, distinct.sum(axis=1)), count)
         sizes = np.bincount(labels, minlength=count)
         at_stake, most = np.log(np.minimum(sizes, whole - sizes).clip(1)), np.full(count, -np.inf)
-        np.maximum.at(most, ends, needed[rim, None] + caution[rim, None] * at_stake[ends])
-        spare = total - most
+        asked = needed[rim, None] + caution[rim, None] * at_stake[ends]
+        np.maximum.at(most, ends, asked)
+        # A group that its joints hold must not fall out when it gains a seam, which asks more.
+        worth = np.where(asked < most[ends], most[ends] / asked.clip(1), 1) * scores[:, None]
+        spare = np.bincount(ends[distinct], worth[distinct], count) - most
         weakest = spare[ends].min(axis=1)
         if (weakest >= 0).all():
             lesser = 2 * sizes[labels] <= whole

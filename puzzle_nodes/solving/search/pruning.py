@@ -43,7 +43,7 @@ def prune(reconstruction: Reconstruction, about: Flags | None = None) -> Floats:
         labels = _likely_wholes(reconstruction, held, kept)
         together = labels[links[:, 0]] == labels[links[:, 1]]
         if together.all():
-            together = _past_necks(reconstruction, held.llrs[: len(links)], among)
+            together = _past_necks(reconstruction, held, among)
         if together.all():
             return odds[: len(links)]
         reconstruction.split(together)
@@ -95,11 +95,12 @@ def _stray(reconstruction: Reconstruction, labels: Ints) -> Flags:
     return np.asarray((tree & (sizes < len(labels)))[labels] & judged)
 
 
-def _past_necks(reconstruction: Reconstruction, llrs: Floats, among: Flags) -> Flags:
-    """Return which links lie in no narrow neck that has a seam."""
+def _past_necks(reconstruction: Reconstruction, held: Constraints, among: Flags) -> Flags:
+    """Return which links lie in no narrow neck that has a seam. Joints count as they do alone."""
     links, odds, cluster = reconstruction.links(), reconstruction.seam_odds, reconstruction.cluster
     joints, behind = len(links) - len(reconstruction.seams), np.zeros(len(cluster), bool)
-    llrs = np.append(llrs[:joints], reconstruction.seam_llrs)
+    shares = held.llrs[:joints] / held.needed[:joints]
+    llrs = np.append(NECK * odds.needed * shares, reconstruction.seam_llrs)
     for label in np.unique(cluster[among & reconstruction.board.pinned]):
         own, suspects = cluster[links[:, 0]] == label, odds.open[cluster[odds.open] == label]
         weights = np.where(np.isin(np.arange(len(cluster)), odds.built), len(cluster), 1)

@@ -79,7 +79,7 @@ def fit_to_walls(judge: Judge, laid: Posed, owner: Ints, walls: Posed) -> tuple[
     used, pair = np.unique(probes.pair, return_inverse=True)
     owner, walls, probes = owner[used], walls[used], Probes(probes.point, pair, probes.depth)
     laid, _ = register(judge.outlines, laid, walls, owner, probes, COARSE_TO_FINE)
-    return laid, used, judge.seams(laid[owner].seen_from(walls), walls.piece, probes)
+    return laid, used, judge.between(laid[owner], walls)
 
 
 def _tried(plane: Plane, laid: Posed, least: float) -> list[Placement]:

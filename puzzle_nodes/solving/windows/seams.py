@@ -11,8 +11,9 @@ from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.windows.evidence import Contacts, NoiseModel, measure
 from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.matching.windows.print_along import PrintAlong
-from puzzle_nodes.matching.windows.registration import Probes, probes_of, register
+from puzzle_nodes.matching.windows.registration import probes_of, register
 from puzzle_nodes.matching.windows.rings import STEP
+from puzzle_nodes.matching.windows.stretches import SIDE, Stretches
 from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.model.plane.icp import HELD
 from puzzle_nodes.model.puzzle.colours import COLOUR_POINTS
@@ -47,8 +48,9 @@ class Seam(Match):
 
     @property
     def strips(self) -> Ints:
-        """Its points on either piece, as `PrintAlong` takes them."""
-        own, facing = self.points.reshape(2, -1)[:, _evenly(np.array(len(self.points) // 2))]
+        """Its points on either piece, along one side at most, as `PrintAlong` takes them."""
+        count = min(len(self.points) // 2, round(SIDE / STEP))
+        own, facing = self.points.reshape(2, -1)[:, _evenly(np.array(count))]
         return np.stack([own, facing[::-1]])
 
 
@@ -94,6 +96,8 @@ class Judge:
     noise: NoiseModel
     colour: PrintAlong | None = None
     sources: Sequence[EvidenceSource] = ()
+    groups: Sequence[int] = ()
+    """The pieces that are joined groups."""
     turned: Ints = field(default_factory=lambda: np.zeros(0, int))
     """The pieces whose mirror images come next among the outlines."""
     discount: float = 0.0
@@ -108,24 +112,29 @@ class Judge:
     def suggestions(self) -> list[Suggestions]:
         return [source.suggestions() for source in self.sources]
 
-    def seams(self, laid: Posed, walls: Ints, probes: Probes) -> Seams:
-        """Each seam is fitted by itself, and pays for how far that moves it from `laid`."""
-        outlines, each = self.outlines, np.arange(len(laid))
-        snug, gaps = register(outlines, laid, Posed.unmoved(walls), each, probes, (0.02,), _RIDGE)
-        contacts = measure(outlines, snug, walls, self.noise, gaps)
-        moves = outlines.points[contacts.point] * (snug.rotation - laid.rotation)[contacts.pair]
-        moves += (snug.position - laid.position)[contacts.pair]
+    def seams(self, laid: Posed, walls: Ints) -> Seams:
+        """Each stretch is fitted by itself, and pays for how far that moves it from `laid`."""
+        outlines, grouped = self.outlines, np.isin(self.original, self.groups)
+        divided = grouped[laid.piece] | grouped[walls]
+        stretches = Stretches.of(outlines, probes_of(outlines, laid, walls, 1), divided)
+        own, each = laid[stretches.pair], np.arange(len(stretches.pair))
+        beside, probes = Posed.unmoved(walls[stretches.pair]), stretches.probes
+        snug, gaps = register(outlines, own, beside, each, probes[::2], (0.02,), _RIDGE)
+        contacts = measure(outlines, snug, beside.piece, self.noise, gaps, probes)
+        moves = outlines.points[contacts.point] * (snug.rotation - own.rotation)[contacts.pair]
+        moves += (snug.position - own.position)[contacts.pair]
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
         placing = IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
         placing -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
-        llrs = self.weighed(snug, walls, contacts, placing)
+        llrs = self.weighed(snug, beside.piece, contacts, placing)
         llrs -= self.discount * np.minimum(contacts.length / _TABBED, 1)
-        return Seams(self, snug, walls, contacts, llrs)
+        if len(each) > len(laid):
+            snug, contacts = stretches.mean_poses(outlines, snug), stretches.merged(contacts)
+        return Seams(self, snug, walls, contacts, stretches.summed(llrs))
 
     def between(self, laid: Posed, walls: Posed) -> Seams:
         """Return the seams of pieces that lie beside these walls, in one frame with them."""
-        laid = laid.seen_from(walls)
-        return self.seams(laid, walls.piece, probes_of(self.outlines, laid, walls.piece, 2))
+        return self.seams(laid.seen_from(walls), walls.piece)
 
     def weighed(
         self, laid: Posed, walls: Ints, contacts: Contacts, placing: Floats | float = 0

@@ -49,7 +49,8 @@ class Training:
         llrs = (_UNSHARED * reconstruction.evidence.llr(*joints.T).clip(0)).tolist()
         by_sides = dict(zip(map(pair_of, *(joints.T // 4).tolist()), llrs, strict=True))
         known = PairEvidence(ChainMap(reconstruction.told, by_sides))
-        self.judge = Judge(len(pieces), outlines, self._calibration.noise, along, [*sources, known])
+        noise, groups = self._calibration.noise, np.flatnonzero(~movable).tolist()
+        self.judge = Judge(len(pieces), outlines, noise, along, [*sources, known], groups)
 
     def turn_over(self, pieces: Ints) -> None:
         """Add the mirror images of these pieces to the outlines."""

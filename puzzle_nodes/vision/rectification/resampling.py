@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from puzzle_nodes.model.plane.geometry import (
+    Floats,
     Image,
     Points,
     centroid,
@@ -28,9 +29,16 @@ _Change = Callable[[Points], Points]
 _KNOT_PX = 16
 """A warp is worked out at points this far apart, and interpolated between them."""
 
+_SAME = np.ones(3)
 
-def rectified(seen: Observation, view: Rectification, outline_only: bool = False) -> Observation:
-    """Its axes stay as they lie in its image, where its turn is told to a person."""
+
+def rectified(
+    seen: Observation, view: Rectification, gain: Floats = _SAME, outline_only: bool = False
+) -> Observation:
+    """Its axes stay as they lie in its image, where its turn is told to a person.
+
+    Its blue, green and red are multiplied by the `gain`.
+    """
     local = view.derivative(seen.seen_at)
     turn, zoom = complex(unit(np.array(local))), abs(local)
     middle = centroid(view.apply(seen.outline.astype(complex) + seen.seen_at))
@@ -55,11 +63,11 @@ def rectified(seen: Observation, view: Rectification, outline_only: bool = False
     if outline_only or not seen.cutout:
         return replace(found, cutout=None, colours=None)
     area = Box.around(outline).grown(CUTOUT_MARGIN * (pitch or found.size))
-    cutout = warp(Patch.of(seen.cutout), back, area, seen.cutout.step * zoom).as_cutout()
-    return replace(found, cutout=cutout, colours=_colours(seen, found, forth))
+    cutout = warp(Patch.of(seen.cutout), back, area, seen.cutout.step * zoom, gain).as_cutout()
+    return replace(found, cutout=cutout, colours=_colours(seen, found, forth, gain))
 
 
-def warp(patch: Patch, back: _Change, area: Box, step: float) -> Patch:
+def warp(patch: Patch, back: _Change, area: Box, step: float, gain: Floats) -> Patch:
     """Return an area of another frame, from which `back` takes points to the patch's."""
     first = complex(area.low.real, area.high.imag)
     columns, rows = int(area.size.real / step) + 1, int(area.size.imag / step) + 1
@@ -73,10 +81,10 @@ def warp(patch: Patch, back: _Change, area: Box, step: float) -> Patch:
         for each in (knots.real, -knots.imag)
     )
     image = cv2.remap(patch.image, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
-    return Patch(image, first, step)
+    return Patch(cv2.transform(image, np.diag(gain)), first, step)
 
 
-def _colours(seen: Observation, found: Observation, forth: _Change) -> Image | None:
+def _colours(seen: Observation, found: Observation, forth: _Change, gain: Floats) -> Image | None:
     """Interpolate between those that were read from the picture. The cutout is less true."""
     if seen.colours is None:
         return None
@@ -86,4 +94,4 @@ def _colours(seen: Observation, found: Observation, forth: _Change) -> Image | N
     near, far = np.take_along_axis(gaps, two, axis=1).T[..., None, None]
     one, other = seen.colours.reshape(len(old), *COLOURS_SHAPE[2:])[two.T]
     mean = (one * far + other * near) / np.maximum(near + far, 1e-9)
-    return np.rint(mean).astype(np.uint8).reshape(COLOURS_SHAPE)
+    return np.rint(mean * gain).clip(max=255).astype(np.uint8).reshape(COLOURS_SHAPE)

@@ -10,12 +10,14 @@ from scipy.sparse.linalg import spsolve
 from puzzle_nodes.model.plane.geometry import Floats
 from puzzle_nodes.vision.table.sightings import Camera, Sighting
 
+Gains = dict[Camera, Floats]
+"""Each view's factors on blue, green and red, with which a piece looks alike in all."""
+
 _DARK = 20
 """Grey levels that are added to each colour, since the ratio of two dark ones is mostly noise."""
 
 
-def gains_of(cameras: Sequence[Camera], things: Sequence[Sequence[Sighting]]) -> Floats:
-    """Return each view's factors on blue, green and red, with which a piece looks alike in all."""
+def gains_of(cameras: Sequence[Camera], things: Sequence[Sequence[Sighting]]) -> Gains:
     number = {camera: n for n, camera in enumerate(cameras)}
     pairs, ratios = [], []
     for thing in things:
@@ -28,8 +30,9 @@ def gains_of(cameras: Sequence[Camera], things: Sequence[Sequence[Sighting]]) ->
             pairs.append((one, other))
             ratios.append(theirs - ours)
     if not pairs:
-        return np.ones((len(cameras), 3))
+        return dict.fromkeys(cameras, np.ones(3))
     entries = np.tile([1.0, -1.0], len(pairs)), (np.arange(len(pairs)).repeat(2), np.ravel(pairs))
     terms = csr_matrix(entries, (len(pairs), len(cameras)))
     normal = terms.T @ terms + 0.01 * identity(len(cameras))
-    return np.exp(spsolve(normal.tocsc(), terms.T @ np.array(ratios)))
+    logs = spsolve(normal.tocsc(), terms.T @ np.array(ratios))
+    return dict(zip(cameras, np.exp(logs), strict=True))

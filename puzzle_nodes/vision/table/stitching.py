@@ -14,6 +14,7 @@ from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.vision.contours.tracer import spaced
 from puzzle_nodes.vision.observing import CUTOUT_MARGIN, rings_px
 from puzzle_nodes.vision.rectification.resampling import rectified, warp
+from puzzle_nodes.vision.table.exposure import Gains
 from puzzle_nodes.vision.table.sightings import Camera, Sighting
 
 _CLEAR = 0.25
@@ -25,10 +26,10 @@ _CRACK = 0.02
 _LEAST = 0.3
 """In piece sizes: of a hole, and of a stretch along which a group runs out of all its views."""
 
-_PIECE_PX = 64
+_PIECE_PX = 96
 
 
-def stitched(sightings: Sequence[Sighting], size: float) -> Observation | None:
+def stitched(sightings: Sequence[Sighting], size: float, gains: Gains) -> Observation | None:
     """Return the group from straight above, or None if some of it is in no view.
 
     The view that shows most of it gives all that it shows, and each further one adds the rest.
@@ -48,7 +49,7 @@ def stitched(sightings: Sequence[Sighting], size: float) -> Observation | None:
     if not shares:
         return None
     if len(shares) == 1 and (only := shares[0][0]).whole:
-        return rectified(only.seen, only.camera.to_table)
+        return rectified(only.seen, only.camera.to_table, gains[only.camera])
     crack = _CRACK * size
     union = shapely.union_all([share.buffer(crack, 2) for *_, share in shares]).buffer(-crack, 2)
     shape = max(shapely.get_parts(union), key=lambda part: part.area)
@@ -57,7 +58,7 @@ def stitched(sightings: Sequence[Sighting], size: float) -> Observation | None:
     rings = (from_xy(shapely.get_coordinates(ring))[:-1] for ring in shapely.get_rings(shape))
     turning = (ring if signed_area(ring) > 0 else ring[::-1] for ring in rings)
     outline, *holes = (spaced(r, size) for r in turning if signed_area(r) > (_LEAST * size) ** 2)
-    return _observed(outline, holes, [(each, area) for each, area, _ in shares], size)
+    return _observed(outline, holes, [(each, area) for each, area, _ in shares], size, gains)
 
 
 def _observed(
@@ -65,6 +66,7 @@ def _observed(
     holes: list[Points],
     shares: list[tuple[Sighting, shapely.Geometry]],
     size: float,
+    gains: Gains,
 ) -> Observation:
     """It is told as lying in the view that is nearest to its middle."""
     middle = centroid(outline)
@@ -83,7 +85,7 @@ def _observed(
             return each.camera.to_table.undo(points * turn + middle) - each.seen.seen_at
 
         assert each.seen.cutout
-        layer = warp(Patch.of(each.seen.cutout), back, area, size / _PIECE_PX)
+        layer = warp(Patch.of(each.seen.cutout), back, area, size / _PIECE_PX, gains[each.camera])
         mosaic, mask = mosaic or layer, np.zeros(layer.image.shape[:2], np.uint8)
         parts = shapely.get_parts(share & each.shape.buffer(2 * CUTOUT_MARGIN * size))
         rings = (from_xy(shapely.get_coordinates(ring)) for ring in shapely.get_rings(parts))

@@ -14,11 +14,10 @@ from puzzle_nodes.model.puzzle.piece import Track
 from puzzle_nodes.model.stages import finished
 from puzzle_nodes.vision.advice import NO_PIECES, TOO_SLANTED, Fault
 from puzzle_nodes.vision.contours.averaging import averaged
-from puzzle_nodes.vision.observing import lit
 from puzzle_nodes.vision.page import Page
 from puzzle_nodes.vision.rectification.resampling import rectified
 from puzzle_nodes.vision.table.bundle import adjust
-from puzzle_nodes.vision.table.exposure import gains_of
+from puzzle_nodes.vision.table.exposure import Gains, gains_of
 from puzzle_nodes.vision.table.overlaps import Overlap, find_overlaps
 from puzzle_nodes.vision.table.sightings import Camera, Sighting, shape_of, things_among
 from puzzle_nodes.vision.table.stitching import stitched
@@ -74,16 +73,12 @@ def _table(views: Mapping[str, View], pages: Mapping[str, Page], overlaps: list[
         for seen in found.seen + found.fragments
     ]
     things = things_among(sightings, size)
-    gains = dict(zip(cameras, gains_of(cameras, things), strict=True))
-    tracks, used = [], []
+    gains, scales = gains_of(cameras, things), {camera.name: z for camera, z in zooms.items()}
+    tracks, used, name = [], [], cameras[0].name
     for thing in things:
-        if track := _track(thing, size):
-            own = (next(s.camera for s in thing if s.seen.image == seen.image) for seen in track)
+        if track := _track(thing, size, gains):
             tracks.append(
-                tuple(
-                    replace(lit(seen, gains[at]), scale=zooms[at], table=cameras[0].name, digest="")
-                    for seen, at in zip(track, own, strict=True)
-                )
+                tuple(replace(s, scale=scales[s.image], table=name, digest="") for s in track)
             )
             used.append(thing)
     shapes = shapely.STRtree([shape_of(thing) for thing in used])
@@ -100,11 +95,11 @@ def _table(views: Mapping[str, View], pages: Mapping[str, Page], overlaps: list[
     return Table(tracks, moved, faults)
 
 
-def _track(thing: Sequence[Sighting], size: float) -> Track:
+def _track(thing: Sequence[Sighting], size: float, gains: Gains) -> Track:
     if thing[0].seen.is_group:
-        return (group,) if (group := stitched(thing, size)) else ()
+        return (group,) if (group := stitched(thing, size, gains)) else ()
     best, *others = (
-        rectified(each.seen, each.camera.to_table, outline_only=each is not thing[0])
+        rectified(each.seen, each.camera.to_table, gains[each.camera], each is not thing[0])
         for each in thing[:_VIEWS_KEPT]
     )
     first, *turns = (unit(np.array(s.camera.to_table.derivative(s.seen.seen_at))) for s in thing)

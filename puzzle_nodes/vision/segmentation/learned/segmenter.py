@@ -36,6 +36,9 @@ _NEAR = 1.3
 _SMALLEST_HOLE = 0.5
 """In piece sizes."""
 
+_PAIR_SPAN = 2.0
+"""Two pieces reach across more piece sizes than this. One with four tabs may have their area."""
+
 _PROBES = 4
 
 _SAMPLE = 24
@@ -89,11 +92,15 @@ def loose_regions(image: Image, size: float) -> list[Region]:
 def _groups_among(things: Sequence[Instance], size: float) -> set[Instance]:
     """A group shows its seams, or else is too large for a piece, and has no heap's edge."""
     large = [each for each in things if each.size**2 > PAIR * size**2]
-    unseamed = [each for each in large if not each.members]
+    unseamed = [each for each in large if not each.members and _span(each) > _PAIR_SPAN * size]
     least = PAIR if unseamed and _of_a_grid([t for t in things if not t.members]) else LARGEST_PIECE
     parts = ((each, Part.of_walls([_soft(each.outline)], size)) for each in unseamed)
     seamless = (each for each, part in parts if part.pieces > least and part.interlocks())
     return {*seamless, *(each for each in large if each.members)}
+
+
+def _span(thing: Instance) -> float:
+    return 2 * cv2.minEnclosingCircle(to_xy(thing.outline).astype(np.float32))[1]
 
 
 def _of_a_grid(things: Sequence[Instance]) -> bool:
