@@ -32,6 +32,9 @@ _EFFORTS = ((3, 3, 4.0), (0, 3, 2.0), (0, 12, LONG_SHOT))
 """A wall that no pocket has covered after so many rounds is tried by itself, with so many mates,
 down to these odds. Each effort is made only if the one before placed nothing."""
 
+_SETTLED = 0.1
+"""A smaller change of a seam's LLR is not worth another pruning."""
+
 
 class WindowProposer(Proposer):
     guesses = True
@@ -110,13 +113,16 @@ class WindowProposer(Proposer):
     def allow_for_look_alikes(self) -> None:
         """Judge the seams again against their rivals, which are known only once growth ends."""
         self._work.catch_up()
-        work, (lost, shared) = self._work, look_alikes(self._work.plane, self._kinds)
-        if shared:
-            work.measure_again(replace(work.plane.judge, discount=shared))
+        work, discount = self._work, 0.0
+        if not (rivals := look_alikes(work.plane, self._kinds)):
+            return
+        # The more pieces come loose, the more of the rivals are free.
+        while (shared := rivals.shared(work.plane)) > discount + _SETTLED:
+            work.measure_again(replace(work.plane.judge, discount=(discount := shared)))
             prune(work.reconstruction)
             work.catch_up()
-        if lost:
-            work.measure_again(replace(work.plane.judge, discount=shared + lost))
+        if (loss := rivals.lost(work.plane) + shared) > 0:
+            work.measure_again(replace(work.plane.judge, discount=loss))
 
     def exchanges(self) -> OutlineExchanges:
         self._work.catch_up()

@@ -4,13 +4,14 @@ A look-alike that is joined elsewhere is no rival, but it stands for those that 
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from puzzle_nodes.matching.posed import Posed
 from puzzle_nodes.matching.ranking import best_of_each
 from puzzle_nodes.matching.windows.calibration import SNUG, WINDOW
+from puzzle_nodes.matching.windows.evidence import Contacts
 from puzzle_nodes.matching.windows.index import WindowIndex
 from puzzle_nodes.matching.windows.keypoints import find_keypoints
 from puzzle_nodes.matching.windows.pairs import Pairs, fit_pairs
@@ -24,14 +25,35 @@ _SAMPLE, _MATES = 80, 12
 """So many tabs and blanks that lie in seams are tried, each with so many pieces."""
 
 
-class LookAlikes(NamedTuple):
-    lost: float = 0.0
-    """The log odds that a seam loses to its rivals, on average."""
-    shared: float = 0.0
-    """What it loses besides, since a rival that fits one seam of a place often fits the next."""
+@dataclass(frozen=True, eq=False)
+class LookAlikes:
+    """Each rival is another piece at one of the sampled tabs and blanks."""
+
+    tabs: Ints
+    """A point of every tab and blank of the puzzle."""
+    asked: int
+    query: Ints
+    contacts: Contacts
+    odds: Floats
+    further: Floats
+    """Each one's part in the rivals' mean likelihood ratio along their places' other seams."""
+
+    def lost(self, plane: Plane) -> float:
+        """Return the log odds that a seam loses to its rivals, on average."""
+        losses = np.log1p(np.bincount(self.query, self._weights(plane) * self.odds))
+        return 2 * float(losses.sum()) / self.asked
+
+    def shared(self, plane: Plane) -> float:
+        """Return what it loses besides, since a rival that fits one seam often fits the next."""
+        return math.log(max(1, self._weights(plane) @ self.further))
+
+    def _weights(self, plane: Plane) -> Floats:
+        held, joined = plane.hold > 0, (plane.hold[self.tabs] > 0).mean()
+        votes = np.bincount(self.contacts.pair, 2 * held[self.contacts.point] - 1, len(self.odds))
+        return np.where(votes > 0, 1 / max(joined, 0.5) - 1, 1)
 
 
-def look_alikes(plane: Plane, kinds: Ints) -> LookAlikes:
+def look_alikes(plane: Plane, kinds: Ints) -> LookAlikes | None:
     """Twins, which are of one of the `kinds`, are allowed for elsewhere."""
     judge = plane.judge
     keypoints = find_keypoints(judge.outlines, WINDOW)
@@ -39,7 +61,7 @@ def look_alikes(plane: Plane, kinds: Ints) -> LookAlikes:
     tabs = keys[keypoints.strong[keys]]
     joined = plane.hold[keypoints.point[tabs]] > 0
     if plane.reconstruction.parts == 1 or not len(plane.reconstruction.seams) or not joined.any():
-        return LookAlikes()
+        return None
     queries = np.random.default_rng(0).permutation(tabs[joined])[:_SAMPLE]
     index = WindowIndex(judge.outlines, keypoints, keys)
     pairs = fit_pairs(judge.outlines, keypoints, index, queries, _MATES, SNUG)
@@ -49,12 +71,10 @@ def look_alikes(plane: Plane, kinds: Ints) -> LookAlikes:
     pairs, replaced = pairs[rival], replaced[rival]
     contacts = pairs.contacts(judge.outlines, judge.noise)
     llrs = judge.weighed(pairs.laid, pairs.walls, contacts, IN_PLACE)
-    taken = np.bincount(contacts.pair, 2 * (plane.hold[contacts.point] > 0) - 1, len(llrs)) > 0
-    weights = np.where(taken, min(1, 1 / joined.mean() - 1), 1)
-    odds = weights * np.exp(llrs - math.log(keypoints.seams(keys)) - IN_PLACE)
-    lost = 2 * float(np.log1p(np.bincount(pairs.query, odds)).sum()) / len(queries)
-    near = llrs > LEAD
-    return LookAlikes(lost, _shared(plane, pairs[near], replaced[near], llrs[near], weights[near]))
+    odds = np.exp(llrs - math.log(keypoints.seams(keys)) - IN_PLACE)
+    near, further = llrs > LEAD, np.zeros(len(llrs))
+    further[near] = _further(plane, pairs[near], replaced[near], llrs[near])
+    return LookAlikes(keypoints.point[tabs], len(queries), pairs.query, contacts, odds, further)
 
 
 def _replaced(plane: Plane, pairs: Pairs) -> Ints:
@@ -69,11 +89,8 @@ def _replaced(plane: Plane, pairs: Pairs) -> Ints:
     return replaced
 
 
-def _shared(plane: Plane, rivals: Pairs, replaced: Ints, llrs: Floats, weights: Floats) -> float:
-    """Return the logarithm of the rivals' mean likelihood ratio along their places' other seams.
-
-    That would be zero if look-alikes were independent. The better a rival, the more it counts.
-    """
+def _further(plane: Plane, rivals: Pairs, replaced: Ints, llrs: Floats) -> Floats:
+    """They would sum to one if look-alikes were independent. A better rival counts for more."""
     laid = rivals.laid.carried_by(plane.poses[rivals.walls])
     owner, walls = plane.walls_near(laid)
     pieces = plane.judge.original[walls.piece]
@@ -81,9 +98,9 @@ def _shared(plane: Plane, rivals: Pairs, replaced: Ints, llrs: Floats, weights: 
     around = np.isin(np.sort([pieces, replaced[owner]], axis=0).T @ keys, np.sort(links) @ keys)
     owner, walls, further = owner[around], walls[around], (pieces != rivals.walls[owner])[around]
     if not further.any():
-        return 0.0
+        return np.zeros(len(llrs))
     _, fitted, seams = fit_to_walls(plane.judge, laid, owner, walls)
     usual = np.median(plane.reconstruction.seam_llrs)
     counts = np.exp(llrs.clip(max=usual))[owner] * further
-    ratios = weights[owner[fitted]] * np.exp(seams.llr.clip(max=usual))
-    return math.log(max(1, ratios @ counts[fitted] / counts.sum()))
+    ratios = np.exp(seams.llr.clip(max=usual)) * counts[fitted] / counts.sum()
+    return np.asarray(np.bincount(owner[fitted], ratios, len(llrs)), float)

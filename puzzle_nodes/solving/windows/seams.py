@@ -35,6 +35,9 @@ _WORTH_ASKING = 0.0
 
 _RIDGE = (0.2, 0.2, 0.1, 10.0, HELD)
 
+_STEPS = (0.04, 0.02)
+"""The scales of the loss in each step of a seam's own fit."""
+
 _BREAK = 8
 """A seam runs on across this many points that are not in contact."""
 
@@ -119,7 +122,7 @@ class Judge:
         stretches = Stretches.of(outlines, probes_of(outlines, laid, walls, 1), divided)
         own, each = laid[stretches.pair], np.arange(len(stretches.pair))
         beside, probes = Posed.unmoved(walls[stretches.pair]), stretches.probes
-        snug, gaps = register(outlines, own, beside, each, probes[::2], (0.02,), _RIDGE)
+        snug, gaps = register(outlines, own, beside, each, probes[::2], _STEPS, _RIDGE)
         contacts = measure(outlines, snug, beside.piece, self.noise, gaps, probes)
         moves = outlines.points[contacts.point] * (snug.rotation - own.rotation)[contacts.pair]
         moves += (snug.position - own.position)[contacts.pair]

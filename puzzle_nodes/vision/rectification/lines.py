@@ -22,6 +22,9 @@ _STEP, _STEPS = 0.07, np.arange(-5, 6)
 
 _MOST_POINTS = 8000
 
+_FEWEST_SEAMS = 0.3
+"""For each point of the edges."""
+
 _LEAST_ANGLE = math.radians(60)
 """Rows and columns are seen at least this far apart."""
 
@@ -48,9 +51,15 @@ class Lines:
         return np.asarray(np.angle(turns * usual.conjugate()) / 4 / self.spreads)
 
 
-def grid_lines(cuts: Points, pitch: float) -> Lines | None:
-    """Return two rows and two columns, if these points along a group's cuts show a grid."""
-    points = cuts[:: 1 + len(cuts) // _MOST_POINTS] / pitch
+def grid_lines(seams: Points, edges: Points, pitch: float) -> Lines | None:
+    """Return two rows and two columns, if the points along a group's seams show a grid.
+
+    Those along its edges help to fit them. Alone they prove nothing, for any cut has a rim.
+    """
+    if len(seams) < _FEWEST_SEAMS * len(edges):
+        return None
+    cuts = np.append(seams, edges)
+    points, seams = (each[:: 1 + len(each) // _MOST_POINTS] / pitch for each in (cuts, seams))
     some = points[:: 1 + len(points) // 50]
     start = some[(np.abs(points - some[:, None]) < _FIRST_RADIUS).sum(axis=1).argmax()]
     near = (points - start)[np.abs(points - start) < _FIRST_RADIUS]
@@ -60,13 +69,13 @@ def grid_lines(cuts: Points, pitch: float) -> Lines | None:
     second = angles[(sharpness * (np.abs(np.sin(angles - first)) > np.sin(_LEAST_ANGLE))).argmax()]
     ends = []
     for angle in (first, second):
-        if (pair := _outermost_of_pencil(points - start, angle)) is None:
+        if (pair := _outermost_of_pencil(points - start, seams - start, angle)) is None:
             return None
         ends += [pitch * (start + pair)]
     return Lines(both := np.vstack(ends), _SPREAD * pitch / np.abs(np.diff(both)[:, 0]))
 
 
-def _outermost_of_pencil(points: Points, angle: float) -> Points | None:
+def _outermost_of_pencil(points: Points, seams: Points, angle: float) -> Points | None:
     """Return the ends of two lines of the pencil that passes the origin at about this angle."""
     radius, convergence, reach = _FIRST_RADIUS, 0.0, float(np.abs(points).max())
     radii = np.geomspace(radius, reach, 2 + int(abs(math.log(reach / radius, _GROWTH))))
@@ -80,7 +89,8 @@ def _outermost_of_pencil(points: Points, angle: float) -> Points | None:
         sharpness = _sharpness(points[np.abs(points) <= radius], angles, convergences)
         angle, convergence = angles[sharpness.argmax()], convergences[sharpness.argmax()]
     others = angle + np.radians([-35, -25, -15, 15, 25, 35])
-    if sharpness.max() < _DISTINCT * np.median(_sharpness(points, others, 0 * others)):
+    inner = _sharpness(seams, np.append(angle, others), np.append(convergence, 0 * others))
+    if inner[0] < _DISTINCT * np.median(inner[1:]):
         return None
     local = points * np.exp(-1j * angle)
     along, across = (np.percentile(each, (3, 97)) for each in (local.real, local.imag))

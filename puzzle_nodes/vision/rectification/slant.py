@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Image, Points, length_of, resample_closed
+from puzzle_nodes.model.plane.geometry import Image, Points, edges_of, length_of, resample_closed
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, of_a_grid
 from puzzle_nodes.vision.contours.corners import find_corners
@@ -13,6 +13,7 @@ from puzzle_nodes.vision.rectification.distortion import distortion_of
 from puzzle_nodes.vision.rectification.lines import Lines, grid_lines
 from puzzle_nodes.vision.rectification.perspective import (
     Rectification,
+    corners_of_quadrilateral,
     find_rectification,
     sides_of_sheet,
 )
@@ -36,6 +37,12 @@ _STEEP = 0.3
 
 _CUT_STEP = 0.02
 """In piece sizes. A group's edge is sampled about as densely as its seams."""
+
+_RIM = 16
+"""In piece sizes. A shorter edge may follow four lines by chance."""
+
+_FORESHORTENED = 2.0
+"""No slant makes one side of a rim this many times as long as the opposite one."""
 
 _CROOKED = 3.0
 """Lines show a slant if one is off square by so many standard deviations."""
@@ -74,9 +81,14 @@ def find_slant(
 
 
 def _lines_of(group: Region) -> Lines | None:
+    """Return its rim if that is whole, or else the rows and columns that its seams show."""
     step = _CUT_STEP * group.size
-    edges = (resample_closed(ring, 3 + int(length_of(ring) / step)) for ring in group.rings)
-    return grid_lines(np.concatenate([*edges, group.seams]), group.size)
+    edges = [resample_closed(ring, 3 + int(length_of(ring) / step)) for ring in group.rings]
+    if len(edges[0]) * _CUT_STEP > _RIM and (rim := corners_of_quadrilateral(edges[0])) is not None:
+        sides = np.abs(edges_of(rim))
+        if (sides < _FORESHORTENED * np.roll(sides, 2)).all():
+            return sides_of_sheet(rim)
+    return grid_lines(group.seams, np.concatenate(edges), group.size)
 
 
 def corners_in(pieces: Sequence[Cornered]) -> Points:

@@ -54,7 +54,9 @@ def find_groups(image: Image, foreground: Foreground) -> tuple[list[Region], For
         if _is_joined(small, solid, closed, part, PAIR if pitch.of_a_grid else LARGEST_PIECE):
             size = pitch.size if pitch.of_a_grid else step * part.tab_pitch()
             rings = [first_pixel + step * wall for wall in walls]
-            groups.append(Region(rings, seamless, size, joined=True))
+            rows, columns = np.nonzero(_mask_of(part, closed.shape) > solid)
+            seams = first_pixel + step * (columns - 1j * rows)
+            groups.append(Region(rings, seamless, size, joined=True, seams=seams))
             cv2.fillPoly(rest, _pixels(rings), (0,))
             cv2.polylines(rest, _pixels(rings), True, (0,), 1 + 2 * math.ceil(step))
     return groups, replace(foreground, mask=rest) if groups else foreground
