@@ -1,14 +1,20 @@
 """Jobs on cuts that are no grid."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 
 from benchmarks.robot import simulate
+from puzzle_nodes.job.job_file import JobFile, Sighted
+from puzzle_nodes.job.placer import JOINED
 from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.model.plane.geometry import centroid
 from puzzle_nodes.model.plane.pose import Pose
+from puzzle_nodes.model.plane.shapes import outline_of, shape_of
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.model.puzzle.piece import as_pieces
 from puzzle_nodes.model.puzzle.print_arrays import print_arrays, with_prints
@@ -44,6 +50,32 @@ def test_real_cuts_are_laid(name, tabbed_rim):
     assert job.outcome.complete != tabbed_rim, job.outcome.summary
     assert ("unless it was cut so" in job.outcome.summary, job.outcome.left) == (tabbed_rim, {})
     assert job.robot.table.seated.all()
+
+
+def test_a_joined_pair_on_the_table_is_solved_with_the_rest_and_left_for_the_hand():
+    stock = load_stock("12", 1, no_progress)
+    cuts = [dealt.cut for dealt in stock.answer]
+    pair = [n for n, cut in enumerate(cuts) if cut.row == 0 and cut.col < 2]
+    shapes = [shape_of(cuts[n].outline_mm + cuts[n].centre_mm) for n in pair]
+    outline = outline_of(shapely.union_all(shapely.buffer(shapes, 0.3)).buffer(-0.3))
+    outline -= centroid(outline)
+    pieces = [piece for n, piece in enumerate(stock.pieces) if n not in pair]
+    pieces.append(replace(pieces[0], outline_mm=outline, solid_mm=outline))
+    stock = replace(stock, pieces=pieces, answer=[])
+    job = simulate(stock, 1, longest_piece_mm=stock.longest_mm)
+    assert list(job.outcome.left.values()) == [JOINED], job.outcome.summary
+    assert job.robot.table.seated.sum() == 10
+
+
+def test_a_job_file_keeps_a_group_with_its_holes(tmp_path):
+    one, other, *_ = (replace(seen, position_mm=5j) for seen in scanned(12)[0])
+    group = replace(one, outline=9 * one.outline[::2], sides=None, pitch=50, holes=(one.outline,))
+    with closing(JobFile(tmp_path / "job.sqlite")) as file:
+        file.save(shots=(0, [Sighted(0j, [other, group])]))
+        ((_, (loose, kept)),) = ((shot.camera_mm, shot.pieces) for shot in file.shots())
+    assert (loose.is_group, kept.pitch) == (False, 50)
+    assert np.allclose(kept.outline, group.outline)
+    assert np.allclose(kept.holes, group.holes)
 
 
 def test_a_round_piece_with_small_tabs_is_no_dot_of_the_target():

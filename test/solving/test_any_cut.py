@@ -288,4 +288,4 @@ def test_joined_pairs_take_two_cells_each():
     layout = project.solve()
     assert (layout.grids(), layout.shortfall) == ([(4, 6)], "")
     assert list(map(len, layout.spans.values())) == [2] * 4
-    assert layout.summary().endswith("4 of them are several, already joined.")
+    assert sum(piece.is_group for piece in project.pieces.values()) == 4

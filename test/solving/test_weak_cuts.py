@@ -39,3 +39,11 @@ def test_the_smaller_part_is_no_surer_than_the_seam_that_holds_it(seed):
     assert cuts.kept.all()
     assert cuts.by_edge[-1] == 7
     assert min(cuts.by_piece[:64].max(), cuts.by_piece[64:128].max()) == 7
+
+
+def test_a_piece_that_holds_by_itself_stays_when_it_gains_an_edge_that_asks_more():
+    edges, late = np.array([[0, 1], [1, 2], [0, 2], [2, 3], [1, 3]]), np.zeros(5, int)
+    needed = np.array([10.0, 10, 10, 10, 20])
+    for joint, kept in ((11.0, True), (8.0, False)):
+        llrs = np.array([30, 30, 30, joint, 2])
+        assert cut_weak_groups(np.zeros(4, int), edges, llrs, late, needed).kept[3] == kept

@@ -15,6 +15,7 @@ from puzzle_nodes.sim.photos.grounds import any_ground
 from puzzle_nodes.sim.puzzles.die import cut_puzzle
 from puzzle_nodes.solving.sides.self_training import Trainer
 from puzzle_nodes.vision.advice import NO_PIECES, faults_of
+from puzzle_nodes.vision.contours.outline import is_cut
 from puzzle_nodes.vision.contours.tracer import trace
 from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation.learned import network
@@ -78,6 +79,15 @@ def test_a_close_up_gives_its_piece_even_if_the_tabs_reach_the_frame(margin):
     image, outline = cropped(image, outlines[0], margin)
     (found,) = outlines_in(image)
     assert distances(found, outline).mean() < 0.01 * 19 * 25
+
+
+def test_a_picture_that_was_cropped_to_its_piece_gives_it_at_any_turn():
+    for angle in (0.1, 0.5, 0.8):
+        outline = CUT[0].outline_mm * 20 * np.exp(1j * angle)
+        outline -= complex(outline.real.min(), outline.imag.max())
+        shape = round(np.ptp(outline.imag)) + 1, round(np.ptp(outline.real)) + 1
+        assert not is_cut(outline, 380, shape, 1)
+        assert is_cut(outline, 380, (shape[0] - 100, shape[1]), 1)
 
 
 def test_printed_pieces_that_the_frame_cuts_are_counted_and_left_out():

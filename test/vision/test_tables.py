@@ -157,6 +157,14 @@ def test_a_real_photo_at_a_steep_slant_is_solved(tmp_path):
 
 
 @needs_data
+def test_a_real_piece_that_fills_its_picture_is_located(tmp_path):
+    folder = DATA / "tables/tight-crop"
+    puzzle("solve", folder / "1.png", "--picture", folder / "box/picture.jpg", "--out", tmp_path)
+    (piece,) = json.loads((tmp_path / "solution.json").read_text())["pieces"]
+    assert "picture_px" in piece
+
+
+@needs_data
 @pytest.mark.slow
 def test_a_robot_s_photos_count_the_same_pieces_without_their_positions(tmp_path):
     photos, counts = DATA / "robot-photos", []

@@ -10,6 +10,7 @@ from puzzle_nodes.model.plane.geometry import (
     Image,
     Ints,
     Points,
+    edges_of,
     from_xy,
     outward_normals,
     resample_closed,
@@ -49,17 +50,17 @@ def is_cut(outline: Points, size: float, shape: tuple[int, ...], slack: float = 
     inward = np.minimum(np.minimum(x, shape[1] - 1 - x), np.minimum(y, shape[0] - 1 - y))
     if inward.min() > slack or not size:
         return bool(inward.min() <= slack)
+    # A picture that was cropped to its piece grazes it on all sides, with tips of any width.
+    cropped = max(shape[1] - np.ptp(x), shape[0] - np.ptp(y)) < _TIP_DEPTH * size
     start = inward.argmax()
     points, inward = np.roll(outline, -start), np.roll(inward, -start)
     near = inward <= max(_TIP_DEPTH * size, slack)
     stretches = np.cumsum(~near)
     for stretch in np.unique(stretches[inward <= slack]):
         tip = near & (stretches == stretch)
-        width, on_frame = (
-            math.hypot(*np.ptp(to_xy(points[each]), axis=0)) / size
-            for each in (tip, tip & (inward <= slack))
-        )
-        if width >= _TIP_WIDTH or on_frame >= _GRAZE:
+        width = math.hypot(*np.ptp(to_xy(points[tip]), axis=0)) / size
+        on_frame = np.abs(edges_of(points))[tip & (inward <= slack)].sum() / size
+        if (width >= _TIP_WIDTH and not cropped) or on_frame >= _GRAZE:
             return True
     return False
 

@@ -17,6 +17,9 @@ _SIDE, _SEAMED = 1.2, 0.4
 """So are all that lie together along so many piece sizes, if this share of that looks like seams.
 One stretch of a seam may look like a contact, but a heap's edges do so all over."""
 
+_ONE_PIECE = 1.3
+"""In usual pieces' areas. Anything smaller is parted only by a contact that is likelier than not."""
+
 
 def nearest_labels(cores: Ints, face: Flags) -> Ints:
     """Return the label of the nearest core for each pixel of a face, and zero for the rest."""
@@ -34,13 +37,15 @@ def groups_of(pieces: Ints, seam: Floats, contact: Floats, most: float) -> list[
     """
     areas = np.bincount(pieces.ravel())
     labels = 1 + np.flatnonzero(areas[1:])
-    pairs, chances = _borders(pieces, seam, contact)
+    pairs, chances, contacts = _borders(pieces, seam, contact)
     size, owner = min(most, math.sqrt(np.median(areas[labels]))), np.arange(len(areas))
     # Each merger lengthens the borders of what is left.
     while (apart := owner[pairs[:, 0]] != owner[pairs[:, 1]]).any():
         things, which = np.unique(np.sort(owner[pairs[apart]]), axis=0, return_inverse=True)
         lengths, seams = np.bincount(which.ravel()), np.bincount(which.ravel(), chances[apart])
         firm = 2 * seams - lengths > _FIRM * size
+        small = np.bincount(owner, areas)[things].sum(axis=1) < _ONE_PIECE * size**2
+        firm |= small & (np.bincount(which.ravel(), contacts[apart]) < 0)
         long = firm | (lengths > _SIDE * size)
         cluster = _components(len(areas), things[long])
         counted = ~apart
@@ -55,13 +60,17 @@ def groups_of(pieces: Ints, seam: Floats, contact: Floats, most: float) -> list[
     return list(groups.values())
 
 
-def _borders(pieces: Ints, seam: Floats, contact: Floats) -> tuple[Ints, Floats]:
-    """Return the (n, 2) pieces that meet at each pixel, and the chance that a seam lies there."""
+def _borders(pieces: Ints, seam: Floats, contact: Floats) -> tuple[Ints, Floats, Floats]:
+    """Return the (n, 2) pieces that meet at each pixel, its chance of a seam, and its `contact`."""
     here, right, below = pieces[:-1, :-1], pieces[:-1, 1:], pieces[1:, :-1]
     there = np.where((right == here) | (right == 0), below, right)
     at = np.nonzero((here != there) & (here > 0) & (there > 0))
     odds = seam[at] - contact[at] + _STRESS
-    return np.column_stack([here[at], there[at]]), 0.5 + np.tanh(odds / 2) / 2
+    return (
+        np.column_stack([here[at], there[at]]),
+        0.5 + np.tanh(odds / 2) / 2,
+        contact[at] - _STRESS,
+    )
 
 
 def _components(count: int, pairs: Ints) -> Ints:

@@ -1,0 +1,46 @@
+"""Loose pieces against a built part that is not quite true, as a photographed one never is."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.built import score_built
+from benchmarks.solving import solve
+from benchmarks.tilings import outlined_tiling
+from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.outlines import Outlines
+from puzzle_nodes.matching.windows.registration import Probes
+from puzzle_nodes.matching.windows.rings import STEP
+from puzzle_nodes.matching.windows.stretches import SIDE, Stretches
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_islands_bend_to_a_built_part_that_is_a_little_out_of_true(seed):
+    tiling = outlined_tiling(300, seed, "grid", "--built", 0.6)
+    *loose, built = tiling.pieces
+
+    def bent(ring):
+        return ring + 0.012 * ring.conj() + 0.015 * ring**2 / np.abs(built.outline).max()
+
+    built = replace(built, outline=bent(built.outline), holes=tuple(map(bent, built.holes)))
+    score = score_built(solve([*loose, built]), tiling.truth)
+    assert (score.wrong, score.left_out) == (0, 0)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_contact_is_divided_into_unbroken_stretches_wherever_its_outline_begins(seed):
+    rng, ring = np.random.default_rng(seed), np.exp(2j * np.pi * np.arange(400) / 400)
+    outlines, sides = Outlines([[ring]], 0), rng.integers(1, 4)
+    count, length = outlines.counts[0], round(sides * SIDE / STEP)
+    points = np.sort((rng.integers(count) + np.arange(length)) % count)
+    probes = Probes(np.tile(points, 2), np.repeat([0, 2], length), np.zeros(2 * length))
+    found = Stretches.of(outlines, probes, np.array([True, True, False]))
+    assert found.pair.tolist() == [0] * sides + [1, 2]
+    for stretch in range(sides):
+        own = found.probes.point[found.probes.pair == stretch]
+        assert np.isin((own + 1) % count, own).sum() == len(own) - 1
+
+    poses = Posed(np.zeros(3, int), np.exp(1j * rng.normal(size=3)), rng.normal(size=3) + 2j)
+    mean = found.mean_poses(outlines, poses[found.pair])
+    assert np.allclose([mean.rotation, mean.position], [poses.rotation, poses.position], atol=1e-6)
