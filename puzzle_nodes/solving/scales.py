@@ -126,8 +126,8 @@ def _size_in(walls: Sequence[Observation], tried: Floats, shapes: list[list[Poin
         queries = np.flatnonzero(~movable)[:: 1 + (~movable).sum() // _QUERIES]
         pairs = fit_pairs(outlines, keypoints, index, queries, _MATES, (FREE,) * 5)
         for kept in _KEPT if outlines.large[: len(shapes)].any() else ():
-            best = pairs[np.argsort(-pairs.contacts(outlines, _NOISE).score)[:kept]]
-            pairs = fitted(outlines, keypoints, best.laid, best.query, (FREE,) * 5)
+            pairs = pairs[np.argsort(-pairs.contacts(outlines, _NOISE).score)[:kept]]
+            pairs = fitted(outlines, keypoints, pairs.laid, pairs.query, (FREE,) * 5)
         scores = pairs.contacts(outlines, _NOISE).score
         fits.append([pairs.laid.piece, pitch * np.abs(pairs.laid.rotation), scores])
     pieces, pitches, scores = np.hstack(fits)

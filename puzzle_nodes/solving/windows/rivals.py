@@ -45,7 +45,7 @@ class LookAlikes:
 
     def shared(self, plane: Plane) -> float:
         """Return what it loses besides, since a rival that fits one seam often fits the next."""
-        return math.log(max(1, self._weights(plane) @ self.further))
+        return math.log(max(1, float(self._weights(plane) @ self.further)))
 
     def _weights(self, plane: Plane) -> Floats:
         held, joined = plane.hold > 0, (plane.hold[self.tabs] > 0).mean()

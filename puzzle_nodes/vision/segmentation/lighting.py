@@ -36,7 +36,7 @@ class Light:
         rows, columns = patch.image.shape[:2]
         shares = (np.arange(count := 1 + max(rows, columns) // 64) + 0.5) / count
         places = patch.first_pixel + patch.step * (columns * shares - 1j * rows * shares[:, None])
-        logs = _terms((places - self.middle) / self.reach) @ self.weights
+        logs = _terms(np.asarray(places - self.middle, complex) / self.reach) @ self.weights
         gains = np.exp(logs).clip(1 / _MOST_GAIN, _MOST_GAIN).astype(np.float32)
         field = cv2.resize(np.dstack([gains] * patch.image[0, 0].size), (columns, rows))
         return replace(patch, image=cv2.multiply(patch.image, field, dtype=cv2.CV_8U))

@@ -18,7 +18,7 @@ _SIDE, _SEAMED = 1.2, 0.4
 One stretch of a seam may look like a contact, but a heap's edges do so all over."""
 
 _ONE_PIECE = 1.3
-"""In usual pieces' areas. Anything smaller is parted only by a contact that is likelier than not."""
+"""In usual pieces' areas. Only a contact that is likelier than not parts a smaller thing."""
 
 
 def nearest_labels(cores: Ints, face: Flags) -> Ints:
