@@ -107,7 +107,7 @@ def test_a_tap_on_a_gap_shows_its_piece(kind, made, tmp_path):
         user.press("Gaps")
         user.wait("#gaps-tab", "Stuck near the end")
         user.give("Choose photos", *sorted((made / "stuck/pieces").iterdir()))
-        user.wait("#gaps-photos", "1 built part")
+        user.wait("#gaps-photos", "1 joined group")
         user.wait("#gaps-count", "2 photos. Solved")
         user.press("Tap a gap")
         data = guide_data(address, "gaps")
