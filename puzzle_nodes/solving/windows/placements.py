@@ -14,7 +14,8 @@ from puzzle_nodes.solving.windows.plane import Plane
 from puzzle_nodes.solving.windows.seams import SHORTEST, Judge, Seam, Seams
 
 _DEEP, _MOST_DEEP = 0.08, 4
-"""A placement is not tried if more than this many probes start so far inside its walls."""
+"""A placement is not tried if more than this many probes start so far inside its walls.
+A piece that reaches farther than one size may start deeper, since its walls drift."""
 
 _ONE_WAY = 0.93
 
@@ -74,7 +75,8 @@ def fit_to_walls(judge: Judge, laid: Posed, owner: Ints, walls: Posed) -> tuple[
     `owner` is the piece of each wall. One that starts deep inside them is near none.
     """
     probes = probes_of(judge.outlines, laid[owner].seen_from(walls), walls.piece, 2)
-    deep = np.bincount(owner[probes.pair[probes.depth > _DEEP]], minlength=len(laid))
+    allowed = _DEEP * np.maximum(1, judge.outlines.radii[laid.piece])[owner[probes.pair]]
+    deep = np.bincount(owner[probes.pair[probes.depth > allowed]], minlength=len(laid))
     probes = probes[deep[owner[probes.pair]] <= _MOST_DEEP]
     used, pair = np.unique(probes.pair, return_inverse=True)
     owner, walls, probes = owner[used], walls[used], Probes(probes.point, pair, probes.depth)

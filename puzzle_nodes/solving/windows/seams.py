@@ -35,6 +35,9 @@ _WORTH_ASKING = 0.0
 
 _RIDGE = (0.2, 0.2, 0.1, 10.0, HELD)
 
+_ASTRAY = -3.0
+"""One of a scrap's many walls may have drifted out of reach, so none counts for less than this."""
+
 _STEPS = (0.04, 0.02)
 """The scales of the loss in each step of a seam's own fit."""
 
@@ -130,6 +133,7 @@ class Judge:
         placing = IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
         placing -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
         llrs = self.weighed(snug, beside.piece, contacts, placing)
+        llrs[outlines.large[own.piece] & grouped[own.piece] & (llrs < _ASTRAY)] = _ASTRAY
         llrs -= self.discount * np.minimum(contacts.length / _TABBED, 1)
         if len(each) > len(laid):
             snug, contacts = stretches.mean_poses(outlines, snug), stretches.merged(contacts)

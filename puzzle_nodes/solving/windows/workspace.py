@@ -92,6 +92,8 @@ class Workspace:
         laid = cluster or poses_of(placements)
         pieces = self.plane.judge.original[laid.piece]
         seams = [seam for placement in placements for seam in placement.seams()]
+        # Where a scrap's walls have drifted, loop closure finds the seams.
+        seams = [seam for seam in seams if seam.llr > 0 or seam.piece not in self.built]
         yield Laying(
             Posed(pieces, laid.rotation, laid.position),
             laid.piece != pieces,
