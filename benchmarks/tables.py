@@ -58,11 +58,10 @@ class Scene:
             things.append(tiling.joined(patch))
         things += [tiling.joined([number]) for number in sorted(free)]
         homes = [centroid(thing.outline) for thing in things]
-        centred = [t.mapped(lambda p, at=at: p - at) for t, at in zip(things, homes, strict=True)]  # type: ignore[misc]
         shape = (round(PIECE_PX * (2 * math.sqrt(count) + 2)),) * 2
         ground = flat(_CLOTH, shape) * thrice(1 + 0.04 * noise(rng, shape, 3) * (not blank))
         face = flat(np.full(3, 225), (8, 8)) if blank else 60 + 0.75 * any_print(rng)
-        return Scene(LaidTable.of(rng, ground, PIECE_PX, centred, face), homes)
+        return Scene(LaidTable.of(rng, ground, PIECE_PX, things, face), homes)
 
     def photograph(self, folder: Path, viewpoints: Sequence[Viewpoint]) -> dict[str, Viewpoint]:
         """Return the viewpoint of each photo, by its name."""

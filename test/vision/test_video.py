@@ -66,6 +66,12 @@ def test_key_frames_are_the_sharp_ones_and_overlap_from_end_to_end(tmp_path):
     assert 4 * np.diff(numbers).max() < 320 / 2
 
 
+def test_the_frame_at_which_the_camera_turns_back_is_a_key_frame(tmp_path):
+    there = panning(25, 4)
+    numbers = [int(n[1:]) for n, _ in pictures_at(write(tmp_path / "a.mp4", there + there[::-1]))]
+    assert min(abs(number - 25) for number in numbers) <= 6
+
+
 def test_a_still_video_has_one_key_frame(tmp_path):
     assert len(list(pictures_at(write(tmp_path / "a.mov", panning(1) * 40)))) == 1
 

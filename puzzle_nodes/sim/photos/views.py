@@ -3,20 +3,23 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Floats, Image, Points
+from puzzle_nodes.model.plane.geometry import Floats, Image, Points, centroid, to_xy
+from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.sim.photos.camera import expose
 from puzzle_nodes.sim.photos.joined import Thing
 from puzzle_nodes.sim.photos.layout import Table
 from puzzle_nodes.sim.photos.lighting import Lighting, Shadow, put_down
-from puzzle_nodes.sim.photos.paint import Rng, Shape, cover_of, lay
+from puzzle_nodes.sim.photos.paint import Rng, Shape, cover_of, flat, lay, thrice
 
 _THICKNESS, _LAYERS = 0.09, 3
 """Of a piece, in its sizes. Its side wall is drawn as so many layers."""
 
+_WHITE = np.full(3, 255, np.float32)
 _CARD = np.array([110, 130, 145], np.float32)
 _LIGHT = Lighting((Shadow(0j, 0.03, 0.2), Shadow(0.03 - 0.04j, 0.03, 0.3)), bevel=0.012, rim=-0.15)
 
@@ -62,18 +65,26 @@ class LaidTable:
 
     @staticmethod
     def of(
-        rng: Rng, ground: Floats, size: float, things: Sequence[Thing], face: Floats
+        rng: Rng, ground: Floats, size: float, things: Sequence[Thing], picture: Floats
     ) -> "LaidTable":
-        """Lay things that are given in piece sizes apart on a ground, in that order."""
-        shape, laid = ground.shape[:2], []
+        """Lay a puzzle's things apart on a ground, in this order. They are given in their places.
+
+        The `picture` is stretched over the whole puzzle.
+        """
+        shape, laid, prints = ground.shape[:2], [], np.zeros_like(ground)
         table = Table(shape, size, rng, True, 0)
+        whole = Box.around(np.concatenate([thing.outline for thing in things]))
+        zoom = min(picture.shape[:2]) / max(whole.size.real, whole.size.imag)
         for thing in things:
-            places = (table.place(thing, touching=False) for _ in range(_TRIES))
+            centred = thing.mapped(partial(np.add, -centroid(thing.outline)))
+            places = (table.place(centred, touching=False) for _ in range(_TRIES))
             if not (place := next(filter(None, places), None)):
                 raise ValueError("the table is full")
             laid.append(place)
+            _print(prints, place, picture, zoom * (thing.outline - whole.low))
         plan, cover = ground.copy(), cover_of([ring for t in laid for ring in t.rings], shape)
-        put_down(plan, [(thing, face) for thing in laid], size, _LIGHT, rng)
+        put_down(plan, [(thing, flat(_WHITE, (8, 8))) for thing in laid], size, _LIGHT, rng)
+        plan -= thrice(cover) * np.minimum(plan, _WHITE) * (1 - prints / 255)
         return LaidTable(plan, ground, cover, size, laid)
 
     def seen_from(self, viewpoint: Viewpoint) -> tuple[Floats, Floats]:
@@ -114,3 +125,20 @@ class LaidTable:
             )
             for aim in aims
         ]
+
+
+def _print(plan: Floats, thing: Thing, picture: Floats, in_picture: Points) -> None:
+    """Copy what lies within an outline in a picture to where its thing lies, and just beyond."""
+    corners = to_xy(thing.outline.conj()).astype(np.float32)
+    left, top, width, height = cv2.boundingRect(corners)
+    part = plan[top - 1 : top + height + 1, left - 1 : left + width + 1]
+    own = thing.mapped(partial(np.add, complex(1 - left, top - 1)))
+    rows, columns = np.indices(part.shape[:2])
+    at = np.polyval(np.polyfit(own.outline, in_picture, 1), columns - 1j * rows).astype(
+        np.complex64
+    )
+    seen = cv2.remap(
+        picture, at.real.copy(), at.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REFLECT
+    )
+    inside = cv2.dilate(cover_of(own.rings, part.shape[:2]), np.ones((3, 3))) > 0
+    part[inside] = seen[inside]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import shapely
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.plane.geometry import Floats, Image
@@ -32,6 +33,9 @@ shares of its width or height."""
 _ENDS = 0.04
 """The first is the sharpest within this share of the start. The last is as near to the end."""
 
+_TURN = 0.06
+"""Where the camera turns off its way by this share, it shows what no other key frame would."""
+
 _LOST = 0.03
 """The share by which a frame is taken to have moved, if nothing in it could be tracked."""
 
@@ -41,6 +45,7 @@ _SLACK_S = 3
 """A video that was trimmed on a phone counts some frames that it does not show."""
 
 _CORNERS = np.array([[0, 1, 0, 1], [0, 0, 1, 1], [1, 1, 1, 1]])
+_MIDDLE = _CORNERS.mean(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,19 +70,32 @@ def key_frames(file: Path, name: Path | str) -> Iterator[tuple[int, Image]]:
     """Yield each key frame, upright, with its number from 1. Only three are held at a time."""
     key: _Frame | None = None
     best = last = None
+    trail: dict[int, Floats] = {}
     for frame in _tracked(file, name):
-        if best and frame.moved_from(key) > (_LATEST if key else _ENDS):
-            yield best.number, best.image
-            key, best = best, None
+        far = best and frame.moved_from(key) > (_LATEST if key else _ENDS)
+        turned = key and _strays(list(trail.values()), key, frame)
+        if chosen := last if turned else best if far else None:
+            yield chosen.number, chosen.image
+            key, best = chosen, None
+            trail = {number: path for number, path in trail.items() if number > key.number}
         due = not key or frame.moved_from(key) >= _SOONEST
         if due and (not best or frame.sharpness > best.sharpness):
             best = frame
         if not last or frame.sharpness > last.sharpness or frame.moved_from(last) > _ENDS:
+            if last and frame.moved_from(last) > _ENDS and (not key or last.number > key.number):
+                trail[last.number] = last.path
             last = frame
     if best:
         yield best.number, best.image
     if last and last.moved_from(best or key) > _ENDS:
         yield last.number, last.image
+
+
+def _strays(paths: list[Floats], start: _Frame, end: _Frame) -> bool:
+    """Return whether the camera left the straight way between two frames, as at a row's end."""
+    middles = [(start.path @ np.linalg.inv(path) @ _MIDDLE)[:2] for path in (end.path, *paths)]
+    way = shapely.LineString([_MIDDLE[:2], middles[0]])
+    return bool(way.distance(shapely.points(middles)).max() > _TURN)
 
 
 def _tracked(file: Path, name: Path | str) -> Iterator[_Frame]:
@@ -115,9 +133,12 @@ def _frames(file: Path, name: Path | str) -> Iterator[tuple[int, Image]]:
         pixels = video.get(cv2.CAP_PROP_FRAME_WIDTH) * video.get(cv2.CAP_PROP_FRAME_HEIGHT)
         check_video(count / rate, pixels, name)
         number, every = 0, max(1, round(rate / _LOOKS_A_SECOND))
+        # OpenCV 4.6, which Ubuntu 24.04 has, makes each quarter turn the wrong way.
+        wrong = cv2.__version__[:4] == "4.6." and video.get(cv2.CAP_PROP_ORIENTATION_META) % 180
         while video.grab():
             if not number % every:
-                yield number + 1, np.asarray(video.retrieve()[1], np.uint8)
+                image = video.retrieve()[1]
+                yield number + 1, np.asarray(cv2.flip(image, -1) if wrong else image, np.uint8)
             check_video((number := number + 1) / rate, pixels, name)
         if not number:
             raise BadInput(f"{name}: the video cannot be decoded; save it as H.264 or HEVC")
