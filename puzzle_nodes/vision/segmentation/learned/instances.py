@@ -39,6 +39,9 @@ _CORE = 0.8
 _SEAM = -1.0
 """A group is divided into its pieces wherever the logit of a seam is above this."""
 
+_SEAM_PX = 5.0
+"""A faint seam is blurred and winds round tabs, so it covers this many pixels for each step."""
+
 _CONTACT = -2.5
 """Pieces are parted wherever the logit of a contact is above this."""
 
@@ -119,7 +122,7 @@ def _ring(patch: Patch, contour: NDArray[Any]) -> Points:
 
 
 def instances_at(
-    image: Image, scale: float, parted: bool = True
+    image: Image, scale: float, parted: bool = True, thorough: bool = False
 ) -> tuple[list[Instance], Patch | None]:
     """Return the things at one scale, and the logits of a face unless the picture is too small.
 
@@ -135,7 +138,7 @@ def instances_at(
     small = np.asarray(
         cv2.resize(halved.image, None, fx=rest, fy=rest, interpolation=way), np.uint8
     )
-    face, contact, seam = logits_of(small)
+    face, contact, seam = logits_of(small, thorough)
     cores = (face > 0) & (contact < _CONTACT) & (seam < _SEAM) if parted else face > 0
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]
@@ -157,9 +160,20 @@ def instances_at(
         right, bottom = (corners + stats[thing, 2:4]).max(axis=0) + _REACH_PX
         box, first = np.s_[top:bottom, left:right], faces.first_pixel + complex(left, -top) / scale
         logits, seams = (Patch(each[box], first, faces.step) for each in (face, seam))
-        members = tuple(sizes[thing].tolist()) * (len(thing) > 1)
-        found.append(Instance(logits, _claims(labels[box], thing), members, seams))
+        claims = _claims(labels[box], thing)
+        members = _by_seams(logits, seams, claims)
+        if len(thing) > 1 and 2 * len(thing) > len(members):
+            members = sizes[thing].tolist()
+        found.append(Instance(logits, claims, tuple(members), seams))
     return found, faces
+
+
+def _by_seams(faces: Patch, seams: Patch, claims: Floats) -> list[float]:
+    """Return the sizes of as many pieces as its seams would make, if those were unbroken."""
+    logits = seams.image[(faces.image > 0) & (claims > 0)]
+    length, side = (0.5 + np.tanh(logits / 2) / 2).sum() / _SEAM_PX, math.sqrt(len(logits))
+    count = round((1 + length / side / 2) ** 2)
+    return [faces.step * side / math.sqrt(count)] * count * (count > 1)
 
 
 def _claims(labels: Ints, thing: list[int]) -> Floats:

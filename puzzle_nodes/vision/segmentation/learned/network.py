@@ -21,10 +21,24 @@ _TILE_PX, _CONTEXT_PX = 768, 64
 """Large pictures are taken in tiles, which is quicker and bounds the memory."""
 
 
-def logits_of(image: Image) -> Floats:
-    """Return (3, rows, columns): the logits of face, of contact and of seam."""
+_SPARE_PIXELS = 1_000_000
+
+_FLIPS = np.s_[:, :], np.s_[::-1, ::-1], np.s_[::-1, :], np.s_[:, ::-1]
+
+
+def logits_of(image: Image, thorough: bool = False) -> Floats:
+    """Return (3, rows, columns): the logits of face, of contact and of seam.
+
+    To be `thorough` is to average over as many flips as cost little: test-time augmentation.
+    """
+    flips = _FLIPS[: max(1, thorough * _SPARE_PIXELS // (image.shape[0] * image.shape[1]))]
+    first, *others = (_tiled(image[flip])[:, flip[0], flip[1]] for flip in flips)
+    return np.asarray(sum(others, first) / len(flips), np.float32) if others else first
+
+
+def _tiled(image: Image) -> Floats:
     height, width = image.shape[:2]
-    colours = image if image.ndim == 3 else np.dstack([image] * 3)
+    colours = np.ascontiguousarray(image) if image.ndim == 3 else np.dstack([image] * 3)
     # A close crop lacks the ground that the network is used to seeing around a piece.
     margin = _STRIDE * (max(height, width) < _LEAST_PX)
     around, ground = (margin,) * 4, rim_colour(colours).tolist()

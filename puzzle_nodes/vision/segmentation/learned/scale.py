@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from puzzle_nodes.model.plane.geometry import Image, smooth_closed
-from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, tab_radii, usual_tabs
+from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, count_tabs, tab_radii, usual_tabs
+from puzzle_nodes.vision.contours.outline import is_cut
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.learned.instances import (
     LEAST_PX,
@@ -28,6 +30,9 @@ _MARGIN = 0.15
 _POWER = 1.5
 """A sure piece counts by this power of its size. By its area, a heap would outvote its pieces."""
 
+_UNPROVEN = 0.1
+"""A piece that the frame cuts, or that shows no tab, counts only by this share of its size."""
+
 _MOST_TABS = 6
 
 _LARGER_THAN_TABS = 1.35
@@ -42,15 +47,31 @@ def piece_size(image: Image, least_px: float) -> float | None:
         if scale * least_px > MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
             break
         top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
-        found, _ = instances_at(image[top : len(image) - top, left : image.shape[1] - left], scale)
-        sure = [(own, spare) for own, spare in sure_sizes(found) if own * scale < MOST_PX]
-        if (evidence := sum(own**_POWER * spare for own, spare in sure)) > most:
+        part = image[top : len(image) - top, left : image.shape[1] - left]
+        found, _ = instances_at(part, scale)
+        sure = [pair for each in found for pair in _evidence(each, MOST_PX / scale, part.shape)]
+        if (evidence := sum(weight for _, weight in sure)) > most:
             most, size = evidence, typical([own for own, _ in sure])
             # Near the least size, the smaller pieces are missed.
             loose = sum(each.size * scale < MOST_PX and each.score > SURE for each in found)
             if loose >= MANY and size * scale > 1.1 * LEAST_PX:
                 break
     return size
+
+
+def _evidence(thing: Instance, most: float, shape: tuple[int, ...]) -> list[tuple[float, float]]:
+    """Return the size and the weight of each of its sure pieces.
+
+    At a coarse level, a table of small pieces looks like a few joined ones that have no tabs.
+    """
+    if not (sure := [(own, spare) for own, spare in sure_sizes([thing]) if own < most]):
+        return []
+    if len(sure) >= MANY:
+        proven = bool(_pitch_of_tabs(thing))
+    else:
+        proven = not is_cut(thing.outline, thing.size, shape, thing.logits.step)
+        proven &= len(sure) == 1 or bool(count_tabs(smooth_closed(thing.outline, 1), sure[0][0]))
+    return [(own, spare * (own**_POWER if proven else own * _UNPROVEN)) for own, spare in sure]
 
 
 def sure_sizes(things: Sequence[Instance]) -> Iterator[tuple[float, float]]:
@@ -69,6 +90,7 @@ def sure_sizes(things: Sequence[Instance]) -> Iterator[tuple[float, float]]:
             yield from ((size, spare) for size in sizes)
 
 
+@lru_cache(maxsize=1)
 def _pitch_of_tabs(thing: Instance) -> float | None:
     """Return None unless it is larger than any piece, and has more tabs than two would."""
     step = thing.logits.step
@@ -79,4 +101,4 @@ def _pitch_of_tabs(thing: Instance) -> float | None:
     if len(tabs := usual_tabs([tab_radii(ring, least, most) for ring in rings])) <= _MOST_TABS:
         return None
     pitch = PITCH_IN_RADII * float(tabs.mean())
-    return pitch if Part.of_walls(rings, pitch).has_tabs() else None
+    return pitch if Part.of_walls(rings, pitch).interlocks() else None

@@ -51,12 +51,12 @@ def segment(
     """It is quicker if pieces are known to be at least so many pixels across."""
     if (size := piece_size(image, least_px)) is None:
         return None
-    found, faces = instances_at(image, WORKING_PX / size, parted)
+    found, faces = instances_at(image, WORKING_PX / size, parted, thorough=parted)
     sure = [own for own, _ in sure_sizes(found)]
     # A coarse level of the pyramid shows only the largest pieces of a random cut.
     if len(sure) >= MANY and size > _NEAR * typical(sure):
         size = typical(sure)
-        found, faces = instances_at(image, WORKING_PX / size, parted)
+        found, faces = instances_at(image, WORKING_PX / size, parted, thorough=parted)
     size = typical([own for own, _ in sure_sizes(found)] or [size])
     least = np.interp(len(sure), (MANY / 2, MANY * 2), (SURE, LIKELY))
     found = [each for each in found if each.score > least]
