@@ -16,12 +16,14 @@ from puzzle_nodes.vision.contours.tracer import Trace, trace
 from puzzle_nodes.vision.detections import Detections
 from puzzle_nodes.vision.observing import pictured, size_of
 from puzzle_nodes.vision.rectification.markers import find_markers
+from puzzle_nodes.vision.rectification.perspective import Rectification
 from puzzle_nodes.vision.rectification.slant import (
     Cornered,
     are_alike,
     corners_in,
     find_slant,
 )
+from puzzle_nodes.vision.rectification.walls import without_walls
 from puzzle_nodes.vision.scaling import shrunk_quickly
 from puzzle_nodes.vision.segmentation.blob import typical
 from puzzle_nodes.vision.segmentation.learned.instances import WORKING_PX, instances_at
@@ -30,7 +32,7 @@ from puzzle_nodes.vision.segmentation.learned.segmenter import segment
 from puzzle_nodes.vision.segmentation.lighting import find_light
 from puzzle_nodes.vision.segmentation.quick.background import Foreground, find_foreground
 from puzzle_nodes.vision.segmentation.quick.segmenter import segment_quickly
-from puzzle_nodes.vision.segmentation.region import Segmenter
+from puzzle_nodes.vision.segmentation.region import Segmentation, Segmenter
 from puzzle_nodes.vision.segmentation.sifting import sift
 
 _PROOF = 4
@@ -70,13 +72,10 @@ def _detect(image: Image, name: str, segmenter: Segmenter) -> tuple[Detections |
     if (found := segmenter(image)) is None:
         return None, 0
     traces = [trace(region, image) for region in found.regions]
+    pieces, scraps, sound, slant = _measured(image, found, traces)
+    if slant and traces and (faces := without_walls(image, traces, slant)):
+        pieces, scraps, sound, slant = _measured(image, found, traces := faces)
     groups, loose = ([t for t in traces if bool(t.pitch) == joined] for joined in (True, False))
-    outlines = [each.outline for each in loose]
-    if found.plain:
-        pieces, scraps, sound, markers = _sifted(image, outlines)
-    else:
-        pieces, scraps = [(outline, find_corners(outline)) for outline in outlines], []
-        sound, markers = len(corners_in(pieces)), _markers(image, outlines)[0]
     printed, traced = image.ndim == 3 or not found.plain, {id(t.outline): t for t in loose}
     light = None if found.plain else find_light(image, traces)
     seen = [pictured(image, name, traced[id(own)], its, printed, light) for own, its in pieces]
@@ -87,7 +86,6 @@ def _detect(image: Image, name: str, segmenter: Segmenter) -> tuple[Detections |
         return pictured(image, name, group, None, printed, light)
 
     seen = [*map(whole, groups), *seen]
-    joined = [region for region in found.regions + found.fragments if region.joined]
     detections = Detections(
         seen,
         found.cut,
@@ -95,10 +93,24 @@ def _detect(image: Image, name: str, segmenter: Segmenter) -> tuple[Detections |
         scraps,
         like_puzzle(scraps, typical_size(seen)) if scraps else [],
         corners_in(pieces if are_alike(pieces) else []),
-        find_slant(image, pieces, joined, markers, found.plain),
+        slant,
         found.plain,
     )
     return _with_unused(detections, found.faces, are_alike(pieces) or not pieces), sound
+
+
+def _measured(
+    image: Image, found: Segmentation, traces: list[Trace]
+) -> tuple[list[Cornered], list[Points], int, Rectification | None]:
+    """Return the loose pieces, the scraps, how many are sound, and what undoes the slant."""
+    outlines = [each.outline for each in traces if not each.pitch]
+    if found.plain:
+        pieces, scraps, sound, markers = _sifted(image, outlines)
+    else:
+        pieces, scraps = [(outline, find_corners(outline)) for outline in outlines], []
+        sound, markers = len(corners_in(pieces)), _markers(image, outlines)[0]
+    joined = [region for region in found.regions + found.fragments if region.joined]
+    return pieces, scraps, sound, find_slant(image, pieces, joined, markers, found.plain)
 
 
 def _markers(image: Image, outlines: list[Points]) -> tuple[Points, list[Points]]:

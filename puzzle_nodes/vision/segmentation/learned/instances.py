@@ -42,6 +42,13 @@ _SEAM = -1.0
 _SEAM_PX = 5.0
 """A faint seam is blurred and winds round tabs, so it covers this many pixels for each step."""
 
+_STRAY, _LEAST_STRAY, _HOLDING = 0.2, 0.05, 1 / 3
+"""Within a group, contacts are shorter than this share of the seams and so many piece sizes. Where
+they are not, the seams exceed them by this much to a piece, unless it is a heap."""
+
+_CLEAR_PX = 4
+"""A thing's inside is this far from its edge, where it may touch others."""
+
 _CONTACT = -2.5
 """Pieces are parted wherever the logit of a contact is above this."""
 
@@ -64,6 +71,8 @@ class Instance:
     """The sizes of its pieces, if seams show that it is several."""
     seams: Patch | None = None
     """For the same pixels as `logits`, those of lying on a seam."""
+    contacts: Patch | None = None
+    """And those of lying where two pieces touch or overlap."""
 
     @cached_property
     def own(self) -> Floats:
@@ -92,6 +101,18 @@ class Instance:
         """The pixels of its face that lie on a seam. A seam is about three pixels wide."""
         rows, columns = np.nonzero((self.own > 0) & (self.seams.image > 0 if self.seams else False))
         return self.logits.first_pixel + self.logits.step * (columns - 1j * rows)[::3]
+
+    def is_heap(self, size: float) -> bool:
+        """Return whether the edges within it are those of overlapping pieces of this size."""
+        assert self.seams
+        assert self.contacts
+        inside = cv2.erode(self.filled, np.ones((2 * _CLEAR_PX - 1,) * 2, np.uint8)) > 0
+        inside &= self.claims > _STEEPNESS * _CLEAR_PX
+        seam, contact = (
+            _length(each.image[inside]) * each.step / size for each in (self.seams, self.contacts)
+        )
+        holding = seam - contact > _HOLDING * (self.size / size) ** 2
+        return contact > _STRAY * seam + _LEAST_STRAY and not holding
 
     @cached_property
     def size(self) -> float:
@@ -159,21 +180,26 @@ def instances_at(
         left, top = np.maximum(corners.min(axis=0) - _REACH_PX, 0)
         right, bottom = (corners + stats[thing, 2:4]).max(axis=0) + _REACH_PX
         box, first = np.s_[top:bottom, left:right], faces.first_pixel + complex(left, -top) / scale
-        logits, seams = (Patch(each[box], first, faces.step) for each in (face, seam))
+        logits, seams, contacts = (Patch(e[box], first, faces.step) for e in (face, seam, contact))
         claims = _claims(labels[box], thing)
         members = _by_seams(logits, seams, claims)
         if len(thing) > 1 and 2 * len(thing) > len(members):
             members = sizes[thing].tolist()
-        found.append(Instance(logits, claims, tuple(members), seams))
+        found.append(Instance(logits, claims, tuple(members), seams, contacts))
     return found, faces
 
 
 def _by_seams(faces: Patch, seams: Patch, claims: Floats) -> list[float]:
     """Return the sizes of as many pieces as its seams would make, if those were unbroken."""
     logits = seams.image[(faces.image > 0) & (claims > 0)]
-    length, side = (0.5 + np.tanh(logits / 2) / 2).sum() / _SEAM_PX, math.sqrt(len(logits))
-    count = round((1 + length / side / 2) ** 2)
+    side = math.sqrt(len(logits))
+    count = round((1 + _length(logits) / side / 2) ** 2)
     return [faces.step * side / math.sqrt(count)] * count * (count > 1)
+
+
+def _length(logits: Floats) -> float:
+    """Return how long the lines are that these pixels may lie on."""
+    return float((0.5 + np.tanh(logits / 2) / 2).sum() / _SEAM_PX)
 
 
 def _claims(labels: Ints, thing: list[int]) -> Floats:

@@ -27,17 +27,15 @@ from puzzle_nodes.vision.segmentation.learned.instances import (
     instances_at,
 )
 from puzzle_nodes.vision.segmentation.learned.scale import MANY, piece_size, sure_sizes
-from puzzle_nodes.vision.segmentation.part import LARGEST_PIECE, PAIR, Part
+from puzzle_nodes.vision.segmentation.part import FEWEST_PIECES, LARGEST_PIECE, PAIR, Part
 from puzzle_nodes.vision.segmentation.region import Region, Segmentation
+from puzzle_nodes.vision.segmentation.sifting import FEWEST_PRINTED
 
 _NEAR = 1.3
 """The network is run again if the pieces that it finds are off its size by this factor."""
 
 _SMALLEST_HOLE = 0.5
 """In piece sizes."""
-
-_PAIR_SPAN = 2.0
-"""Two pieces reach across more piece sizes than this. One with four tabs may have their area."""
 
 _PROBES = 4
 
@@ -90,20 +88,21 @@ def loose_regions(image: Image, size: float) -> list[Region]:
 
 
 def _groups_among(things: Sequence[Instance], size: float) -> set[Instance]:
-    """A group shows its seams, or else is too large for a piece, and has no heap's edge."""
-    large = [each for each in things if each.size**2 > PAIR * size**2]
-    unseamed = [each for each in large if not each.members and _span(each) > _PAIR_SPAN * size]
-    least = PAIR if unseamed and _of_a_grid([t for t in things if not t.members]) else LARGEST_PIECE
-    parts = ((each, Part.of_walls([_soft(each.outline)], size)) for each in unseamed)
-    seamless = (each for each, part in parts if part.pieces > least and part.interlocks())
-    return {*seamless, *(each for each in large if each.members)}
+    """A group shows its seams, or else is too large for a piece, and has no heap's edge.
+
+    Among the pieces of a cut that is no grid, a large one may look like two.
+    """
+    large = [each for each in things if each.size**2 > PAIR * size**2 and not each.is_heap(size)]
+    grid = bool(large) and _may_be_a_grid([each for each in things if not each.members])
+    seamed = {each for each in large if len(each.members) > (1 if grid else 2)}
+    parts = ((e, Part.of_walls([_soft(e.outline)], size)) for e in large if e not in seamed)
+    least = FEWEST_PIECES if grid else LARGEST_PIECE
+    return seamed | {each for each, part in parts if part.pieces > least and part.interlocks()}
 
 
-def _span(thing: Instance) -> float:
-    return 2 * cv2.minEnclosingCircle(to_xy(thing.outline).astype(np.float32))[1]
-
-
-def _of_a_grid(things: Sequence[Instance]) -> bool:
+def _may_be_a_grid(things: Sequence[Instance]) -> bool:
+    if len(things) < FEWEST_PRINTED:
+        return True
     some = [Blob.of_curve(_soft(each.outline)) for each in things[:: 1 + len(things) // _SAMPLE]]
     return of_a_grid([blob.corner_cost < PIECE_LIKE for blob in some], [b.size for b in some])
 
