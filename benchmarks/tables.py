@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from benchmarks.command import solved_files
-from puzzle_nodes.model.plane.geometry import Floats, Image, centroid, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Image, centroid, signed_area, to_xy
 from puzzle_nodes.sim.photos.joined import Tiling
 from puzzle_nodes.sim.photos.paint import Rng, Shape, flat, noise, thrice
 from puzzle_nodes.sim.photos.prints import any_print
@@ -104,7 +104,8 @@ class Scene:
         for entry in entries:
             at = viewpoints[entry["image"]].on_table(np.array(complex(*entry["centre_px"])).conj())
             number = int(np.abs(places - at).argmin())
-            near = abs(places[number] - at) < PIECE_PX / 3
+            # A slant moves the centroid of a large thing.
+            near = abs(places[number] - at) < math.sqrt(signed_area(things[number].outline)) / 3
             if near and entry.get("group", False) == bool(things[number].members):
                 seen[number] += 1
                 if entry["island"] == 0:

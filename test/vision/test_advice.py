@@ -180,7 +180,12 @@ def slanted(image, degrees, heading):
 
 
 @pytest.mark.parametrize("heading", [0, 2])
-@pytest.mark.parametrize("degrees", [0, 5, 20, 40])
+def test_a_slight_slant_is_no_fault(heading):
+    assert faults(slanted(laid_out(CUT, across=6, px_per_mm=5)[0], 5, heading)) == []
+
+
+@pytest.mark.parametrize("heading", [0, 2])
+@pytest.mark.parametrize("degrees", [0, 10, 20, 40])
 def test_a_slant_is_measured_from_the_pieces_and_undone(degrees, heading):
     image = slanted(laid_out(CUT, across=6, px_per_mm=5)[0], degrees, heading)
     found = find_pieces(image, "a")

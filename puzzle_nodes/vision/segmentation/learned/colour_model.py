@@ -52,6 +52,23 @@ _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 def with_colour(image: Image, instances: Sequence[Instance], size: float) -> list[Instance]:
     """Return the same pieces with finer logits. `size` is their usual one."""
     crops = [_Crop.of(image, each, size) for each in instances]
+    llrs = _llrs(crops)
+    return [crop.weighed(llrs) or rough for crop, rough in zip(crops, instances, strict=True)]
+
+
+def faces_by_colour(image: Image, faces: Patch, known: Sequence[Instance], size: float) -> Patch:
+    """Return the logits of a whole picture, with what the colours of the `known` pieces add."""
+    crops = [_Crop.of(image, each, size) for each in known]
+    bins = _bins(_colours_under(faces, image), np.median([crop.ground for crop in crops], axis=0))
+    return replace(faces, image=_sum(faces.image, _llrs(crops).take(bins)))
+
+
+def _sum(logits: Floats, llrs: Floats) -> Floats:
+    return np.asarray(np.maximum(logits, _LEAST_LOGIT) + cv2.GaussianBlur(llrs, (0, 0), _BLUR))
+
+
+def _llrs(crops: Sequence["_Crop"]) -> Floats:
+    """Return each bin's weighted log-likelihood ratio."""
     faces, grounds, most = np.zeros((3, _BINS**3), int)
     for crop in crops:
         on, beside = (np.bincount(bins, minlength=_BINS**3) for bins in crop.samples())
@@ -62,8 +79,7 @@ def with_colour(image: Image, instances: Sequence[Instance], size: float) -> lis
     shared = grounds - (1 - max(len(crops), 1) ** -2.0) * most
     of_face, of_ground = (_smoothed(counts / max(1, counts.sum())) for counts in (faces, shared))
     llrs = np.log((of_face + _RARE_FACE) / (of_ground + _RARE_GROUND)).clip(_LEAST_LLR, _MOST_LLR)
-    table = (_WEIGHT * llrs).astype(np.float32).ravel()
-    return [crop.weighed(table) or rough for crop, rough in zip(crops, instances, strict=True)]
+    return np.asarray(_WEIGHT * llrs, np.float32).ravel()
 
 
 def _smoothed(histogram: Floats) -> Floats:
@@ -82,6 +98,7 @@ class _Crop:
     """One piece and what lies around it, at the finer resolution."""
 
     instance: Instance
+    ground: Floats
     bins: Ints
     size_px: float
 
@@ -94,8 +111,9 @@ class _Crop:
             for each in (coarse.image, rough.claims)
         )
         logits = Patch(faces, coarse.first_pixel + (step - coarse.step) / 2 * (1 - 1j), step)
-        bins = _bins(_colours_under(logits, image), faces)
-        return _Crop(Instance(logits, claims, rough.members), bins, size / step)
+        ground = _ground(colours := _colours_under(logits, image), faces)
+        finer = Instance(logits, claims, rough.members)
+        return _Crop(finer, ground, _bins(colours, ground), size / step)
 
     def samples(self) -> tuple[Ints, Ints]:
         """Return the bins of the pixels that are surely on its face, and surely on none."""
@@ -108,8 +126,7 @@ class _Crop:
     def weighed(self, llrs: Floats) -> Instance | None:
         """Return the piece with each bin's LLR added to its logits, if most of it is then left."""
         rough = self.instance
-        logits = np.maximum(rough.logits.image, _LEAST_LOGIT)
-        logits += cv2.GaussianBlur(llrs.take(self.bins), (0, 0), _BLUR)
+        logits = _sum(rough.logits.image, llrs.take(self.bins))
         inside = (logits > 0) & (rough.claims > 0)
         cracks = ~self._dilated(~self._dilated(inside, _CRACK), _CRACK) & ~inside
         logits += cv2.boxFilter(cracks.view(np.uint8), cv2.CV_32F, (3, 3)) * _CRACK_LLR
@@ -138,12 +155,16 @@ def _colours_under(patch: Patch, image: Image) -> Image:
     return np.asarray(cv2.transform(colours, _TO_OPPONENTS), np.uint8)
 
 
-def _bins(colours: Image, logits: Floats) -> Ints:
-    """Return the bin of each colour. The ground is where the logits of a face are lowest."""
+def _ground(colours: Image, logits: Floats) -> Floats:
+    """Return the usual colour where the logits of a face are lowest."""
     some = logits[::4, ::4].ravel()
     lowest = np.argpartition(some, len(some) // 4)[: len(some) // 4 + 1]
     ground = np.sort(colours[::4, ::4].reshape(-1, 3)[lowest], axis=0, kind="stable")
-    offsets = np.arange(256) - ground[len(ground) // 2, :, None].astype(int)
+    return np.asarray(ground[len(ground) // 2], float)
+
+
+def _bins(colours: Image, ground: Floats) -> Ints:
+    offsets = np.arange(256) - ground[:, None]
     levels = np.arcsinh(offsets / _FINEST) / math.asinh(255 / _FINEST)
     tables = np.rint((levels + 1) * _BINS / 2).clip(0, _BINS - 1) * _BINS ** np.arange(3)[:, None]
     one, two, three = map(cv2.LUT, cv2.split(colours), tables.astype(np.int16))

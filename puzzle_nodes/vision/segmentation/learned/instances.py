@@ -20,7 +20,7 @@ from puzzle_nodes.model.plane.geometry import (
     signed_area,
 )
 from puzzle_nodes.model.plane.patch import Patch
-from puzzle_nodes.vision.segmentation.learned.joints import groups_of, nearest_labels
+from puzzle_nodes.vision.segmentation.learned.joints import flooded, groups_of, nearest_labels
 from puzzle_nodes.vision.segmentation.learned.network import logits_of
 
 WORKING_PX = 56
@@ -169,7 +169,8 @@ def instances_at(
         return [], faces
     large[0] = False
     numbers = np.arange(len(areas), dtype=np.int32)
-    pieces = nearest_labels((large * numbers)[labels], face > 0)
+    labels = flooded((large * numbers)[labels], (face > 0) & (seam < _SEAM), contact)
+    pieces = nearest_labels(labels, face > 0)
     sizes, likely = np.sqrt(np.bincount(pieces.ravel())) / scale, np.zeros(len(areas), bool)
     things = groups_of(pieces, seam, contact, WORKING_PX)
     things = [thing for thing in things if chances[thing].sum() > LIKELY * areas[thing].sum()]

@@ -20,6 +20,26 @@ One stretch of a seam may look like a contact, but a heap's edges do so all over
 _ONE_PIECE = 1.3
 """In usual pieces' areas. Only a contact that is likelier than not parts a smaller thing."""
 
+_LEVELS = (-1.5, -0.5, 0.5, 1.5)
+"""Of the logit of a contact."""
+
+_FLOOD_PX = 12
+"""A flood goes no farther at each level. That is across a tab."""
+
+
+def flooded(cores: Ints, land: Flags, contact: Floats) -> Ints:
+    """Grow the cores over this `land` up to the likeliest contacts between them: a watershed."""
+    labels = np.pad(cores, 1)
+    flat, width = labels.ravel(), labels.shape[1]
+    free = land & (cores == 0)
+    at, heights = np.flatnonzero(np.pad(free, 1)), contact[free]
+    for level in _LEVELS:
+        low = at[(heights < level) & (flat[at] == 0)]
+        for _ in range(_FLOOD_PX):
+            flat[low] = flat[low + np.array([[-1], [1], [-width], [width]])].max(axis=0)
+            low = low[flat[low] == 0]
+    return labels[1:-1, 1:-1]
+
 
 def nearest_labels(cores: Ints, face: Flags) -> Ints:
     """Return the label of the nearest core for each pixel of a face, and zero for the rest."""

@@ -19,6 +19,7 @@ from puzzle_nodes.model.puzzle.observation import SMALLEST_PIECE_PX, of_a_grid
 from puzzle_nodes.vision.contours.outline import is_cut
 from puzzle_nodes.vision.segmentation.blob import PIECE_LIKE, Blob, typical
 from puzzle_nodes.vision.segmentation.learned.colour_model import with_colour
+from puzzle_nodes.vision.segmentation.learned.figures import find_figures
 from puzzle_nodes.vision.segmentation.learned.instances import (
     LIKELY,
     SURE,
@@ -58,7 +59,12 @@ def segment(
     size = typical([own for own, _ in sure_sizes(found)] or [size])
     least = np.interp(len(sure), (MANY / 2, MANY * 2), (SURE, LIKELY))
     found = [each for each in found if each.score > least]
-    groups = _groups_among(found, size)
+    whole = (e for e in found if not is_cut(e.outline, e.size, image.shape, e.logits.step))
+    grid = _may_be_a_grid([each for each in whole if not each.members])
+    groups = _groups_among(found, size, grid)
+    if faces and not grid:
+        figures = find_figures(image, faces, found, size)
+        found = sorted([*found, *figures], key=lambda each: -each.outline.imag.max())
     cut = [
         each
         for each in found
@@ -87,17 +93,19 @@ def loose_regions(image: Image, size: float) -> list[Region]:
     return [_loose(each, *with_colour(image, [each], size)) for each in found]
 
 
-def _groups_among(things: Sequence[Instance], size: float) -> set[Instance]:
+def _groups_among(things: Sequence[Instance], size: float, grid: bool) -> set[Instance]:
     """A group shows its seams, or else is too large for a piece, and has no heap's edge.
 
     Among the pieces of a cut that is no grid, a large one may look like two.
     """
     large = [each for each in things if each.size**2 > PAIR * size**2 and not each.is_heap(size)]
-    grid = bool(large) and _may_be_a_grid([each for each in things if not each.members])
-    seamed = {each for each in large if len(each.members) > (1 if grid else 2)}
-    parts = ((e, Part.of_walls([_soft(e.outline)], size)) for e in large if e not in seamed)
-    least = FEWEST_PIECES if grid else LARGEST_PIECE
-    return seamed | {each for each, part in parts if part.pieces > least and part.interlocks()}
+    least, groups = FEWEST_PIECES if grid else LARGEST_PIECE, set()
+    for each in large:
+        part = Part.of_walls([_soft(each.outline)], size)
+        seamed = len(each.members) > (1 if grid else 2) and (each.score > SURE or part.has_tabs())
+        if seamed or (part.pieces > least and part.interlocks()):
+            groups.add(each)
+    return groups
 
 
 def _may_be_a_grid(things: Sequence[Instance]) -> bool:
