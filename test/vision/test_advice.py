@@ -160,6 +160,11 @@ def test_two_joined_pieces_are_a_group_among_loose_ones():
     assert abs(group.seen_at - np.mean(pair)) < PITCH_PX / 4
 
 
+def test_a_large_printed_piece_is_no_pair():
+    outlines = spread(scales=[1] * 8 + [1.35] + [1] * 15)
+    assert [p.is_group for p in find_pieces(photo_of([outlines], 0), "a").pieces] == [False] * 24
+
+
 def test_two_pieces_that_only_lie_side_by_side_are_no_group():
     pieces = find_pieces(scan(spread()[:12] + pair_at(500 - 600j, apart=3)), "a").pieces
     assert [piece.is_group for piece in pieces] == [False] * 14

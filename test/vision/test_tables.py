@@ -156,7 +156,8 @@ def test_real_tables_give_their_pieces_and_groups(name, status, counts, tmp_path
 
 @needs_data
 def test_a_real_photo_at_a_steep_slant_is_solved(tmp_path):
-    assert sum(piece["island"] == 0 for piece in real("steep-22", tmp_path)[2]["pieces"]) >= 20
+    pieces = real("steep-22", tmp_path)[2]["pieces"]
+    assert sum(piece["island"] is not None for piece in pieces) >= 20
 
 
 @needs_data

@@ -32,10 +32,10 @@ _PIECE_PX = 96
 def stitched(sightings: Sequence[Sighting], size: float, gains: Gains) -> Observation | None:
     """Return the group from straight above, or None if some of it is in no view.
 
-    The view that shows most of it gives all that it shows, and each further one adds the rest.
+    The best view of it gives all that it shows, and each further one adds the rest.
     """
     covered, shares = shapely.Polygon(), list[tuple[Sighting, shapely.Geometry, shapely.Geometry]]()
-    for each in sorted(sightings, key=lambda each: (not each.whole, -each.shape.area)):
+    for each in sorted(sightings, key=_preference):
         camera, own = each.camera, [s.shape for s in sightings if s.camera is each.camera]
         reach = shapely.GeometryCollection(own).convex_hull.buffer(size / 2)
         reach = reach if each.whole else reach & camera.covering(_CLEAR * (each.seen.pitch or 0))
@@ -59,6 +59,11 @@ def stitched(sightings: Sequence[Sighting], size: float, gains: Gains) -> Observ
     turning = (ring if signed_area(ring) > 0 else ring[::-1] for ring in rings)
     outline, *holes = (spaced(r, size) for r in turning if signed_area(r) > (_LEAST * size) ** 2)
     return _observed(outline, holes, [(each, area) for each, area, _ in shares], size, gains)
+
+
+def _preference(sighting: Sighting) -> tuple[float, float]:
+    """Side walls add to the area, so that does not choose among views of the whole."""
+    return (0, sighting.rank[1]) if sighting.whole else (1, -sighting.shape.area)
 
 
 def _observed(
