@@ -111,9 +111,9 @@ def faults_of(image: Image, found: Detections) -> list[Fault]:
     size, lines = typical_size(found.seen), []
     # At a slant, the far ones are the first to fail.
     far = np.percentile([seen.pitch or seen.size for seen in found.seen], 25 if found.slant else 50)
-    if min(size, far) < _LEAST_PX:
+    if (least := min(size, float(far))) < _LEAST_PX:
         lines.append(
-            f"the resolution is too low: pieces are {min(size, far):.0f} pixels across; "
+            f"the resolution is too low: pieces are {least:.0f} pixels across; "
             f"move closer, or scan finer, to get {_GOOD_PX} or more"
         )
     if not found.slant:

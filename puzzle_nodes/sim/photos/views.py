@@ -47,7 +47,7 @@ class Viewpoint:
         seen = (pixels - complex(self.shape[1] - 1, 1 - self.shape[0]) / 2) / long
         seen = seen * (1 + self.barrel * np.abs(seen) ** 2) * np.exp(1j * self.roll)
         turn = cv2.Rodrigues(np.array([self.tilt.real, self.tilt.imag, 0]))[0]
-        x, y, z = (row[0] * seen.real + row[1] * seen.imag + row[2] * self.focal for row in turn)
+        x, y, z = (a * seen.real + b * seen.imag + c * self.focal for a, b, c in turn.tolist())
         eye = -turn[:, 2] * self.focal * long / self.zoom
         reach = (depth - eye[2]) / np.maximum(z, 1e-3)
         return np.asarray(self.aim + complex(*eye[:2]) + reach * (x + 1j * y))
