@@ -46,8 +46,8 @@ class Viewpoint:
         long = max(self.shape)
         seen = (pixels - complex(self.shape[1] - 1, 1 - self.shape[0]) / 2) / long
         seen = seen * (1 + self.barrel * np.abs(seen) ** 2) * np.exp(1j * self.roll)
-        turn = cv2.Rodrigues(np.array([self.tilt.real, self.tilt.imag, 0]))[0]
-        x, y, z = (a * seen.real + b * seen.imag + c * self.focal for a, b, c in turn.tolist())
+        turn: Floats = cv2.Rodrigues(np.array([self.tilt.real, self.tilt.imag, 0]))[0].astype(float)
+        x, y, z = (a * seen.real + b * seen.imag + c * self.focal for a, b, c in turn)
         eye = -turn[:, 2] * self.focal * long / self.zoom
         reach = (depth - eye[2]) / np.maximum(z, 1e-3)
         return np.asarray(self.aim + complex(*eye[:2]) + reach * (x + 1j * y))
