@@ -54,12 +54,13 @@ def test_every_request_needs_the_token_and_our_own_host_and_origin(server, path)
         assert ask(start, path)[0] == 403
     for header in (
         {"Host": "other.example"},
-        {"Host": "[bad"},
         {"Origin": "http://other.example"},
         {"Origin": "http://127.0.0.1:1"},
         {"Origin": "null"},
     ):
         assert ask(address, path, **header)[0] == 403
+    # From 3.1 on, waitress refuses a malformed name before the guard sees it.
+    assert ask(address, path, Host="[bad")[0] in (400, 403)
 
 
 def test_the_code_holds_the_address(server):
