@@ -38,14 +38,16 @@ def find_heaps(pieces: Sequence[Observation], outlines: Sequence[Points]) -> lis
     if not pieces:
         return []
     size, seams, groups = typical_size(pieces), np.zeros(len(outlines)), {}
-    touching = list(contacts(outlines, _BESIDE * size))
-    for one, other, length in touching:
+    touching = {(one, other): length for one, other, length in contacts(outlines, _BESIDE * size)}
+    for (one, other), length in touching.items():
         # What was not used may be the rest of the piece beside it.
-        seams[one] += length * (max(one, other) < len(pieces))
+        if max(one, other) < len(pieces):
+            # An outline that doubles back makes its side of a contact too long.
+            seams[one] += min(length, touching.get((other, one), 0))
     for number in {*np.flatnonzero(seams > _SEAM * size).tolist(), *_too_large(pieces)}:
         groups[number] = {number}
     cores = set(groups)
-    for one, other, _ in touching:
+    for one, other in touching:
         if one in cores:
             merged = groups[one] | groups.get(other, {other})
             groups |= dict.fromkeys(merged, merged)
