@@ -13,6 +13,7 @@ from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.matching.windows.registration import Probes
 from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.matching.windows.stretches import SIDE, Stretches
+from puzzle_nodes.model.plane.geometry import outward_normals, smooth_closed
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -26,6 +27,19 @@ def test_islands_bend_to_a_built_part_that_is_a_little_out_of_true(seed):
     built = replace(built, outline=bent(built.outline), holes=tuple(map(bent, built.holes)))
     score = score_built(solve([*loose, built]), tiling.truth)
     assert (score.wrong, score.left_out) == (0, 0)
+
+
+@pytest.mark.parametrize("at", [0, 200])
+def test_an_island_leaves_behind_a_piece_whose_edge_would_lie_on_the_built_part(at):
+    *loose, built = outlined_tiling(300, 1, "grid", "--built", 0.6).pieces
+    hole, *others = sorted(built.holes, key=len, reverse=True)
+    depth = 0.3 * loose[0].size
+    bump = depth * np.clip(2 - np.abs(hole - hole[at]) / depth, 0, 1)
+    hole = hole - bump * outward_normals(smooth_closed(hole, 40))[at]
+    left_out = solve([*loose, replace(built, holes=(hole, *others))]).left_out
+    assert 0 < len(left_out) <= 2
+    # Verification comes too late for another piece to take the place.
+    assert not any("overlaps" in reason for reason in left_out.values())
 
 
 @pytest.mark.parametrize("seed", range(20))

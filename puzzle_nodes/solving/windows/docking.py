@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.registration import probes_of
 from puzzle_nodes.model.plane.geometry import Flags, Ints, unit
 from puzzle_nodes.solving.windows.placements import Placement, poses_of, try_placements
 from puzzle_nodes.solving.windows.plane import Plane
@@ -31,7 +32,7 @@ _MOST_COVERED = 0.03
 @dataclass(frozen=True, eq=False)
 class Docking:
     laid: Posed
-    """The pieces of a cluster, less any that would lie on a wall."""
+    """The pieces of a cluster, less any that would overlap a wall."""
     placements: Sequence[Placement]
     """Of those that meet a wall."""
 
@@ -76,7 +77,10 @@ def _docked(plane: Plane, cluster: Posed, seed: Placement) -> Docking | None:
         fitted += [each for each in found if abs(each.position - expected[each.piece]) < _STRAYED]
         laid = _bent(plane, cluster, fitted)
     sure = sum(each.llr for each in fitted) > plane.reconstruction.seam_odds.alone
-    return Docking(laid[~_covered(plane, laid)], fitted) if sure and len(fitted) > 1 else None
+    if not sure or len(fitted) < 2:
+        return None
+    clear = np.isin(laid.piece, poses_of(fitted).piece) | ~_overlapping(plane, laid)
+    return Docking(laid[clear], fitted)
 
 
 def _bent(plane: Plane, cluster: Posed, fitted: Sequence[Placement]) -> Posed:
@@ -92,6 +96,13 @@ def _bent(plane: Plane, cluster: Posed, fitted: Sequence[Placement]) -> Posed:
     shifts = weights @ (after - turn * before)
     position = new.position[0] + turn * (cluster.position - old.position[0]) + shifts
     return Posed(cluster.piece, turn * cluster.rotation, position)
+
+
+def _overlapping(plane: Plane, laid: Posed) -> Flags:
+    """Return which reach farther into a wall than they could have strayed."""
+    owner, walls = plane.walls_near(laid)
+    probes = probes_of(plane.judge.outlines, laid[owner].seen_from(walls), walls.piece, 2)
+    return np.bincount(owner[probes.pair[probes.depth > _STRAYED]], minlength=len(laid)) > 0
 
 
 def _covered(plane: Plane, laid: Posed) -> Flags:
