@@ -85,14 +85,19 @@ class HoleProposer(Proposer):
         def anew(cuts: list[Placement]) -> list[Placement]:
             return _fitting_one_way(in_the_rest(cuts) if few else cuts, plain, evidence)
 
+        def with_prior(each: Placement) -> Placement:
+            """A piece's first cut has it. A second is one more chance to fit by luck."""
+            first = each.sides is None or pieces[each.piece].sides is None
+            return replace(each, llr=each.llr + first * prior[each.hole])
+
         def hypotheses() -> Iterator[list[Placement]]:
             """The cheaper come first, and what they place leaves less for the dearer ones."""
             flipped = in_the_rest(turned_over(board, evidence, walls, np.flatnonzero(scraps)))
-            yield [replace(each, llr=each.llr + prior[each.hole]) for each in plain] + flipped
+            yield [*map(with_prior, plain), *flipped]
             single = ~board.mirrored & ~self._groups
             odd = np.flatnonzero((scraps if few else reconstruction.loose) & single)
             if len(walls) * len(odd) <= max(_MOST_RECUT, 0.03 * len(pieces)) ** 2:
-                yield anew(recut(board, evidence, pieces, walls, odd))
+                yield anew([*map(with_prior, recut(board, evidence, pieces, walls, odd))])
             if few:
                 fits = by_outline(board, evidence, pieces, walls, odd, self.twins.usual_copies)
                 yield anew(_stepped_up(fits, needed))

@@ -57,10 +57,8 @@ def _corners(
     """Return a piece's corners, in the order of the walls."""
     shaped = np.flatnonzero((walls >= 0) & ~evidence.straight[walls])
     sides, old = evidence.sides[walls[shaped]], evidence.sides[4 * piece : 4 * piece + 4, 0]
-    templates = _templates(sides)
-    rotation, shift = fit_rigid(templates, windows[_in_order(_slide(templates, windows), shaped)])
     ends, total = np.stack([shaped, (shaped + 1) % 4], axis=1), np.zeros(4, complex)
-    np.add.at(total, ends, sides[:, [-1, 0]] * rotation[:, None] + shift[:, None])
+    np.add.at(total, ends, _ends_on(windows, sides, shaped))
     votes = np.bincount(ends.ravel(), minlength=4)
     corners = total / np.maximum(votes, 1)
     # One that no wall reaches completes a parallelogram, or else lies across the centroid.
@@ -96,15 +94,21 @@ def _slide(templates: Points, windows: Points) -> Floats:
     return np.asarray(np.maximum(squares - 2 * np.abs(templates.conj() @ windows.T), 1e-9))
 
 
-def _in_order(errors: Floats, directions: Ints) -> Ints:
-    """Return the best window for each wall, given that they follow each other round the piece.
+def _ends_on(windows: Points, walls: Points, directions: Ints) -> Points:
+    """Return the (n, 2) ends of walls that are laid along a piece, each on its best window.
 
-    Two tabs of one piece can be much alike, so each wall may search only its own quarter.
+    Two tabs of one piece can be much alike. So each wall may search only its own quarter, and the
+    quarters are turned to where the walls both fit and meet.
     """
-    count = errors.shape[1]
+    templates, count = _templates(walls), len(windows)
     starts = np.arange(0, count, count // 32)
     reach = np.arange(-count // 8, count // 8)
     searched = (starts[:, None, None] + directions[:, None] * count // 4 + reach) % count
-    found = errors[np.arange(len(directions))[:, None], searched]
-    start = np.log(found.min(axis=2)).sum(axis=1).argmin()
-    return np.asarray(searched[start, np.arange(len(directions)), found[start].argmin(axis=1)])
+    found = _slide(templates, windows)[np.arange(len(walls))[:, None], searched]
+    best = np.take_along_axis(searched, found.argmin(axis=2)[..., None], 2)[..., 0]
+    rotation, shift = fit_rigid(templates, windows[best])
+    ends = walls[:, [-1, 0]] * rotation[..., None] + shift[..., None]
+    one, following = np.nonzero((directions[:, None] + 1) % 4 == directions)
+    gaps = np.abs(ends[:, one, 1] - ends[:, following, 0])
+    costs = np.log(found.min(axis=2)).sum(axis=1) + np.log(gaps**2 + _SAME_CORNER**2).sum(axis=1)
+    return np.asarray(ends[costs.argmin()])
