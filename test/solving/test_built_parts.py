@@ -42,6 +42,11 @@ def test_an_island_leaves_behind_a_piece_whose_edge_would_lie_on_the_built_part(
     assert not any("overlaps" in reason for reason in left_out.values())
 
 
+def test_a_built_part_that_nothing_joins_has_a_confidence():
+    layout = solve(outlined_tiling(48, 0, "grid", "--built", 0.6).pieces[-1:])
+    assert layout.confidence.keys() == layout.poses.keys() == {0}
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_contact_is_divided_into_unbroken_stretches_wherever_its_outline_begins(seed):
     rng, ring = np.random.default_rng(seed), np.exp(2j * np.pi * np.arange(400) / 400)

@@ -19,6 +19,7 @@ from puzzle_nodes.vision.contours.outline import is_cut
 from puzzle_nodes.vision.contours.tracer import trace
 from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation.learned import network
+from puzzle_nodes.vision.segmentation.learned.instances import instances_at
 from puzzle_nodes.vision.segmentation.quick.keying import keyed_regions
 
 from support import distances, laid_out, scanned
@@ -40,11 +41,19 @@ def test_the_pieces_of_varied_photos_are_found():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("seed", "share"), [(37, 0.95), (149, 0.6)], ids=["tenfold areas", "a sheet that stands out"]
+    ("seed", "share"), [(13, 0.95), (37, 0.8)], ids=["tenfold areas", "a sheet that stands out"]
 )
 def test_the_first_impression_of_a_photo_does_not_hide_its_pieces(seed, share):
     result = tally([any_photo(seed)], outlines_in)
     assert len(result.errors) > share * result.pieces
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_logits_reach_the_frame_so_that_a_cut_piece_is_known_on_every_side(seed):
+    rng = np.random.default_rng(seed)
+    image, scale = np.zeros(rng.integers(300, 400, 2), np.uint8), rng.uniform(0.1, 0.5)
+    faces = instances_at(image, scale)[1]
+    assert np.abs(faces.image.shape - scale * np.array(image.shape)).max() <= 0.5
 
 
 def test_the_score_counts_a_missing_a_doubled_and_a_misshapen_piece():

@@ -12,7 +12,7 @@ from puzzle_nodes.model.puzzle.match import Match
 from puzzle_nodes.solving.search.cuts import Cuts, cut_weak_groups
 from puzzle_nodes.solving.search.odds import KEPT
 
-_MOST = 0.9999
+SUREST = 0.9999
 """The odds assume that errors are independent, which no real puzzle bears out beyond this."""
 
 _TEMPER = 0.5
@@ -54,7 +54,7 @@ def chances(
             by_piece = np.minimum(by_piece, _tempered(runs.by_piece, priors))
             by_edge[seam] = np.minimum(by_edge[seam], _tempered(runs.by_edge, priors))
     by_piece, by_edge = (
-        expit(each - priors.choices).clip(max=_MOST) for each in (by_piece, by_edge)
+        expit(each - priors.choices).clip(max=SUREST) for each in (by_piece, by_edge)
     )
     return by_piece, by_edge
 

@@ -15,6 +15,7 @@ from puzzle_nodes.model.puzzle.layout import Hole, Layout
 from puzzle_nodes.model.puzzle.location import Bearings
 from puzzle_nodes.model.puzzle.piece import Piece, are_several, typical_size
 from puzzle_nodes.solving.result.arrangement import layout_of, side_by_side
+from puzzle_nodes.solving.result.confidence import SUREST
 from puzzle_nodes.solving.result.holes import holes_in
 from puzzle_nodes.solving.result.labelling import (
     cell_at,
@@ -61,7 +62,7 @@ def lay_out(
     layout = replace(
         layout,
         holes=holes,
-        confidence=verified.confidence,
+        confidence=verified.confidence | dict.fromkeys(alone, SUREST),
         joints=verified.joints,
         doubts=sorted([*found.doubts, *verified.doubts], key=lambda doubt: -doubt.confidence),
         twins=found.twins,

@@ -28,8 +28,9 @@ _FEWEST_SEAMS = 0.3
 _LEAST_ANGLE = math.radians(60)
 """Rows and columns are seen at least this far apart."""
 
-_DISTINCT = 3.0
-"""A grid's profile is this many times as sharp as those in other directions."""
+_DISTINCT = 3.6
+"""A grid's profile is this many times as sharp as those in other directions. Across the rows of an
+offset cut, one may be three times as sharp by chance."""
 
 _SPREAD = 0.04
 """In piece sizes: the standard deviation of either end of a line that is found so."""

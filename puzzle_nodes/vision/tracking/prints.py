@@ -148,7 +148,7 @@ class KnownPrint:
         for outline in taken:
             cv2.fillPoly(image, [cells_of(outline, low, cell)], (-255,) * 3, shift=SUBPIXEL_BITS)
         # The squares are a fourth channel, so that one correlation gives the masked distance.
-        scene = np.dstack([image, (image**2).sum(axis=2)])
+        scene, grey = np.dstack([image, (image**2).sum(axis=2)]), image.mean(axis=2)
         soft = cv2.GaussianBlur(self._patch.image, (0, 0), cell / self._patch.step / 2.5)
         patch = Patch(np.asarray(soft, np.uint8), self._patch.first_pixel, self._patch.step)
         steps, best = math.ceil(turn / 0.06), (math.inf, self._pose)
@@ -158,8 +158,15 @@ class KnownPrint:
                 break
             colours = patch.colours_at(grid) * inside[..., None]
             template = np.dstack([-2 * colours, inside]).astype(np.float32)
-            least, _, (x, y), _ = cv2.minMaxLoc(cv2.matchTemplate(scene, template, cv2.TM_CCORR))
-            if (distance := (least + float((colours**2).sum())) / inside.sum()) < best[0]:
+            squares = cv2.matchTemplate(scene, template, cv2.TM_CCORR) + float((colours**2).sum())
+            if self.patterned:
+                # A brighter light must not draw it towards the darker print beside it.
+                levels = cv2.matchTemplate(grey, inside.astype(np.float32), cv2.TM_CCORR)
+                brighter = (levels - float(colours.sum()) / 3) / int(inside.sum())
+                forgiven = brighter.clip(-_MOST_GLARE, _MOST_GLARE)
+                squares -= 3 * int(inside.sum()) * forgiven * (2 * brighter - forgiven)
+            least, _, (x, y), _ = cv2.minMaxLoc(squares)
+            if (distance := least / inside.sum()) < best[0]:
                 best = (
                     distance,
                     Pose(low + cell * (complex(x, y) + len(grid) // 2 * (1 + 1j)), angle),

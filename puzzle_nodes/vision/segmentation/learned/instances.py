@@ -159,7 +159,9 @@ def instances_at(
     small = np.asarray(
         cv2.resize(halved.image, None, fx=rest, fy=rest, interpolation=way), np.uint8
     )
-    face, contact, seam = logits_of(small, thorough)
+    # Halving drops the odd rows and columns, and a piece that the frame cuts has to reach it.
+    lost = [(0, max(0, round(image.shape[axis] * scale) - small.shape[axis])) for axis in (0, 1)]
+    face, contact, seam = np.pad(logits_of(small, thorough), [(0, 0), *lost], "edge")
     cores = (face > 0) & (contact < _CONTACT) & (seam < _SEAM) if parted else face > 0
     _, labels, stats, _ = cv2.connectedComponentsWithStats(cores.view(np.uint8), connectivity=4)
     areas = stats[:, cv2.CC_STAT_AREA]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import islice
 
 from puzzle_nodes.model.plane.geometry import Image, smooth_closed
 from puzzle_nodes.model.plane.tabs import PITCH_IN_RADII, count_tabs, tab_radii, usual_tabs
@@ -43,7 +43,7 @@ _LARGER_THAN_TABS = 1.35
 def piece_size(image: Image, least_px: float) -> float | None:
     """Return the usual size at the level of the pyramid where most is surely a piece."""
     across, size = math.sqrt(image.shape[0] * image.shape[1]), None
-    most, most_by_loose = 0.0, 0.0
+    most = 0.0
     for level in _LEVELS_PX:
         scale = level / across
         if scale * least_px > MOST_PX / 2 or (size and level == _LEVELS_PX[-1]):
@@ -51,18 +51,20 @@ def piece_size(image: Image, least_px: float) -> float | None:
         top, left = (round(n * _MARGIN * (level == _LEVELS_PX[-1])) for n in image.shape[:2])
         part = image[top : len(image) - top, left : image.shape[1] - left]
         found, _ = instances_at(part, scale)
-        shown = [_evidence(each, MOST_PX / scale, part.shape) for each in found]
-        sure = list(chain(*shown))
-        loose = sum(each.size * scale < MOST_PX and each.score > SURE for each in found)
-        # Seen from afar, a spread of loose pieces may pass for a group, even one with tabs.
-        evidence = sum(weight for _, weight in sure)
-        if evidence > (most_by_loose if loose >= 2 * MANY else most):
+        sure = [pair for each in found for pair in _evidence(each, MOST_PX / scale, part.shape)]
+        loose = [each for each in found if each.size * scale < MOST_PX and each.score > SURE]
+        # Seen from afar, a spread of loose pieces or their sheet may pass for one thing with tabs.
+        if (evidence := sum(weight for _, weight in sure)) > most or _many_have_tabs(loose):
             most, size = evidence, typical([own for own, _ in sure])
-            most_by_loose = sum(each[0][1] for each in shown if len(each) == 1)
             # Near the least size, the smaller pieces are missed.
-            if loose >= MANY and size * scale > 1.1 * LEAST_PX:
+            if len(loose) >= MANY and size * scale > 1.1 * LEAST_PX:
                 break
     return size
+
+
+def _many_have_tabs(things: Sequence[Instance]) -> bool:
+    tabbed = (each for each in things if count_tabs(smooth_closed(each.outline, 1), each.size))
+    return len(list(islice(tabbed, MANY))) == MANY
 
 
 def _evidence(thing: Instance, most: float, shape: tuple[int, ...]) -> list[tuple[float, float]]:
