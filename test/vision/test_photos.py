@@ -21,6 +21,7 @@ from puzzle_nodes.vision.pieces import find_pieces
 from puzzle_nodes.vision.segmentation.learned import network
 from puzzle_nodes.vision.segmentation.learned.instances import instances_at
 from puzzle_nodes.vision.segmentation.quick.keying import keyed_regions
+from puzzle_nodes.vision.shots import things_in
 
 from support import distances, laid_out, scanned
 
@@ -54,6 +55,16 @@ def test_the_logits_reach_the_frame_so_that_a_cut_piece_is_known_on_every_side(s
     image, scale = np.zeros(rng.integers(300, 400, 2), np.uint8), rng.uniform(0.1, 0.5)
     faces = instances_at(image, scale)[1]
     assert np.abs(faces.image.shape - scale * np.array(image.shape)).max() <= 0.5
+
+
+def test_what_the_frame_cuts_is_no_measure_by_which_a_piece_is_a_group():
+    image = np.full((400, 900), 40, np.uint8)
+    one, *others = (8 * piece.outline_mm.conj() for piece in CUT[4:7])
+    places = 150j - one.real.min() - 1, 400 + 430j, 700 + 430j
+    for outline, place in zip((one, *others), places, strict=True):
+        cv2.fillPoly(image, [to_xy(outline + place).astype(np.int32)], (220,))
+    things = things_in(image, 1 / 8)
+    assert (things.whole, len(things.cut)) == ([], 3)
 
 
 def test_the_score_counts_a_missing_a_doubled_and_a_misshapen_piece():

@@ -57,8 +57,8 @@ def rough_pitch(foreground: Foreground) -> Pitch | None:
         some = joined[:: 1 + len(joined) // _MOST_BLOBS]
         if pitch := _by_tabs([*some, *_contours_within(mask, largest)], size):
             return Pitch(pitch)
-    whole = [(own, blob) for own, blob in found if not on_frame(blob, mask.shape)] or found
-    least = single_size(whole)
+    whole = [(own, blob) for own, blob in found if not on_frame(blob, mask.shape)]
+    least = single_size(whole) if whole else 0
     if len(singles := [own for own, _ in whole if DUST * least < own < TWO_PIECES * least]) > 1:
         single = float(np.median(singles))
         if size**2 > PAIR * single**2 and show_a_grid(found, single, mask.shape):
