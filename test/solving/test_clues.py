@@ -23,11 +23,9 @@ QUICK = {
     ("grid", "built, identical tabs"),
 }
 
-PRINT_MISLEADS = "missing", "twins", "a repeated photo", "a built part", "built, identical tabs"
 SHORT = {
-    **{("random", name): "printed figures and points are traced badly" for name in PRINT_MISLEADS},
-    ("random", "identical tabs"): "printed figures and points are traced badly",
-    ("offset", "scraps"): "a scrap is taken for pieces that touch",
+    ("random", name): "printed figures and points are traced badly"
+    for name in ("missing", "a repeated photo")
 }
 """The cases that leave pieces out, and why. Even those must lay none wrongly."""
 
