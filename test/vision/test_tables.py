@@ -131,6 +131,21 @@ def test_bundle_adjustment_finds_the_view_from_above(seed):
     assert fitted[0].undo(fitted[0].apply(pixels[::997])) == pytest.approx(pixels[::997], abs=0.01)
 
 
+def test_bundle_adjustment_does_not_shrink_a_large_table_to_close_its_gaps():
+    rng, frame = np.random.default_rng(0), Box(complex(0, 1 - PHOTO[0]), complex(PHOTO[1] - 1))
+    places = np.ravel(600 * np.arange(16) - 450j * np.arange(16)[:, None])
+    overlaps = []
+    for one, other in np.argwhere(np.triu(np.abs(places - places[:, None]) < 700, 1)).tolist():
+        middle = frame.centre + places[[one, other]].mean()
+        shared = middle + rng.uniform(-130, 130, (60, 2)) @ [1, 1j]
+        points = shared - places[[one, other], None] + rng.normal(0, 1, (2, 60, 2)) @ [1, 1j]
+        overlaps.append(Overlap((one, other), points))
+    views = [View(frame, PIECE_PX, *[np.zeros(0)] * 3)] * len(places)
+    fitted = adjust(views, [np.zeros((0, 4), complex)] * len(places), overlaps)
+    zooms = [abs(each.derivative(frame.centre)) for each in fitted]
+    assert zooms == pytest.approx([1] * len(places), abs=0.02)
+
+
 def real(name, out):
     status = puzzle("solve", DATA / "tables" / name, "--out", out)
     solution = json.loads((out / "solution.json").read_text())

@@ -59,12 +59,17 @@ def adjust(
     spreads[2:_POSE] = 1e-4  # the first view fixes the table's frame
     unit = views[0].size / cameras.lengths[0]
     last = csr_matrix(([1.0], ([0], [len(values) - 1])))
+    zooms, starts = (_POSE * between.T + 2).ravel(), 2 * np.arange(between.shape[1] + 1)
+    by_zoom = csr_matrix((np.full(len(zooms), 0.5), zooms, starts), (len(starts) - 1, len(values)))
     for step, width in enumerate(_WIDTHS):
         (one, by_one), (other, by_other), (start, by_start), (end, by_end) = (
             cameras.linearised(values, *each)
             for each in (*zip(matches, between, strict=True), *((d, within) for d in diagonals))
         )
-        gaps, by_gaps = (each / (_MATCH_SPREAD * unit) for each in (one - other, by_one - by_other))
+        # A gap is measured at its two views' scale. Otherwise shrinking the table would close it.
+        scales = diags(np.exp(-by_zoom @ values) / (_MATCH_SPREAD * unit))
+        gaps = scales @ (one - other)
+        by_gaps = scales @ (by_one - by_other) - diags(gaps) @ by_zoom
         # The last unknown is the usual length of a diagonal.
         lengths = (np.log(np.abs(end - start) / unit) - values[-1]) / _PIECE_SPREAD
         by_lengths = (diags(1 / (end - start)) @ (by_end - by_start)).real - last[0 * within]
