@@ -55,8 +55,8 @@ def _candidates(views: Sequence[View]) -> list[tuple[int, int]]:
         cv2.setRNGSeed(0)
         index = cv2.flann.Index(every, {"algorithm": 1, "trees": 2})
         for number in range(len(views)):
-            own = every[owners == number]
-            queries = own[:: 1 + len(own) // _QUERIES].copy()
+            own = views[number].descriptors
+            queries = own[:: 1 + len(own) // _QUERIES].astype(np.float32)
             found, squares = index.knnSearch(queries, _NEIGHBOURS, params={"checks": 48})
             votes = np.bincount(owners[found[squares < _ALIKE**2]], minlength=len(views))
             votes[number] = 0

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import connected_components
 
-from puzzle_nodes.model.plane.geometry import Floats, Ints, Points, resample_closed, to_xy
+from puzzle_nodes.model.plane.geometry import Ints, Points, resample_closed, to_xy
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.vision.observing import rings_px
@@ -78,13 +78,21 @@ def things_among(sightings: Sequence[Sighting], size: float) -> list[list[Sighti
     """Return the sightings of each piece and group, the best first. `size` is a piece's."""
     shapes = np.array([each.shape for each in sightings], object)
     joined = np.array([each.seen.is_group for each in sightings])
-    (one, other), shared = _intersections(shapes)
-    areas = shapely.area(shapes)
-    same = ~joined[one] & ~joined[other] & (shared > _SAME * (areas[one] + areas[other] - shared))
-    same |= joined[one] & joined[other] & (shared > _SHARED * size**2)
-    links = coo_matrix((np.ones(same.sum()), (one[same], other[same])), (len(shapes),) * 2)
+    areas, labels, pairs = shapely.area(shapes), np.arange(len(shapes)), _meeting(shapes)
+    # A video may show a place many times, so pairs that are linked already are passed over.
+    while pairs.size:
+        (one, other), pairs = pairs[:, : len(shapes)], pairs[:, len(shapes) :]
+        shared = shapely.area(shapely.intersection(shapes[one], shapes[other]))
+        least = np.where(
+            joined[one], _SHARED * size**2, _SAME * (areas[one] + areas[other] - shared)
+        )
+        same = (joined[one] == joined[other]) & (shared > least)
+        ends = labels[one[same]], labels[other[same]]
+        links = coo_matrix((np.ones(same.sum()), ends), (len(shapes),) * 2)
+        labels = connected_components(links)[1][labels]
+        pairs = pairs[:, labels[pairs[0]] != labels[pairs[1]]]
     things = defaultdict(list)
-    for label, sighting in zip(connected_components(links)[1], sightings, strict=True):
+    for label, sighting in zip(labels, sightings, strict=True):
         things[label].append(sighting)
     return _agreed([sorted(each, key=lambda s: s.rank) for each in things.values()], size)
 
@@ -97,8 +105,9 @@ def _agreed(things: list[list[Sighting]], size: float) -> list[list[Sighting]]:
     """
     joined = np.array([thing[0].seen.is_group for thing in things])
     shapes = np.array([shape_of(thing) for thing in things], object)
-    (one, other), shared = _intersections(shapes)
-    areas = shapely.area(shapes)
+    pairs, areas = _meeting(shapes), shapely.area(shapes)
+    one, other = np.hstack([pairs, pairs[::-1]])
+    shared = np.tile(shapely.area(shapely.intersection(*shapes[pairs])), 2)
     nested = shared > _SAME * np.minimum(areas[one], areas[other])
     rivals = [other[nested & (one == number)] for number in np.unique(one[nested])]
     rivals_of = dict(zip(np.unique(one[nested]).tolist(), rivals, strict=True))
@@ -118,9 +127,7 @@ def shape_of(thing: Sequence[Sighting]) -> shapely.Geometry:
     return thing[0].shape
 
 
-def _intersections(shapes: NDArray[Any]) -> tuple[Ints, Floats]:
-    """Return the (2, n) pairs of shapes that meet, each way round, and the areas they share."""
-    pairs = shapely.STRtree(shapes).query(shapes, "intersects")
-    pairs = pairs[:, pairs[0] < pairs[1]]
-    shared = shapely.area(shapely.intersection(*shapes[pairs]))
-    return np.hstack([pairs, pairs[::-1]]), np.tile(shared, 2)
+def _meeting(shapes: NDArray[Any]) -> Ints:
+    """Return the (2, n) pairs of shapes whose boxes meet, each once."""
+    pairs = shapely.STRtree(shapes).query(shapes)
+    return np.asarray(pairs[:, pairs[0] < pairs[1]])
