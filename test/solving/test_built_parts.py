@@ -14,6 +14,7 @@ from puzzle_nodes.matching.windows.registration import Probes
 from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.matching.windows.stretches import SIDE, Stretches
 from puzzle_nodes.model.plane.geometry import outward_normals, smooth_closed
+from puzzle_nodes.solving.search.necks import hanging
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -40,6 +41,13 @@ def test_an_island_leaves_behind_a_piece_whose_edge_would_lie_on_the_built_part(
     assert 0 < len(left_out) <= 2
     # Verification comes too late for another piece to take the place.
     assert not any("overlaps" in reason for reason in left_out.values())
+
+
+@pytest.mark.parametrize(("llr", "hung"), [(4.0, [0, 1, 2, 3]), (8.0, [])])
+def test_a_patch_hangs_if_its_cut_is_thin_though_its_neighbours_are_weak_too(llr, hung):
+    patch, cut, rest = [(0, 1), (1, 2), (2, 3), (3, 0)], [(0, 4), (0, 6), (1, 5)], [(4, 6), (5, 6)]
+    llrs, weak = np.repeat([6, llr, 15], [4, 3, 2]), np.arange(7) < 6
+    assert np.flatnonzero(hanging(np.array(patch + cut + rest), llrs, weak, 4.5)).tolist() == hung
 
 
 def test_a_built_part_that_nothing_joins_has_a_confidence():

@@ -8,10 +8,14 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import breadth_first_order, maximum_flow
 
+from puzzle_nodes.matching.graphs import components
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints
 
 _GROUP = 4
 """Fewer pieces than this are no patch."""
+
+_SMALL = 6
+"""A larger patch has few links to a piece merely because its rim is short for its area."""
 
 _UNITS = 8
 """A flow is in whole numbers, with this many to the nat."""
@@ -42,3 +46,19 @@ def behind_necks(edges: Ints, llrs: Floats, weights: Ints, suspects: Ints, neede
             side, core = ~side & (weights > 0), piece
         behind |= side & (side.sum() >= _GROUP)
     return behind
+
+
+def hanging(edges: Ints, llrs: Floats, weak: Flags, least: float) -> Flags:
+    """Return the small patches of `weak` pieces whose cut has less than the `least` LLR to a piece.
+
+    Each weak piece is a source of that much, and all the others are the sink.
+    """
+    source, sink, own = len(weak), len(weak) + 1, np.flatnonzero(weak)
+    ends, fed = np.where(weak[edges], edges, sink), np.column_stack([0 * own + source, own])
+    units = np.rint(_UNITS * np.append(np.tile(llrs.clip(0), 2), np.full(len(own), least)))
+    arcs = np.concatenate([ends, ends[:, ::-1], fed])
+    graph = csr_matrix((units.astype(np.int32), tuple(arcs.T)), (sink + 1,) * 2)
+    spare = graph - maximum_flow(graph, source, sink).flow > 0
+    hung = np.isin(np.arange(source), breadth_first_order(spare, source, return_predecessors=False))
+    patch = components(source, edges[hung[edges].all(axis=1)])
+    return np.asarray(hung & (np.bincount(patch)[patch] <= _SMALL))

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from puzzle_nodes.matching.graphs import components, thinness
+from puzzle_nodes.matching.graphs import thinness
 from puzzle_nodes.matching.windows.calibration import WINDOW
 from puzzle_nodes.model.plane.geometry import Flags
 from puzzle_nodes.model.puzzle.colours import any_printed
+from puzzle_nodes.solving.search.necks import hanging
 from puzzle_nodes.solving.search.odds import NECK
 from puzzle_nodes.solving.windows.seeds import seeds
 from puzzle_nodes.solving.windows.workspace import Workspace
@@ -19,8 +20,8 @@ from puzzle_nodes.solving.windows.workspace import Workspace
 _PROGRESS = 0.85
 """A pass is repeated while it leaves less than this share of the clusters."""
 
-_MOST_HELD = 3
-"""A piece that is lifted may take so many others with it."""
+_HUNG = 1 / 3
+"""A patch hangs if it has less than this share of what a cut needs, for each of its pieces."""
 
 
 def all_passes(work: Workspace) -> Iterator[bool]:
@@ -78,30 +79,21 @@ def _lift_misfits(work: Workspace) -> bool:
         np.bincount(ends.ravel(), minlength=len(held))
         for ends in (reconstruction.seam_ends, reconstruction.links())
     )
-    weak = held < NECK * reconstruction.seam_odds.needed
+    needed = reconstruction.seam_odds.needed
+    weak = held < NECK * needed
     weak[work.built] = False
-    weak &= (seams > 2) | (seams == 1) & (links == 1) | _before_groups(work, weak)
+    # Joints are made before any group can compete, so look-alikes may hang in a group's place.
+    joints = reconstruction.evidence.llr(*reconstruction.board.joints().T)
+    hung = hanging(
+        reconstruction.links(),
+        np.append(joints, reconstruction.seam_llrs),
+        weak & np.isin(plane.cluster, plane.cluster[work.built]),
+        _HUNG * needed,
+    )
+    weak &= (seams > 2) | (seams == 1) & (links == 1) | hung
     reconstruction.loosen(np.flatnonzero(weak))
     work.catch_up()
     return bool(weak.any())
-
-
-def _before_groups(work: Workspace, weak: Flags) -> Flags:
-    """Return the weak pieces at the gaps of a cluster that lacks a group, unless they hold many.
-
-    They were joined by their sides before any group could compete, and may lie in its place.
-    """
-    reconstruction, cluster = work.reconstruction, work.plane.cluster
-    lifted, links = np.zeros(len(cluster), bool), reconstruction.links()
-    if len(np.unique(cluster[work.built])) > 1:
-        lifted[reconstruction.seam_odds.open] = True
-        lifted &= weak & (cluster == cluster[work.plane.sizes.argmax()])
-    for piece in np.flatnonzero(lifted):
-        rest = links[(links != piece).all(axis=1)]
-        labels = components(len(cluster), rest)
-        lifted[piece] = np.sort(np.bincount(labels[cluster == cluster[piece]]))[-2] <= _MOST_HELD
-        links = rest if lifted[piece] else links
-    return lifted
 
 
 def _turn_over(work: Workspace) -> bool:
