@@ -176,6 +176,14 @@ def test_a_real_photo_at_a_steep_slant_is_solved(tmp_path):
 
 
 @needs_data
+@pytest.mark.slow
+def test_a_real_table_of_tiny_pieces_gives_a_built_part_and_the_reason(tmp_path):
+    status, (_, groups), solution = real("board-on-table", tmp_path)
+    assert (status, groups > 0, solution["joints"]) == (3, True, [])
+    assert any("the resolution is too low" in line for line in solution["problems"])
+
+
+@needs_data
 def test_a_real_piece_that_fills_its_picture_is_located(tmp_path):
     folder = DATA / "tables/tight-crop"
     puzzle("solve", folder / "1.png", "--picture", folder / "box/picture.jpg", "--out", tmp_path)

@@ -58,7 +58,8 @@ def _candidates(views: Sequence[View]) -> list[tuple[int, int]]:
             own = views[number].descriptors
             queries = own[:: 1 + len(own) // _QUERIES].astype(np.float32)
             found, squares = index.knnSearch(queries, _NEIGHBOURS, params={"checks": 48})
-            votes = np.bincount(owners[found[squares < _ALIKE**2]], minlength=len(views))
+            near = np.asarray(found, int)[squares < _ALIKE**2]
+            votes = np.bincount(owners[near], minlength=len(views))
             votes[number] = 0
             best = np.argsort(-votes, kind="stable")[:_PARTNERS]
             pairs |= {

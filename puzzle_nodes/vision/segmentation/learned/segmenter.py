@@ -102,7 +102,8 @@ def _groups_among(things: Sequence[Instance], size: float, grid: bool) -> set[In
     least, groups = FEWEST_PIECES if grid else LARGEST_PIECE, set()
     for each in large:
         part = Part.of_walls([_soft(each.outline)], size)
-        seamed = len(each.members) > (1 if grid else 2) and (each.score > SURE or part.has_tabs())
+        sure = each.score > SURE or len(each.members) > 2 * LARGEST_PIECE or part.has_tabs()
+        seamed = sure and len(each.members) > (1 if grid else 2)
         if seamed or (part.pieces > least and part.interlocks()):
             groups.add(each)
     return groups
