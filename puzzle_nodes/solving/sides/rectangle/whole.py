@@ -53,7 +53,8 @@ def whole_rectangle(
         found = [fill_rectangle(llrs, borders, *shape) for shape in {grid, grid[::-1]}]
         ways = np.concatenate([joints_of(layouts) for layouts, _ in found])
         scores = np.concatenate([totals for _, totals in found])
-        joints = ways[scores.argmax()]
+        # One filling ties with itself turned round. Sorted, both train the evidence alike.
+        joints = np.unique(np.sort(ways[scores.argmax()]), axis=0)
         if done < _ROUNDS:
             evidence = trainer.like(evidence).trained_on(joints).evidence
     # Part of a larger puzzle can be forced into a rectangle too. The sure joints hold either way,
