@@ -119,6 +119,13 @@ def test_a_small_puzzle_with_a_quarter_missing_is_solved(seed):
     assert (result.right >= 0.9 * result.joints, result.wrong) == (True, 0)
 
 
+def test_seven_joints_are_enough_to_show_the_level_of_noise():
+    puzzles = [troubled(6, "--noise", 2, seed=seed) for seed in range(10)]
+    results = [score(solve(puzzle.pieces), puzzle.places) for puzzle in puzzles]
+    assert sum(each.right for each in results) >= 0.8 * 70
+    assert not any(each.wrong for each in results)
+
+
 def test_the_border_first_method_solves_a_small_puzzle():
     puzzle = troubled(100, "--noise", 0.5)
     assert_all_right(solve(puzzle.pieces, method="border-first"), puzzle)

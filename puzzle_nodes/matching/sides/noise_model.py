@@ -51,7 +51,8 @@ class NoiseModel:
         """Return the distance by which the index searches, if these (n, 2) joints are true."""
         tabs, blanks = self.descriptors[self.curves.tab_first(_sample(joints)).T]
         usual = self.augmented @ BASIS
-        mean, white = _whiten((tabs - from_other_side(blanks)) @ BASIS, usual[0] - usual[1])
+        differences = (tabs - from_other_side(blanks)) @ BASIS
+        mean, white = _whiten(differences, usual[0] - usual[1], len(joints))
         # An axis along which all sides are alike, to within the noise, would add only noise.
         spread = (usual[0] - usual[0].mean(axis=0)) @ white
         variety, axes = np.linalg.eigh(spread.T @ spread / len(spread))
@@ -69,7 +70,7 @@ class NoiseModel:
         false, true = (self.curves.residuals(each) for each in (_sample(rivals), joints))
 
         def fitted(true: Floats) -> tuple[Floats, Floats]:
-            mean, white = _whiten(_sample(true), usual)
+            mean, white = _whiten(_sample(true), usual, len(joints))
             spread = (false - mean) @ white
             scatter = spread.T @ spread + _PRIOR_JOINTS * np.eye(len(white))
             variety, axes = np.linalg.eigh(scatter / (len(spread) + _PRIOR_JOINTS))
@@ -90,11 +91,15 @@ def _sample(rows: _Rows) -> _Rows:
     return rows[:: 1 + len(rows) // _MOST_SAMPLES]
 
 
-def _whiten(differences: Floats, usual: Floats) -> tuple[Floats, Floats]:
-    """Return the mean difference, and axes along which mates differ by about one unit."""
+def _whiten(differences: Floats, usual: Floats, known: int) -> tuple[Floats, Floats]:
+    """Return the mean difference, and axes along which mates differ by about one unit.
+
+    The `differences` are of some of the `known` joints. If these are few, the prior stands. That
+    is decided alike for every fold, since the prior's unit is not the fit's.
+    """
     prior = usual.T.astype(float) @ usual / len(usual)
     prior += 0.3 * np.median(np.linalg.eigvalsh(prior)[: len(prior) // 2]) * np.eye(len(prior))
-    if len(differences) < FEWEST_SAMPLES // 2:
+    if known < FEWEST_SAMPLES // 2:
         return np.zeros(len(prior)), whitening(prior)
     (mean,), (noise,) = robust_moments(differences[None], prior[None], _PRIOR_JOINTS)
     return mean, whitening(noise)
