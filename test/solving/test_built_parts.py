@@ -1,5 +1,6 @@
 """Loose pieces against a built part that is not quite true, as a photographed one never is."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +16,12 @@ from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.matching.windows.stretches import SIDE, Stretches
 from puzzle_nodes.model.plane.geometry import outward_normals, smooth_closed
 from puzzle_nodes.solving.search.necks import hanging
+from puzzle_nodes.solving.search.odds import SURE
+from puzzle_nodes.solving.windows import workspace
+from puzzle_nodes.solving.windows.loops import closing_seams
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_islands_bend_to_a_built_part_that_is_a_little_out_of_true(seed):
+def scored_out_of_true(seed):
     tiling = outlined_tiling(300, seed, "grid", "--built", 0.6)
     *loose, built = tiling.pieces
 
@@ -26,8 +29,28 @@ def test_islands_bend_to_a_built_part_that_is_a_little_out_of_true(seed):
         return ring + 0.012 * ring.conj() + 0.015 * ring**2 / np.abs(built.outline).max()
 
     built = replace(built, outline=bent(built.outline), holes=tuple(map(bent, built.holes)))
-    score = score_built(solve([*loose, built]), tiling.truth)
+    return score_built(solve([*loose, built]), tiling.truth)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_islands_bend_to_a_built_part_that_is_a_little_out_of_true(seed):
+    score = scored_out_of_true(seed)
     assert (score.wrong, score.left_out) == (0, 0)
+
+
+def test_only_a_sure_seam_closes_a_loop(monkeypatch):
+    llrs = []
+
+    def judged_ever_weaker(plane, *rest):
+        weaker = copy(plane)
+        for discount in np.arange(0, 8, 0.5):
+            weaker.judge = replace(plane.judge, discount=discount)
+            llrs.extend(seam.llr for seam in closing_seams(weaker, *rest))
+        return closing_seams(plane, *rest)
+
+    monkeypatch.setattr(workspace, "closing_seams", judged_ever_weaker)
+    scored_out_of_true(2)
+    assert SURE < min(llrs) < SURE + 1
 
 
 @pytest.mark.parametrize("at", [0, 200])

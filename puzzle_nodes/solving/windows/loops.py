@@ -9,12 +9,13 @@ from puzzle_nodes.matching.windows.keypoints import Keypoints
 from puzzle_nodes.matching.windows.pairs import fitted
 from puzzle_nodes.matching.windows.registration import RIGID
 from puzzle_nodes.model.plane.geometry import Ints, fit_rigid, to_xy
-from puzzle_nodes.solving.search.odds import LEAD
+from puzzle_nodes.solving.search.odds import SURE
 from puzzle_nodes.solving.windows.plane import Plane
 from puzzle_nodes.solving.windows.seams import SHORTEST, Seam
 
 _DRIFT, _TURN = 0.45, 0.15
-"""In piece sizes and radians. Within half a piece, a tab can be taken for no other."""
+"""In piece sizes and radians. A long arm may have drifted so far that the nearest tab is the next
+row's. One false seam then bends the whole loop, so a seam has to be sure."""
 
 
 def closing_seams(plane: Plane, keypoints: Keypoints, open_ones: Ints) -> list[Seam]:
@@ -38,5 +39,5 @@ def closing_seams(plane: Plane, keypoints: Keypoints, open_ones: Ints) -> list[S
     fits = fitted(judge.outlines, keypoints, laid, open_ones[wall[near]], RIGID)
     seams = judge.between(fits.laid, Posed.unmoved(fits.walls))
     best = best_of_each(pair[near], seams.llr)
-    good = (seams.llr[best] > LEAD) & (seams.contacts.length[best] >= SHORTEST)
+    good = (seams.llr[best] > SURE) & (seams.contacts.length[best] >= SHORTEST)
     return list(map(seams.seam, best[good].tolist()))
