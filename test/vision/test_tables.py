@@ -163,10 +163,13 @@ def real(name, out):
         ("tray-12", 0, (12, 0)),
     ],
 )
-def test_real_tables_give_their_pieces_and_groups(name, status, counts, tmp_path):
+def test_real_tables_give_their_pieces_and_groups(name, status, counts, tmp_path, capsys):
     *found, solution = real(name, tmp_path)
     assert found == [status, counts]
     assert ("finished puzzle" in solution["summary"]) == (not counts[0])
+    capsys.readouterr()
+    puzzle("check", DATA / "tables" / name, "--out", tmp_path / "check")
+    assert ("joined group" in capsys.readouterr().out) == bool(counts[1])
 
 
 @needs_data

@@ -70,11 +70,9 @@ def _contents(pieces: "Sequence[Observation]") -> str:
 
 
 def _group(piece: "Observation") -> str:
-    from puzzle_nodes.model.plane.tabs import count_tabs
-
     if piece.holes:
         return f"built part with {_counted(len(piece.holes), 'hole')}"
-    return "joined group" if count_tabs(piece.outline, piece.pitch or 0) else "finished puzzle"
+    return "joined group"
 
 
 def _counted(count: int, noun: str) -> str:
