@@ -7,15 +7,20 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+import shapely
 from scipy.spatial import KDTree
 
 from benchmarks.tables import PHOTO, PIECE_PX, Scene, Score
 from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.plane.shapes import outline_of
+from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.sim.photos.views import Viewpoint
 from puzzle_nodes.vision.io.batch import read_observations
+from puzzle_nodes.vision.rectification.perspective import Rectification
 from puzzle_nodes.vision.table.bundle import adjust
 from puzzle_nodes.vision.table.overlaps import Overlap
+from puzzle_nodes.vision.table.sightings import Camera, Sighting, things_among
 from puzzle_nodes.vision.table.view import View
 
 from support import DATA, needs_data, puzzle
@@ -50,6 +55,16 @@ def test_scraps_and_a_part_too_large_for_one_photo_are_groups(tmp_path):
     views = by_hand(scene, (400, 1000))
     count = len(scene.homes)
     assert solved(scene, views, tmp_path) == (0, Score(count, count, 0, count, 0), [])
+
+
+@pytest.mark.parametrize(("as_group", "as_piece"), [(1, 1), (3, 1), (1, 2)])
+def test_a_scrap_whose_seams_some_views_miss_is_what_most_views_take_it_for(as_group, as_piece):
+    camera = Camera("a", Box(-1000j, 1000), Rectification(np.eye(3)))
+    seen = Observation(outline_of(shapely.box(-150, -50, 150, 50)), None, "a", (500, 500))
+    group = replace(seen, pitch=100)
+    sightings = [Sighting(camera, each) for each in [group] * as_group + [seen] * as_piece]
+    ((best, *_),) = things_among(sightings, 100)
+    assert best.seen.is_group == (as_group >= as_piece)
 
 
 def test_what_no_photo_shows_whole_is_named_with_its_place(tmp_path, capsys):

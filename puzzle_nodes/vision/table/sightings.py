@@ -100,8 +100,9 @@ def things_among(sightings: Sequence[Sighting], size: float) -> list[list[Sighti
 def _agreed(things: list[list[Sighting]], size: float) -> list[list[Sighting]]:
     """Where views disagree on what lies at a place, keep one account.
 
-    A group gives way only to loose pieces that make up all of it. Among loose pieces, the one that
-    more views show is kept, or else the one of the more usual size.
+    A group gives way only to loose pieces that make up all of it. One piece of its whole shape may
+    be the group with its seams unseen, and needs more views. Among loose pieces, the one that more
+    views show is kept, or else the one of the more usual size.
     """
     joined = np.array([thing[0].seen.is_group for thing in things])
     shapes = np.array([shape_of(thing) for thing in things], object)
@@ -111,12 +112,14 @@ def _agreed(things: list[list[Sighting]], size: float) -> list[list[Sighting]]:
     nested = shared > _SAME * np.minimum(areas[one], areas[other])
     rivals = [other[nested & (one == number)] for number in np.unique(one[nested])]
     rivals_of = dict(zip(np.unique(one[nested]).tolist(), rivals, strict=True))
-    kept = np.ones(len(things), bool)
+    kept, views = np.ones(len(things), bool), np.array(list(map(len, things)))
     for group in (number for number in rivals_of if joined[number]):
-        loose = shapely.union_all(shapes[rivals_of[group]])
+        parts = rivals_of[group]
+        parts = parts[(areas[parts] < _SAME * areas[group]) | (views[parts] > views[group])]
+        loose = shapely.union_all(shapes[parts])
         kept[group] = loose.intersection(shapes[group]).area < _SAME * areas[group]
     oddness = np.abs(np.log(areas / size**2))
-    for number in sorted(rivals_of, key=lambda n: (not joined[n], -len(things[n]), oddness[n])):
+    for number in sorted(rivals_of, key=lambda n: (not joined[n], -views[n], oddness[n])):
         kept[rivals_of[number]] &= ~kept[number]
     return [thing for thing, keep in zip(things, kept, strict=True) if keep]
 
