@@ -124,6 +124,16 @@ def test_a_wavy_rim_is_finished_and_the_dent_of_a_heart_is_no_missing_piece():
     assert not holes_in(Silhouette([[(-16 * np.sin(turn) ** 3 + 1j * y) / 4]]), 0, 1)
 
 
+@pytest.mark.parametrize("degrees", [0, 20, 135])
+def test_a_shallow_tab_with_no_neck_leaves_the_rim_open(degrees):
+    def silhouette(shape):
+        return Silhouette([[outline_of(shape) * np.exp(1j * np.radians(degrees))]])
+
+    pair = shapely.box(0, 0, 2, 1)
+    assert is_finished(silhouette(pair))
+    assert not is_finished(silhouette(pair | shapely.Point(0.55, 0).buffer(0.15)))
+
+
 def test_strangers_and_face_down_pieces_are_left_out_with_a_reason():
     tiling, layout, score = solved(80, "random", "--strangers", 6, "--face-down", 0.03)
     odd = {number for number, true in enumerate(tiling.truth) if true.flaw}

@@ -1,13 +1,21 @@
 """Tell whether an island's rim is a puzzle's finished edge, by morphological closing.
 
 A finished edge may be straight, round or wavy. Wherever a piece is lacking, the rim has a tab, a
-blank or an inner corner, and a disc that rolls round the island cannot follow it there.
+blank or an inner corner, and a disc that rolls round the island cannot follow it there. A shallow
+tab with no neck lets the disc follow, but stands out from the rim on both its sides.
 """
 
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.geometry import (
+    Image,
+    Points,
+    length_of,
+    resample_closed,
+    signed_area,
+    unit,
+)
 from puzzle_nodes.solving.silhouette import PIXEL, Silhouette
 
 _DISC = 0.5
@@ -19,6 +27,12 @@ _SEAM = 0.06
 _DEEPEST = 0.15
 """The disc passes over a worn corner by less than this, and over a tab's neck by more."""
 
+_NEAR, _FAR = 20, 28
+"""A bump is measured by chords that reach so many of the silhouette's pixels each way."""
+
+_HIGHEST = 0.085
+"""A tab stands higher than this, and most tufts of frayed card do not."""
+
 
 def is_finished(silhouette: Silhouette) -> bool:
     """Return whether nothing on the rim waits for another piece."""
@@ -26,7 +40,23 @@ def is_finished(silhouette: Silhouette) -> bool:
     card = (_short_of(card, _SEAM) > 0).astype(np.uint8)
     rims = cv2.findContours(card, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     cv2.fillPoly(card, rims, (1,))
-    return bool(_short_of(card, _DISC)[card == 0].max() < _DEEPEST)
+    short = _short_of(card, _DISC)
+    closed = cv2.findContours((short > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    bump = max(_bump(silhouette.curve(rim)) for rim in closed[0])
+    return bool(short[card == 0].max() < _DEEPEST and bump < _HIGHEST)
+
+
+def _bump(rim: Points) -> float:
+    """Return the height of the highest bump, above the chord across it.
+
+    A corner or a curve is none: its height grows at least in step with the chord's length.
+    """
+    rim = resample_closed(rim if signed_area(rim) > 0 else rim[::-1], round(length_of(rim) / PIXEL))
+    near, far = (
+        ((np.roll(rim, span) - rim) / unit(np.roll(rim, -span) - np.roll(rim, span))).imag
+        for span in (_NEAR, _FAR)
+    )
+    return float(np.minimum(near, (_FAR * near - _NEAR * far) / (_FAR - _NEAR)).max())
 
 
 def _short_of(card: Image, radius: float) -> Image:
