@@ -15,9 +15,8 @@ from puzzle_nodes.solving.result.picture_frame import puzzle_from
 _SPACING = 2.5
 """Between the centres of the nearest pieces of two islands, in piece sizes."""
 
-
-_LEVEL = 0.25
-"""A picture that lies within this many radians of the largest island's axes is turned to them."""
+LEVEL = 0.25
+"""A picture that lies within this many radians of an island's axes is turned to them."""
 
 
 def side_by_side(
@@ -50,7 +49,7 @@ def side_by_side(
     left, corner, floor = 0.0, 0j, 0.0
     if moves:
         tilt = math.remainder(next(iter(moves.values())).angle, math.pi / 2)
-        level = Pose(0j, -tilt * (abs(tilt) < _LEVEL))
+        level = Pose(0j, -tilt * (abs(tilt) < LEVEL))
         moves = {each: level @ move for each, move in moves.items()}
         lows = np.array([box_of(each.moved(move)).low for each, move in moves.items()])
         left, floor = lows.real.min(), lows.imag.min()

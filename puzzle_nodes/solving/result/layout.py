@@ -1,5 +1,6 @@
 """Make a layout of verified clusters, and say what keeps it from being one whole puzzle."""
 
+import cmath
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -8,13 +9,15 @@ from itertools import compress
 import cv2
 import numpy as np
 
+from puzzle_nodes.matching.windows.outlines import rings_of
+from puzzle_nodes.model.plane.axes import axes_of
 from puzzle_nodes.model.plane.geometry import mirrored, to_xy
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.layout import Hole, Layout
 from puzzle_nodes.model.puzzle.location import Bearings
 from puzzle_nodes.model.puzzle.piece import Piece, are_several, typical_size
-from puzzle_nodes.solving.result.arrangement import layout_of, side_by_side
+from puzzle_nodes.solving.result.arrangement import LEVEL, layout_of, side_by_side
 from puzzle_nodes.solving.result.confidence import SUREST
 from puzzle_nodes.solving.result.holes import holes_in
 from puzzle_nodes.solving.result.labelling import (
@@ -77,12 +80,13 @@ def lay_out(
 def _upright(
     cluster: Cluster, pieces: Mapping[int, Piece], size: float, bearings: Bearings
 ) -> Cluster:
-    """Return it as its built part was photographed, or else level and wider than tall."""
+    """Return it level: the way up that its built part was photographed, or else wider than tall."""
     if cluster.cells:
         return squared(cluster, bearings)
     largest = max(cluster.poses, key=lambda number: pieces[number].size)
     if pieces[largest].is_group:
-        return cluster.moved(Pose(angle=-cluster.poses[largest].angle))
+        tilt = cmath.phase(axes_of(rings_of(pieces[largest], size))) / 4
+        return cluster.moved(Pose(angle=-cluster.poses[largest].angle - tilt * (abs(tilt) < LEVEL)))
     faces = cluster.only(cluster.poses.keys() - cluster.mirrored)
     points = np.hstack([p.apply(pieces[n].outline[::4] / size) for n, p in faces.poses.items()])
     _, (width, height), degrees = cv2.minAreaRect(to_xy(points).astype(np.float32))
