@@ -42,7 +42,7 @@ def is_finished(silhouette: Silhouette) -> bool:
     cv2.fillPoly(card, rims, (1,))
     short = _short_of(card, _DISC)
     closed = cv2.findContours((short > 0).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    bump = max(_bump(silhouette.curve(rim)) for rim in closed[0])
+    bump = _bump(silhouette.curve(max(closed[0], key=len)))
     return bool(short[card == 0].max() < _DEEPEST and bump < _HIGHEST)
 
 

@@ -29,8 +29,8 @@ _SAMPLED, _BEHIND, _AHEAD = np.s_[..., 3:-3:3], np.s_[..., 2:-4:3], np.s_[..., 4
 """The points of a stretch that are fitted, and their neighbours along it."""
 
 _SQUARE, _LEAST_SKEW = 4e-4, 0.01
-"""The weight of a piece size of outline along a cluster's axes, over the variance of the pieces'
-angles to them, whose deviation is at least so many radians. In a round or random cut it is vast."""
+"""An outline's weight for each piece size along its axes is this, over the variance of the pieces'
+skews, so a round or random cut is hardly held. The least deviation of those is in radians."""
 
 _BLOCK = 512
 """Seams are taken this many at a time, so that their Jacobians stay in the cache."""
