@@ -22,7 +22,7 @@ _ROUGHLY = 0.15
 _QUERIES, _KEYS, _ALIKE = 300, 3000, 4
 """So many pairs of windows are each compared with the few most alike of so many others."""
 
-_USUAL, _USUAL_COUNT = 1.5, 40
+USUAL, _USUAL_COUNT = 1.5, 40
 """A few pieces say little, so the mean begins with so many strangers that give this LLR."""
 
 
@@ -35,7 +35,7 @@ def alignment_llr(keypoints: Keypoints, keys: Ints) -> float:
     unlike[(piece[:_QUERIES, None] == piece) | (moves > 2 * _ROUGHLY**2)] = np.inf
     best = np.argsort(unlike, axis=1)[:, :_ALIKE]
     moves = np.take_along_axis(moves, best, 1)[np.isfinite(np.take_along_axis(unlike, best, 1))]
-    total = np.exp(-moves / DRIFT**2 / 2).sum() + _USUAL_COUNT * math.exp(-_USUAL)
+    total = np.exp(-moves / DRIFT**2 / 2).sum() + _USUAL_COUNT * math.exp(-USUAL)
     return -math.log(total / (len(moves) + _USUAL_COUNT))
 
 

@@ -28,9 +28,10 @@ _PINNED, _DAMPING = 1e3, 1e-7
 _SAMPLED, _BEHIND, _AHEAD = np.s_[..., 3:-3:3], np.s_[..., 2:-4:3], np.s_[..., 4:-2:3]
 """The points of a stretch that are fitted, and their neighbours along it."""
 
-_SQUARE, _LEAST_SKEW = 4e-4, 0.01
+_SQUARE, _ANY_SKEW = 5e-4, 0.45
 """An outline's weight for each piece size along its axes is this, over the variance of the pieces'
-skews, so a round or random cut is hardly held. The least deviation of those is in radians."""
+skews, so a round or random cut is hardly held. Nor are a few pieces, which may be square by chance:
+one more is counted, with the deviation in radians that pieces with no common axes have."""
 
 _BLOCK = 512
 """Seams are taken this many at a time, so that their Jacobians stay in the cache."""
@@ -144,7 +145,8 @@ def _with_axes(
     """Return the normal equations with one more unknown for each cluster: the angle of its axes."""
     count, means = len(axes), np.bincount(cluster, axes.real) + 1j * np.bincount(cluster, axes.imag)
     skews = np.angle(axes * means[cluster].conj()) / 4
-    deviation = max(_LEAST_SKEW, 1.48 * float(np.median(np.abs(skews[axes != 0]))))
+    known = np.abs(skews[axes != 0])
+    deviation = np.hypot(1.48 * np.median(known), _ANY_SKEW / np.sqrt(len(known)))
     weights = _SQUARE / deviation**2 * np.abs(axes) * cauchy_weights(skews, 4 * deviation)
     ends = np.column_stack([3 * np.arange(count) + 2, 3 * count + cluster])
     jacobian = csc_matrix((np.tile([1.0, -1], count), (np.arange(count).repeat(2), ends.ravel())))

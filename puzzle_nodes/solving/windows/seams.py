@@ -8,7 +8,7 @@ import numpy as np
 
 from puzzle_nodes.matching.evidence.source import EvidenceSource, MatchTable, Suggestions
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.matching.windows.alignment import DRIFT
+from puzzle_nodes.matching.windows.alignment import DRIFT, USUAL
 from puzzle_nodes.matching.windows.evidence import Contacts, NoiseModel, measure
 from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.matching.windows.print_along import PrintAlong
@@ -130,7 +130,9 @@ class Judge:
         moves = outlines.points[contacts.point] * (snug.rotation - own.rotation)[contacts.pair]
         moves += (snug.position - own.position)[contacts.pair]
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
-        placing = self.aligned * np.minimum(contacts.length / _TABBED, 1)
+        # A stretch that hardly fits has no pose of its own, and so stays wherever it is put.
+        aligned = np.minimum(self.aligned, USUAL + self.noise.llr(contacts).clip(0))
+        placing = aligned * np.minimum(contacts.length / _TABBED, 1)
         placing -= squares * STEP / np.maximum(contacts.length, STEP) / DRIFT**2 / 2
         llrs = self.weighed(snug, beside.piece, contacts, placing)
         llrs[outlines.large[own.piece] & grouped[own.piece] & (llrs < _ASTRAY)] = _ASTRAY
