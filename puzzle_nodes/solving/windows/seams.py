@@ -130,8 +130,8 @@ class Judge:
         moves = outlines.points[contacts.point] * (snug.rotation - own.rotation)[contacts.pair]
         moves += (snug.position - own.position)[contacts.pair]
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
-        # A stretch that hardly fits has no pose of its own, and so stays wherever it is put.
-        aligned = np.minimum(self.aligned, USUAL + self.noise.llr(contacts).clip(0))
+        # A stretch that does not fit has no pose of its own, and so stays wherever it is put.
+        aligned = np.where(self.noise.llr(contacts) > 0, self.aligned, min(self.aligned, USUAL))
         placing = aligned * np.minimum(contacts.length / _TABBED, 1)
         placing -= squares * STEP / np.maximum(contacts.length, STEP) / DRIFT**2 / 2
         llrs = self.weighed(snug, beside.piece, contacts, placing)
