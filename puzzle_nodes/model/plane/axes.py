@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from puzzle_nodes.model.plane.geometry import Points, length_of, resample_closed, unit
+from puzzle_nodes.model.plane.geometry import Points, length_of, resample_closed, shifted, unit
 
 _STEP, _CHORD = 0.05, 4
 """In piece sizes, and in those steps. A chord this long is not turned by a rough edge."""
@@ -17,4 +15,4 @@ def axes_of(rings: Iterable[Points]) -> complex:
     A tab runs every way, and adds little.
     """
     even = (resample_closed(ring, _CHORD + round(length_of(ring) / _STEP)) for ring in rings)
-    return complex(sum(_STEP * (unit(np.roll(ring, _CHORD) - ring) ** 4).sum() for ring in even))
+    return complex(sum(_STEP * (unit(shifted(ring, -_CHORD) - ring) ** 4).sum() for ring in even))

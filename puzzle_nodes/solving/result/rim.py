@@ -13,6 +13,7 @@ from puzzle_nodes.model.plane.geometry import (
     Points,
     length_of,
     resample_closed,
+    shifted,
     signed_area,
     unit,
 )
@@ -53,7 +54,7 @@ def _bump(rim: Points) -> float:
     """
     rim = resample_closed(rim if signed_area(rim) > 0 else rim[::-1], round(length_of(rim) / PIXEL))
     near, far = (
-        ((np.roll(rim, span) - rim) / unit(np.roll(rim, -span) - np.roll(rim, span))).imag
+        ((shifted(rim, -span) - rim) / unit(shifted(rim, span) - shifted(rim, -span))).imag
         for span in (_NEAR, _FAR)
     )
     return float(np.minimum(near, (_FAR * near - _NEAR * far) / (_FAR - _NEAR)).max())
