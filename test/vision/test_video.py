@@ -13,6 +13,7 @@ from benchmarks.tables import Scene, Score
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.project.folder_store import FolderStore
 from puzzle_nodes.project.project_file import PIECES, ProjectFile
+from puzzle_nodes.vision.io.batch import trace_file
 from puzzle_nodes.vision.io.files import pictures_at
 from puzzle_nodes.vision.io.listing import list_images
 from puzzle_nodes.vision.reading import gather
@@ -115,3 +116,13 @@ def test_a_playlist_is_no_video_whatever_its_name(tmp_path):
     (path := tmp_path / "a.mp4").write_text("ffconcat version 1.0\nfile real.mp4\n")
     with pytest.raises(BadInput, match="not an image in a known format"):
         next(pictures_at(path))
+
+
+@pytest.mark.slow
+def test_going_over_a_table_again_and_again_keeps_no_more_frames(tmp_path):
+    scene = Scene.of(5, 7)
+    viewpoints = scene.film(path := tmp_path / "sweep.mp4", times=12)
+    traced = trace_file(path)
+    numbers = np.array([int(page.suffix[1:]) for page in traced.pages])
+    assert (numbers > len(viewpoints) / 2).sum() < len(numbers) / 5
+    assert len(gather([traced]).pieces) == 35

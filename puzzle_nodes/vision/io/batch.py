@@ -26,6 +26,7 @@ from puzzle_nodes.vision.io.listing import Sources, paths_of, unpacked
 from puzzle_nodes.vision.io.video import VIDEO_SUFFIXES
 from puzzle_nodes.vision.page import Page, page_of
 from puzzle_nodes.vision.reading import Reading, Traced, gather
+from puzzle_nodes.vision.table.culling import Culling
 
 _BYTES_A_WORKER, _IMAGES_A_WORKER = 2_500_000, 8
 """Starting a worker takes about as long as reading a photo of this size, or this many sheets."""
@@ -118,12 +119,15 @@ def _start_worker() -> None:
 def trace_file(path: Path, look: Callable[[Image, Page], None] | None = None) -> Traced:
     """`look` is shown each picture, and what was found in it."""
     pages: list[Page] = []
+    culling = Culling() if path.suffix.lower() in VIDEO_SUFFIXES else None
     try:
         for suffix, image in pictures_at(path):
             finished(f"Decoding {path.name}{suffix}", pixels=image.shape[0] * image.shape[1])
-            pages.append(page_of(image, path.name, suffix))
+            page = page_of(image, path.name, suffix)
             if look:
-                look(image, pages[-1])
+                look(image, page)
+            if not culling or culling.keeps(page):
+                pages.append(page)
         digest = _digest(path) if len(pages) == 1 else ""
     except BadInput as error:
         return Traced(path, pages, str(error))

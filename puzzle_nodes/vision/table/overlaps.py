@@ -9,12 +9,15 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from puzzle_nodes.model.plane.geometry import Floats, Points, to_xy
+from puzzle_nodes.model.plane.geometry import Floats, Image, Ints, Points, to_xy
 from puzzle_nodes.vision.table.view import View
 
 _QUERIES, _NEIGHBOURS, _ALIKE = 250, 6, 170
 """So many of a view's keypoints each vote for the views of their nearest neighbours, if those are
 within this distance. A descriptor's length is 512."""
+
+_FEW_QUERIES = 50
+"""So many are compared with every keypoint of the other views, where there is no index."""
 
 _PARTNERS, _FEWEST_VOTES = 6, 3
 """A view is matched with only so many others, which keeps the time in step with their number."""
@@ -42,8 +45,8 @@ class Overlap:
 
 
 def find_overlaps(views: Sequence[View]) -> list[Overlap]:
-    matched = ((pair, _matches(views[pair[0]], views[pair[1]])) for pair in _candidates(views))
-    return [Overlap(pair, points) for pair, points in matched if points is not None]
+    tried = ((pair, matched(views[pair[0]], views[pair[1]])) for pair in _candidates(views))
+    return [Overlap(pair, found[0]) for pair, found in tried if found]
 
 
 def _candidates(views: Sequence[View]) -> list[tuple[int, int]]:
@@ -61,18 +64,32 @@ def _candidates(views: Sequence[View]) -> list[tuple[int, int]]:
             near = np.asarray(found, int)[squares < _ALIKE**2]
             votes = np.bincount(owners[near], minlength=len(views))
             votes[number] = 0
-            best = np.argsort(-votes, kind="stable")[:_PARTNERS]
-            pairs |= {
-                (min(number, n), max(number, n))
-                for n in best[votes[best] >= _FEWEST_VOTES].tolist()
-            }
+            pairs |= {(min(number, n), max(number, n)) for n in _elected(votes, _PARTNERS)}
     return sorted(pairs)
 
 
-def _matches(one: View, other: View) -> Points | None:
-    ours, theirs = (view.descriptors.astype(np.float32) for view in (one, other))
-    squares = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
-    rows, nearest = np.arange(len(ours)), squares.argmin(axis=1)
+def likeliest(view: View, others: Sequence[View], most: int) -> list[int]:
+    """Return those of the others that may overlap one view. It needs no index of them."""
+    queries = view.descriptors[:: 1 + len(view.descriptors) // _FEW_QUERIES]
+    nearest = (_squares(queries, other.descriptors).min(axis=1) for other in others)
+    return _elected(np.array([(squares < _ALIKE**2).sum() for squares in nearest]), most)
+
+
+def _elected(votes: Ints, most: int) -> list[int]:
+    best = np.argsort(-votes, kind="stable")[:most]
+    return list(best[votes[best] >= _FEWEST_VOTES].tolist())
+
+
+def _squares(ours: Image, theirs: Image) -> Floats:
+    """Return the squared distance between each two descriptors."""
+    one, other = ours.astype(np.float32), theirs.astype(np.float32)
+    return np.asarray((one**2).sum(axis=1)[:, None] + (other**2).sum(axis=1) - 2 * one @ other.T)
+
+
+def matched(one: View, other: View) -> tuple[Points, Floats] | None:
+    """Return the points of their overlap, and the homography from the first to the second."""
+    squares = _squares(one.descriptors, other.descriptors)
+    rows, nearest = np.arange(len(squares)), squares.argmin(axis=1)
     least, squares[rows, nearest] = squares[rows, nearest], np.inf
     clear = least < _RATIO**2 * squares.min(axis=1)
     if clear.sum() < _FEWEST_MATCHES:
@@ -90,17 +107,19 @@ def _matches(one: View, other: View) -> Points | None:
     )
     if points.shape[1] < _FEWEST_MATCHES or min(spans) < _LEAST_AREA:
         return None
-    return points[:, :: 1 + points.shape[1] // _KEPT] if _agree(one, other, matrix) else None
+    kept = points[:, :: 1 + points.shape[1] // _KEPT]
+    return (kept, matrix) if _agree(one, other, matrix) else None
+
+
+def laid_on(mask: Image, one: View, other: View, matrix: Floats) -> Image:
+    """Return a mask of the size of one view's cover as it lies in the other's."""
+    ours, theirs = (np.diag([view.cover_step, view.cover_step, 1]) for view in (one, other))
+    between, size = np.linalg.inv(theirs) @ matrix @ ours, other.cover.shape[::-1]
+    return np.asarray(cv2.warpPerspective(mask, between, size, flags=cv2.INTER_NEAREST), np.uint8)
 
 
 def _agree(one: View, other: View, matrix: Floats) -> bool:
     """If most pieces have moved, the few that stayed do not make the two views of one scene."""
-    ours, theirs = (np.diag([view.cover_step, view.cover_step, 1]) for view in (one, other))
-    laid = cv2.warpPerspective(
-        one.cover + 1,
-        np.linalg.inv(theirs) @ matrix @ ours,
-        other.cover.shape[::-1],
-        flags=cv2.INTER_NEAREST,
-    )
+    laid = laid_on(one.cover + 1, one, other, matrix)
     here, there = laid == 2, (laid > 0) & (other.cover > 0)
     return bool((here & there).sum() > _AGREEING * min(here.sum(), there.sum()))

@@ -50,7 +50,7 @@ def view_of(image: Image, found: Detections) -> View | None:
     rings += [[each] for each in found.cut_px if np.abs(each - each.mean()).max() < 2 * size]
     small, zoom = shrunk_quickly(image, max(_PIECE_PX / size, _LEAST_PX / max(height, width)))
     # The ground is left out, for the same table may carry other pieces in the next photo.
-    near = cv2.dilate(_mask(rings, small.shape, zoom.real), np.ones((5, 5), np.uint8))
+    near = cv2.dilate(mask_of(rings, small.shape, zoom.real), np.ones((5, 5), np.uint8))
     sift = cv2.SIFT_create(_MOST_KEYPOINTS, contrastThreshold=0.02)  # type: ignore[attr-defined]
     keypoints, descriptors = sift.detectAndCompute(grey_of(small), near)
     if len(keypoints) < 2:
@@ -58,12 +58,13 @@ def view_of(image: Image, found: Detections) -> View | None:
     # OpenCV's SIFT puts its keypoints a quarter of a pixel too far right and down.
     points = enlarged(from_xy(np.array([each.pt for each in keypoints]) - 0.25).conj(), zoom)
     step = size / _COVER_PX
-    cover = _mask(rings, (int(height / step) + 1, int(width / step) + 1), 1 / step)
+    cover = mask_of(rings, (int(height / step) + 1, int(width / step) + 1), 1 / step)
     frame = Box(complex(0, 1 - height), complex(width - 1))
     return View(frame, size, points, descriptors.astype(np.uint8), cover)
 
 
-def _mask(things: list[list[Points]], shape: tuple[int, ...], zoom: float) -> Image:
+def mask_of(things: list[list[Points]], shape: tuple[int, ...], zoom: float) -> Image:
+    """Return ones within the rings of each thing."""
     mask = np.zeros(shape[:2], np.uint8)
     for rings in things:
         pixels = [np.rint(to_xy(zoom * ring[::3].conj())).astype(np.int32) for ring in rings]
