@@ -8,10 +8,13 @@ from benchmarks.tilings import outlined_tiling
 from puzzle_nodes.matching.graphs import components, thinness
 from puzzle_nodes.matching.neighbourhood import within_reach
 from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.alignment import alignment_llr
+from puzzle_nodes.matching.windows.evidence import NoiseModel, measure
 from puzzle_nodes.matching.windows.keypoints import find_keypoints
 from puzzle_nodes.matching.windows.outlines import Outlines, rings_of
 from puzzle_nodes.matching.windows.registration import FREE, probes_of, register
 from puzzle_nodes.model.plane.geometry import to_xy
+from puzzle_nodes.model.plane.shapes import outline_of
 
 
 def shapes(seed):
@@ -80,3 +83,36 @@ def test_bridges_and_cuts_of_two_are_those_whose_removal_parts_a_graph(seed):
     others = [n for n in range(len(links)) if not bridge[n]]
     in_two = [any(parts(n, m) > parts(n) for m in others) for n in range(len(links))]
     assert thinness(14, links).tolist() == np.where(bridge, 2, in_two).tolist()
+
+
+def test_alignment_is_worth_the_more_the_less_regular_the_die_is():
+    def worth(shapes):
+        keypoints = find_keypoints(Outlines(shapes, 0), 1.1)
+        return alignment_llr(keypoints, np.arange(len(keypoints.piece)))
+
+    grid, random = (
+        [rings_of(piece, 19) for piece in outlined_tiling(60, 0, cut).pieces]
+        for cut in ("grid", "random")
+    )
+    rings = outlined_tiling(48, 42, "round", "--identical-tabs").pieces
+    assert worth(grid[:1] * 60) < 0.1
+    assert worth([rings_of(piece, 19) for piece in rings]) < 1.5
+    assert 1.5 < worth(grid) < worth(random) - 1
+
+
+@pytest.mark.parametrize("start", [0, 40, 200])
+def test_two_blanks_that_face_each_other_count_against_their_seam(start):
+    def llr(shape, gap=0.0):
+        outlines = Outlines([[np.roll(outline_of(shape), start)]], 0)
+        laid, wall = (
+            Posed(np.array([0]), np.array([-1 + 0j]), np.array([1 + gap + 0j])),
+            np.array([0]),
+        )
+        probes, noise = probes_of(outlines, laid, wall, 1), NoiseModel()
+        return noise.llr(measure(outlines, laid, wall, noise, np.zeros(1), probes))[0]
+
+    square = shapely.box(-0.5, -0.5, 0.5, 0.5)
+    assert llr(square) > 3
+    assert llr(square - shapely.Point(0.38, 0).buffer(0.16)) < -3
+    assert llr(square, gap=0.1) < -3
+    assert llr(square, gap=0.2) == 0

@@ -1,7 +1,7 @@
 """Loose pieces against a built part that is not quite true, as a photographed one never is."""
 
-from copy import copy
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,15 +10,21 @@ from benchmarks.built import score_built
 from benchmarks.solving import solve
 from benchmarks.tilings import outlined_tiling
 from puzzle_nodes.matching.posed import Posed
-from puzzle_nodes.matching.windows.outlines import Outlines
+from puzzle_nodes.matching.windows.calibration import WINDOW
+from puzzle_nodes.matching.windows.evidence import NoiseModel
+from puzzle_nodes.matching.windows.keypoints import find_keypoints
+from puzzle_nodes.matching.windows.outlines import Outlines, rings_of
 from puzzle_nodes.matching.windows.registration import Probes
 from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.matching.windows.stretches import SIDE, Stretches
-from puzzle_nodes.model.plane.geometry import outward_normals, smooth_closed
+from puzzle_nodes.model.plane.axes import axes_of
+from puzzle_nodes.model.plane.geometry import outward_normals, smooth_closed, unit
+from puzzle_nodes.model.puzzle.piece import typical_size
 from puzzle_nodes.solving.search.necks import hanging
 from puzzle_nodes.solving.search.odds import SURE
-from puzzle_nodes.solving.windows import workspace
+from puzzle_nodes.solving.search.pose_graph import optimise
 from puzzle_nodes.solving.windows.loops import closing_seams
+from puzzle_nodes.solving.windows.seams import Judge
 
 
 def scored_out_of_true(seed):
@@ -38,19 +44,65 @@ def test_islands_bend_to_a_built_part_that_is_a_little_out_of_true(seed):
     assert (score.wrong, score.left_out) == (0, 0)
 
 
-def test_only_a_sure_seam_closes_a_loop(monkeypatch):
-    llrs = []
+def test_the_farther_a_loop_has_drifted_the_surer_a_seam_must_be_to_close_it():
+    tiling = outlined_tiling(12, 0, "grid")
+    size = typical_size(tiling.pieces)
+    outlines = Outlines([rings_of(piece, size) for piece in tiling.pieces], 0)
+    keypoints, laid = find_keypoints(outlines, WINDOW), laid_truly(tiling)
+    other = np.argsort(np.abs(laid.position - laid.position[0]))[1]
+    tabs = np.flatnonzero(keypoints.strong & np.isin(keypoints.piece, [0, other]))
 
-    def judged_ever_weaker(plane, *rest):
-        weaker = copy(plane)
-        for discount in np.arange(0, 8, 0.5):
-            weaker.judge = replace(plane.judge, discount=discount)
-            llrs.extend(seam.llr for seam in closing_seams(weaker, *rest))
-        return closing_seams(plane, *rest)
+    def closes(drift, discount):
+        poses = replace(laid, position=laid.position + drift * (laid.piece == other))
+        plane = SimpleNamespace(
+            judge=Judge(12, outlines, NoiseModel(), 0.0, discount=discount),
+            pose_of=poses.__getitem__,
+            reconstruction=SimpleNamespace(links=lambda: np.zeros((0, 2), int)),
+        )
+        return closing_seams(plane, keypoints, tabs)
 
-    monkeypatch.setattr(workspace, "closing_seams", judged_ever_weaker)
-    scored_out_of_true(2)
-    assert SURE < min(llrs) < SURE + 1
+    (seam,) = closes(0.4, 0)
+    assert closes(0.05, seam.llr - SURE)
+    assert not closes(0.4, seam.llr - SURE)
+
+
+def laid_truly(tiling):
+    laid = Posed.of(range(len(tiling.truth)), [true.pose_mm for true in tiling.truth])
+    return replace(laid, position=laid.position / typical_size(tiling.pieces))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pieces_axes_hold_a_long_arm_straight(seed):
+    rng, count = np.random.default_rng(seed), 40
+    side, skews = 1j * np.linspace(-0.5, 0.5, 64), rng.normal(0.005, 0.01, (count - 1, 1))
+    stretches = np.stack([0.5 + side * np.exp(1j * skews), -0.5 + side + 0 * skews], axis=1)
+    edges, axes = (
+        np.arange(count - 1)[:, None] + [0, 1],
+        2 * np.exp(4j * rng.normal(0, 0.03, count)),
+    )
+
+    def sag(axes):
+        start = np.ones(count, complex), np.arange(count, dtype=complex)
+        places = optimise(*start, edges, stretches, axes=axes)[1]
+        return np.ptp((places / unit(places[-1:] - places[0])).imag)
+
+    assert sag(axes) < sag(None) / 3
+
+
+@pytest.mark.parametrize(("cut", "square"), [("grid", True), ("offset", True), ("round", False)])
+def test_the_pieces_of_rows_share_their_axes(cut, square):
+    tiling = outlined_tiling(60, 0, cut)
+    size = typical_size(tiling.pieces)
+    axes = [axes_of(rings_of(piece, size)) for piece in tiling.pieces]
+    assert (abs(unit(axes * laid_truly(tiling).rotation ** 4).mean()) > 0.95) == square
+
+
+def test_a_built_part_that_was_photographed_askew_is_drawn_level():
+    tiling = outlined_tiling(60, 0, "grid", "--built", 0.8)
+    built, askew = tiling.pieces[-1], 0.12 + tiling.truth[-1].pose_mm.angle
+    turn = np.exp(1j * askew)
+    built = replace(built, outline=built.outline * turn, holes=tuple(h * turn for h in built.holes))
+    assert solve([built]).poses[0].angle == pytest.approx(-0.12, abs=0.02)
 
 
 @pytest.mark.parametrize("at", [0, 200])
@@ -94,10 +146,3 @@ def test_a_contact_is_divided_into_unbroken_stretches_wherever_its_outline_begin
     poses = Posed(np.zeros(3, int), np.exp(1j * rng.normal(size=3)), rng.normal(size=3) + 2j)
     mean = found.mean_poses(outlines, poses[found.pair])
     assert np.allclose([mean.rotation, mean.position], [poses.rotation, poses.position], atol=1e-6)
-
-
-def test_a_built_part_that_was_photographed_askew_is_drawn_level():
-    tiling = outlined_tiling(60, 0, "grid", "--built", 0.8)
-    built, turn = tiling.pieces[-1], np.exp(1j * (0.12 + tiling.truth[-1].pose_mm.angle))
-    built = replace(built, outline=built.outline * turn, holes=tuple(h * turn for h in built.holes))
-    assert solve([built]).poses[0].angle == pytest.approx(-0.12, abs=0.02)

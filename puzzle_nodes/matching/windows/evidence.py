@@ -15,14 +15,20 @@ from puzzle_nodes.matching.windows.registration import FACING, Probes, residuals
 from puzzle_nodes.matching.windows.rings import STEP
 from puzzle_nodes.model.plane.geometry import Floats, Ints
 
-SLIVER = 0.05
-"""No piece fits into a gap that is narrower than this, in piece sizes."""
+_SLIVER, _DEEP = 0.12, 0.05
+"""In piece sizes. No piece fits into a narrower gap, and no tracing explains a deeper overlap."""
 
 _STRANGERS = 4.0
 """Strangers that were fitted together differ this many times as much as mates."""
 
 _CROSSING = 1.0
 """What a point inside the other piece costs, in nats."""
+
+_VOID, _MOUTH = 0.4, 0.5
+"""A contact that breaks off for this long, and resumes within this distance, closes off a void."""
+
+_DAMAGED = 4.5
+"""What that costs, in nats. Between mates it takes a broken tab, as one in a hundred may have."""
 
 _OUTLIER = 12
 """A tab that was traced with its side wall lies up to this many deviations inside its mate."""
@@ -53,7 +59,7 @@ class NoiseModel:
     def llr(self, contacts: "Contacts") -> Floats:
         rough = self.rough_weight * contacts.score + self.rough_bonus * contacts.extent
         shape = np.maximum(self.weight * contacts.score, rough)
-        return shape + _STRAIGHT * contacts.straight - _CROSSING * contacts.crossings
+        return shape + _STRAIGHT * contacts.straight - contacts.against
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +72,8 @@ class Contacts:
     """From 0 to 1: how much of a seam with a tab it amounts to."""
     straight: Floats
     """From 0 to 1: how much of a straight seam that closes."""
-    crossings: Ints
-    """How many points lie inside the wall."""
+    against: Floats
+    """What it costs that points lie inside the wall, and that voids lie between the two."""
     length: Floats
     pair: Ints
     """For each point in contact: whose it is, the point, the wall's point, and the two errors."""
@@ -86,10 +92,9 @@ def measure(
     distance -= gaps[probes.pair]
     angle = np.angle(-across * outlines.normals[probes.point].conj())
     # A piece that lies on one of the same shape is never deep inside it.
-    deep = max(SLIVER, _OUTLIER * noise.distance)
-    inside = distance < np.where(np.abs(angle) > np.pi - FACING, SLIVER / 2, -deep)
-    crossings = np.bincount(probes.pair[inside], minlength=count)
-    close = np.flatnonzero((np.abs(distance) < SLIVER) & (np.abs(angle) < FACING))
+    deep = max(_DEEP, _OUTLIER * noise.distance)
+    inside = distance < np.where(np.abs(angle) > np.pi - FACING, _DEEP / 2, -deep)
+    close = np.flatnonzero((distance > -_DEEP) & (distance < _SLIVER) & (np.abs(angle) < FACING))
     pair, point, nearest = probes.pair[close], probes.point[close], nearest[close]
     distance, angle = distance[close], angle[close]
     llrs = (_llr(distance, noise.distance) + _llr(angle, noise.angle)) / 2
@@ -101,9 +106,21 @@ def measure(
     length = points * STEP
     extent = np.minimum(bent * length / _WHOLE_SEAM, 1)
     closed = np.bincount(pair, np.sign(llrs), count).clip(0) / np.maximum(points, _LONG / STEP)
-    return Contacts(
-        score, extent, closed * (1 - bent), crossings, length, pair, point, nearest, distance, angle
-    )
+    voids = np.bincount(_voids(outlines, pair, point), minlength=count)
+    against = _CROSSING * np.bincount(probes.pair[inside], minlength=count) + _DAMAGED * voids
+    straight = closed * (1 - bent) * (voids == 0)
+    return Contacts(score, extent, straight, against, length, pair, point, nearest, distance, angle)
+
+
+def _voids(outlines: Outlines, pair: Ints, point: Ints) -> Ints:
+    """Return the pair of each void that these points of contact close off, as two blanks do."""
+    starts = np.flatnonzero(np.diff(pair, prepend=-1))
+    after = np.arange(1, len(pair) + 1)
+    after[np.roll(starts, -1) - 1] = starts
+    here, there = point, point[after]
+    skipped = (there - here) % outlines.ring_length[here] * STEP
+    narrow = np.abs(outlines.points[there] - outlines.points[here]) < _MOUTH
+    return pair[narrow & (skipped > _VOID) & (skipped < _WHOLE_SEAM)]
 
 
 def _llr(errors: Floats, deviation: float) -> Floats:

@@ -1,12 +1,14 @@
 """All the outlines of a puzzle as one array, with a distance field for each piece."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from puzzle_nodes.matching.neighbourhood import LARGE, ranges
 from puzzle_nodes.matching.windows.rings import STEP, Rings
+from puzzle_nodes.model.plane.axes import axes_of
 from puzzle_nodes.model.plane.geometry import (
     SUBPIXEL_BITS,
     Floats,
@@ -61,6 +63,10 @@ class Outlines(Rings):
         self._offsets = np.cumsum(areas) - areas
         self._distances = np.concatenate(distances, axis=None)
         self._nearest = np.concatenate(nearest, axis=None)
+
+    @cached_property
+    def axes(self) -> Points:
+        return np.array([axes_of(self.rings(piece)) for piece in range(len(self.counts))])
 
     def owner(self, points: Ints) -> Ints:
         return self.piece[points]

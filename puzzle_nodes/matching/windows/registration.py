@@ -9,7 +9,7 @@ from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.model.plane.geometry import Flags, Floats, Ints, Points
 from puzzle_nodes.model.plane.icp import HELD, Correspondences, icp
 
-_NEAR = 0.08
+_NEAR = 0.14
 """Only the points that start this near to a wall take part, in piece sizes."""
 
 FACING = 0.6

@@ -54,7 +54,7 @@ class Stretches:
             self.summed(contacts.score),
             self.summed(contacts.extent).clip(max=1),
             self.summed(contacts.straight).clip(max=1),
-            self.summed(contacts.crossings).astype(int),
+            self.summed(contacts.against),
             self.summed(contacts.length),
             pair[order],
             contacts.point[order],

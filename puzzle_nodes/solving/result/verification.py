@@ -4,13 +4,15 @@ It knows no grid. Whatever overlaps, or leaves its seams open, is taken out. The
 rest comes from the matches that are left.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from puzzle_nodes.matching.graphs import components
-from puzzle_nodes.model.plane.geometry import Floats, Ints
+from puzzle_nodes.matching.windows.outlines import rings_of
+from puzzle_nodes.model.plane.axes import axes_of
+from puzzle_nodes.model.plane.geometry import Floats, Ints, mirrored
 from puzzle_nodes.model.puzzle.cluster import Cluster
 from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.model.puzzle.piece import Piece, typical_size
@@ -53,7 +55,8 @@ def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Prio
     built = {piece.id: piece.size for piece in pieces if piece.is_group}
     rejected: dict[int, str] = {}
     doubts: list[Joint] = []
-    while clusters := optimised([c for c in clusters if len(c.poses) - len(c.mirrored) > 1]):
+    axes = _axes(clusters, by_id, size)
+    while clusters := optimised([c for c in clusters if len(c.poses) - len(c.mirrored) > 1], axes):
         matches = [match for cluster in clusters for match in cluster.matches]
         contact = measure_contact(by_id, clusters, size)
         faults, closed = _faults(contact, built), contact.gaps < OPEN_GAP
@@ -93,6 +96,18 @@ def _verified(pieces: Sequence[Piece], clusters: Sequence[Cluster], priors: Prio
             doubts,
         )
     return Verified([], {}, [], rejected, doubts)
+
+
+def _axes(
+    clusters: Sequence[Cluster], pieces: Mapping[int, Piece], size: float
+) -> dict[int, complex]:
+    """Return those of the pieces that have no cells. Four sides hold the others square."""
+    axes = {}
+    for cluster in (each for each in clusters if not each.cells):
+        for number in cluster.poses:
+            rings, down = rings_of(pieces[number], size), number in cluster.mirrored
+            axes[number] = axes_of(map(mirrored, rings) if down else rings)
+    return axes
 
 
 def _faults(contact: Contact, built: dict[int, float]) -> dict[int, str]:

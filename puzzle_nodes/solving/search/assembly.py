@@ -16,6 +16,7 @@ from puzzle_nodes.model.puzzle.layout import Joint
 from puzzle_nodes.model.puzzle.match import Match
 from puzzle_nodes.model.puzzle.piece import Piece
 from puzzle_nodes.solving.result.confidence import Priors
+from puzzle_nodes.solving.search.odds import SURE
 from puzzle_nodes.solving.search.reconstruction import Reconstruction
 from puzzle_nodes.solving.sides.constraints import BoardConstraints
 from puzzle_nodes.solving.sides.odds import log_prior
@@ -52,11 +53,16 @@ def assembly_of(
     odds, by_id = reconstruction.seam_odds, dict(zip(ids, places, strict=True))
     unmated = (is_tabbed(describe(evidence.sides)) & (board.mate < 0)).reshape(-1, 4).sum(axis=1)
     sides = evidence.sides.reshape(len(ids), 4, -1)
-    return Assembly(
-        clusters_of(reconstruction, pieces),
+    priors = (
         Priors(log_prior(board, evidence), shared_llr(board, evidence), by_id)
         if reconstruction.is_grid
-        else Priors(odds.choices, 0.0, by_id),
+        else Priors(odds.choices, 0.0, by_id)
+    )
+    # More stands against a seam than a joint, so among joints it gives its share of what is asked.
+    share = min(1, (priors.choices + SURE) / (odds.choices + SURE))
+    return Assembly(
+        clusters_of(reconstruction, pieces, share),
+        priors,
         [replace(doubt, piece=ids[doubt.piece], other=ids[doubt.other]) for doubt in doubts],
         refused,
         [tuple(ids[n] for n in group) for group in twins],
@@ -67,14 +73,17 @@ def assembly_of(
     )
 
 
-def clusters_of(reconstruction: Reconstruction, pieces: Sequence[Piece]) -> list[Cluster]:
-    """Return the clusters of two pieces or more."""
+def clusters_of(
+    reconstruction: Reconstruction, pieces: Sequence[Piece], share: float = 1.0
+) -> list[Cluster]:
+    """Return the clusters of two pieces or more. Seams count by this `share` of their LLRs."""
     board, ids, cluster = reconstruction.board, [p.id for p in pieces], reconstruction.cluster
     members, matches = defaultdict(list), defaultdict(list)
     for piece in np.flatnonzero(~reconstruction.loose).tolist():
         members[cluster[piece]].append(piece)
     on_board = BoardConstraints(board, reconstruction.evidence).matches()
-    for match in (*on_board, *reconstruction.seams):
+    seams = (replace(seam, llr=share * seam.llr) for seam in reconstruction.seams)
+    for match in (*on_board, *seams):
         told = reconstruction.told.get(pair_of(match.piece, match.other), 0) > 0
         named = ids[match.piece], ids[match.other], match.stretch, match.other_stretch
         matches[cluster[match.piece]].append(Match(*named, match.llr, told, match.from_corners))

@@ -1,13 +1,15 @@
 """Pose-graph optimisation: one sparse, robust least-squares fit of all the seams at once.
 
-Chaining pieces one to the next would add up their errors. This shares them out.
+Chaining pieces one to the next would add up their errors. This shares them out. A long arm
+would still bend, so where pieces have axes in common, those hold it straight, as the walls of a
+building do for a robot that maps it (the Manhattan-world assumption).
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import csc_matrix, diags
+from scipy.sparse import block_diag, csc_matrix, diags, identity
 from scipy.sparse.linalg import splu
 
 from puzzle_nodes.matching.graphs import components
@@ -26,12 +28,17 @@ _PINNED, _DAMPING = 1e3, 1e-7
 _SAMPLED, _BEHIND, _AHEAD = np.s_[..., 3:-3:3], np.s_[..., 2:-4:3], np.s_[..., 4:-2:3]
 """The points of a stretch that are fitted, and their neighbours along it."""
 
+_SQUARE, _ANY_SKEW = 5e-4, 0.45
+"""An outline's weight for each piece size along its axes is this, over the variance of the pieces'
+skews, so a round or random cut is hardly held. Nor are a few pieces, which may be square by chance:
+one more is counted, with the deviation in radians that pieces with no common axes have."""
+
 _BLOCK = 512
 """Seams are taken this many at a time, so that their Jacobians stay in the cache."""
 
 
-def optimised(clusters: Sequence[Cluster]) -> list[Cluster]:
-    """Return the clusters with the poses that close their seams best."""
+def optimised(clusters: Sequence[Cluster], axes: Mapping[int, complex]) -> list[Cluster]:
+    """Return the clusters with the poses that close their seams best. Some pieces have `axes`."""
     poses = {piece: pose for cluster in clusters for piece, pose in cluster.poses.items()}
     row = {piece: number for number, piece in enumerate(poses)}
     seams = [match for cluster in clusters for match in cluster.matches if match.is_seam]
@@ -40,6 +47,7 @@ def optimised(clusters: Sequence[Cluster]) -> list[Cluster]:
         np.array([pose.position for pose in poses.values()]),
         np.array([(row[seam.piece], row[seam.other]) for seam in seams]),
         np.array([(seam.stretch, seam.other_stretch) for seam in seams]),
+        axes=np.array([axes.get(piece, 0j) for piece in poses]) if axes else None,
     )
     found = list(map(Pose, position.tolist(), np.angle(rotation).tolist()))
     return [replace(each, poses={p: found[row[p]] for p in each.poses}) for each in clusters]
@@ -52,19 +60,21 @@ def optimise(
     stretches: Points,
     steps: int = 4,
     pinned: Flags | None = None,
+    axes: Points | None = None,
 ) -> tuple[Points, Points]:
     """Return better rotations and positions, by Gauss-Newton steps with Cauchy weights.
 
     `edges` are (m, 2) pieces, and `stretches` the (m, 2, points) curves that should meet. The gap
     that the cut leaves between them is fitted too, and comes out even. `pinned` pieces stay put.
+    `axes` are as `axes_of` gives them, each in its piece's frame.
     """
     count = len(rotation)
     if not len(edges):
         return rotation, position
     stiffness = np.full((count, 3), _DAMPING)
     pinned = np.zeros(count, bool) if pinned is None else pinned
-    order = np.argsort(~pinned, kind="stable")
-    stiffness[order[np.unique(components(count, edges)[order], return_index=True)[1]]] = _PINNED
+    order, cluster = np.argsort(~pinned, kind="stable"), components(count, edges)
+    stiffness[order[np.unique(cluster[order], return_index=True)[1]]] = _PINNED
     stiffness[pinned] = _PINNED
     unknowns = (3 * edges[..., None] + np.arange(3)).reshape(-1, 6).astype(np.int32)
     parts = [slice(start, start + _BLOCK) for start in range(0, len(edges), _BLOCK)]
@@ -83,12 +93,14 @@ def optimise(
             [np.bincount(unknowns.ravel(), sums[..., n].ravel(), 3 * count) for n in (6, 7)]
         )
         matrix = _assembled(unknowns, sums[..., :6], stiffness.ravel())
+        if axes is not None:
+            matrix, pulls = _with_axes(matrix, pulls, axes * rotation**4, cluster)
         spread, weight = (weights * across).sum(), weights.sum()
         del laid, apart, across, weights, sums  # the factors of a large puzzle need the room
         # The moves are linear in the gap, so the best gap follows from two solutions.
         closed, widened = _solve(matrix, pulls)
         gap = (spread + pulls[1] @ closed) / (weight - pulls[1] @ widened)
-        move = (closed + gap * widened).reshape(count, 3)
+        move = (closed + gap * widened)[: 3 * count].reshape(count, 3)
         position = position + move[:, 0] + 1j * move[:, 1]
         rotation = rotation * np.exp(1j * move[:, 2])
     return rotation, position
@@ -125,6 +137,23 @@ def _assembled(unknowns: Ints, blocks: Floats, stiffness: Floats) -> csc_matrix:
     places = unknowns.repeat(6), np.tile(unknowns, 6).ravel()
     matrix = csc_matrix((blocks.ravel(), places), shape=(len(stiffness),) * 2)
     return csc_matrix(matrix + diags(stiffness))
+
+
+def _with_axes(
+    matrix: csc_matrix, pulls: Floats, axes: Points, cluster: Ints
+) -> tuple[csc_matrix, Floats]:
+    """Return the normal equations with one more unknown for each cluster: the angle of its axes."""
+    count, means = len(axes), np.bincount(cluster, axes.real) + 1j * np.bincount(cluster, axes.imag)
+    skews = np.angle(axes * means[cluster].conj()) / 4
+    known = np.abs(skews[axes != 0])
+    deviation = np.hypot(1.48 * np.median(known), _ANY_SKEW / np.sqrt(len(known)))
+    weights = _SQUARE / deviation**2 * np.abs(axes) * cauchy_weights(skews, 4 * deviation)
+    ends = np.column_stack([3 * np.arange(count) + 2, 3 * count + cluster])
+    jacobian = csc_matrix((np.tile([1.0, -1], count), (np.arange(count).repeat(2), ends.ravel())))
+    matrix = block_diag([matrix, _DAMPING * identity(len(means))])
+    pulls = np.pad(pulls, ((0, 0), (0, len(means))))
+    pulls[0] -= jacobian.T @ (weights * skews)
+    return csc_matrix(matrix + jacobian.T @ diags(weights) @ jacobian), pulls
 
 
 def _solve(matrix: csc_matrix, pulls: Floats) -> Floats:

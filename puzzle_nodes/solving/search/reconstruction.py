@@ -149,8 +149,8 @@ class Reconstruction:
         found = np.searchsorted(sites, _site_of(places)).clip(max=len(sites) - 1)
         return np.where(sites[found] == _site_of(places), pieces[found], -1)
 
-    def optimise(self, pieces: Flags, steps: int) -> None:
-        """Move these pieces to close their seams and joints. The others stay."""
+    def optimise(self, pieces: Flags, steps: int, axes: Points) -> None:
+        """Move these pieces to close their seams and joints. The others stay. All have `axes`."""
         poses, sides, joints = self.poses, self.evidence.sides, self.board.joints()
         joints = joints[pieces[joints // 4].any(axis=1)]
         which = pieces[self.seam_ends].any(axis=1) & (self.seam_llrs > 0)
@@ -165,7 +165,7 @@ class Reconstruction:
             ends, edges = np.unique(links, return_inverse=True)
             now, edges = poses[ends], edges.reshape(-1, 2)
             poses.rotation[ends], poses.position[ends] = optimise(
-                now.rotation, now.position, edges, stretches, steps, ~pieces[ends]
+                now.rotation, now.position, edges, stretches, steps, ~pieces[ends], axes[ends]
             )
 
     def _lay(self, move: Laying) -> None:

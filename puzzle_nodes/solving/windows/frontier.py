@@ -16,7 +16,6 @@ from puzzle_nodes.model.plane.geometry import Flags, Ints, Points, to_xy
 from puzzle_nodes.solving.search.odds import SURE, SeamOdds, sure_among
 from puzzle_nodes.solving.silhouette import Silhouette
 from puzzle_nodes.solving.windows.plane import Plane
-from puzzle_nodes.solving.windows.seams import IN_PLACE
 
 _MATES, _PAIR_MATES, _A_KEYPOINT, _A_PIECE = 3, 3, 3, 24
 """The most proposals for a window, for a pair, for all the pairs of a keypoint, and of a piece."""
@@ -47,7 +46,9 @@ class Frontier:
         keypoints, plane = self.keypoints, self._plane
         every = np.flatnonzero(keypoints.piece < plane.judge.count)
         still = self.open_keypoints(np.ones(plane.judge.count, bool))
-        choices, among_all = (math.log(keypoints.seams(each)) + IN_PLACE for each in (still, every))
+        choices, among_all = (
+            math.log(keypoints.seams(each)) + plane.judge.aligned for each in (still, every)
+        )
         parts, tabs = plane.reconstruction.parts, still[keypoints.strong[still]]
         return SeamOdds(
             choices,

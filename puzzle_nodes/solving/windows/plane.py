@@ -40,9 +40,7 @@ class Plane:
     def update(self) -> Change:
         """Catch up with the reconstruction."""
         reconstruction, judge, before = self.reconstruction, self.judge, self.poses
-        poses, image = reconstruction.poses, np.arange(judge.count)
-        image[judge.turned] = judge.count + np.arange(len(judge.turned))
-        outline = np.where(reconstruction.mirrored, image, poses.piece)
+        poses, outline = reconstruction.poses, self._outlines()
         self.poses = Posed(outline, poses.rotation.copy(), poses.position.copy())
         _, self.cluster = np.unique(reconstruction.cluster, return_inverse=True)
         self.sizes = np.bincount(self.cluster, judge.outlines.spans[outline] ** 2)[self.cluster]
@@ -57,6 +55,10 @@ class Plane:
         parted = self._links[~np.isin(self._links @ keys, links @ keys)]
         self._mate, self._revision, self._links = mate, revision, links
         return Change(before, np.abs(poses.position - before.position) > _JUMP, parted)
+
+    def optimise(self, pieces: Flags, steps: int) -> None:
+        """Move these pieces to close their seams. The next `update` takes note of it."""
+        self.reconstruction.optimise(pieces, steps, self.judge.outlines.axes[self._outlines()])
 
     def lying(self, pieces: Flags) -> Flags:
         """Return the outlines of these pieces, the way up that they lie."""
@@ -90,6 +92,12 @@ class Plane:
             laid.position, radii[laid.piece] + margin, walls.position, radii[walls.piece]
         )
         return owner, walls[wall]
+
+    def _outlines(self) -> Ints:
+        """Return the outline of each piece, the way up that it lies."""
+        judge, image = self.judge, np.arange(self.judge.count)
+        image[judge.turned] = judge.count + np.arange(len(judge.turned))
+        return np.where(self.reconstruction.mirrored, image, np.arange(judge.count))
 
     def _cover(self, pieces: Flags) -> None:
         reconstruction, outlines = self.reconstruction, self.judge.outlines

@@ -24,7 +24,7 @@ from puzzle_nodes.solving.windows.exchanges import OutlineExchanges, congruent_p
 from puzzle_nodes.solving.windows.passes import all_passes, passes
 from puzzle_nodes.solving.windows.placements import poses_of, try_placements
 from puzzle_nodes.solving.windows.pool import LONG_SHOT
-from puzzle_nodes.solving.windows.rivals import look_alikes
+from puzzle_nodes.solving.windows.rivals import look_alikes, unconfirmed
 from puzzle_nodes.solving.windows.training import Training
 from puzzle_nodes.solving.windows.workspace import Workspace
 
@@ -123,6 +123,8 @@ class WindowProposer(Proposer):
             work.catch_up()
         if (loss := rivals.lost(work.plane) + shared) > 0:
             work.measure_again(replace(work.plane.judge, discount=loss))
+        work.reconstruction.loosen(unconfirmed(work.reconstruction))
+        work.catch_up()
 
     def exchanges(self) -> OutlineExchanges:
         self._work.catch_up()

@@ -17,9 +17,9 @@ from puzzle_nodes.matching.windows.keypoints import find_keypoints
 from puzzle_nodes.matching.windows.pairs import Pairs, fit_pairs
 from puzzle_nodes.model.plane.geometry import Floats, Ints
 from puzzle_nodes.solving.search.odds import LEAD
+from puzzle_nodes.solving.search.reconstruction import Reconstruction
 from puzzle_nodes.solving.windows.placements import fit_to_walls
 from puzzle_nodes.solving.windows.plane import Plane
-from puzzle_nodes.solving.windows.seams import IN_PLACE
 
 _SAMPLE, _MATES = 80, 12
 """So many tabs and blanks that lie in seams are tried, each with so many pieces."""
@@ -37,6 +37,8 @@ class LookAlikes:
     odds: Floats
     further: Floats
     """Each one's part in the rivals' mean likelihood ratio along their places' other seams."""
+    double: Ints
+    """Labels the two pieces: the rival, and the one that it would replace."""
 
     def lost(self, plane: Plane) -> float:
         """Return the log odds that a seam loses to its rivals, on average."""
@@ -44,8 +46,12 @@ class LookAlikes:
         return 2 * float(losses.sum()) / self.asked
 
     def shared(self, plane: Plane) -> float:
-        """Return what it loses besides, since a rival that fits one seam often fits the next."""
-        return math.log(max(1, float(self._weights(plane) @ self.further)))
+        """Return what it loses besides, since a rival that fits one seam often fits the next.
+
+        One near double says nothing of the other seams, so the mean is winsorised.
+        """
+        parts = np.sort(np.bincount(self.double, self._weights(plane) * self.further))[:-1]
+        return math.log(max(1, float(parts.sum() + parts[-1:].sum())))
 
     def _weights(self, plane: Plane) -> Floats:
         held, joined = plane.hold > 0, (plane.hold[self.tabs] > 0).mean()
@@ -70,11 +76,26 @@ def look_alikes(plane: Plane, kinds: Ints) -> LookAlikes | None:
     rival = ways.distinct() & (replaced >= 0) & (kinds[replaced] != kinds[laid.piece])
     pairs, replaced = pairs[rival], replaced[rival]
     contacts = pairs.contacts(judge.outlines, judge.noise)
-    llrs = judge.weighed(pairs.laid, pairs.walls, contacts, IN_PLACE)
-    odds = np.exp(llrs - math.log(keypoints.seams(keys)) - IN_PLACE)
+    llrs = judge.weighed(pairs.laid, pairs.walls, contacts, judge.aligned)
+    odds = np.exp(llrs - math.log(keypoints.seams(keys)) - judge.aligned)
     near, further = llrs > LEAD, np.zeros(len(llrs))
     further[near] = _further(plane, pairs[near], replaced[near], llrs[near])
-    return LookAlikes(keypoints.point[tabs], len(queries), pairs.query, contacts, odds, further)
+    two = np.sort([pairs.laid.piece, replaced], axis=0).T @ [judge.count, 1]
+    points, double = keypoints.point[tabs], np.unique(two, return_inverse=True)[1]
+    return LookAlikes(points, len(queries), pairs.query, contacts, odds, further, double)
+
+
+def unconfirmed(reconstruction: Reconstruction) -> Ints:
+    """Return the loose pieces that only just stay, on no more than the two seams that they sought.
+
+    A near double in the same die fits a corner as well, and is too rare for a sample to show.
+    """
+    ends, count = reconstruction.seam_ends.ravel(), reconstruction.count
+    seams, links = (np.bincount(e, minlength=count) for e in (ends, reconstruction.links().ravel()))
+    held = np.bincount(ends, reconstruction.seam_llrs.repeat(2), count)
+    odds = reconstruction.seam_odds
+    weak = (seams == links) & (seams > 0) & (seams <= 2) & (held < odds.needed + LEAD)
+    return np.setdiff1d(np.flatnonzero(weak), odds.built)
 
 
 def _replaced(plane: Plane, pairs: Pairs) -> Ints:

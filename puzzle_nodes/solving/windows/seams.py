@@ -8,6 +8,7 @@ import numpy as np
 
 from puzzle_nodes.matching.evidence.source import EvidenceSource, MatchTable, Suggestions
 from puzzle_nodes.matching.posed import Posed
+from puzzle_nodes.matching.windows.alignment import DRIFT, USUAL
 from puzzle_nodes.matching.windows.evidence import Contacts, NoiseModel, measure
 from puzzle_nodes.matching.windows.outlines import Outlines
 from puzzle_nodes.matching.windows.print_along import PrintAlong
@@ -23,12 +24,8 @@ from puzzle_nodes.model.puzzle.observation import SIDE_POINTS
 SHORTEST = 0.15
 """Pieces that touch for less than this, in piece sizes, only meet at a corner."""
 
-_DRIFT = 0.015
-"""How far a true seam is from closing because of the poses, or the picture's distortion."""
-
-IN_PLACE, _TABBED = 1.5, 1.0
-"""The LLR of a seam this long lying where a piece's other seams put it. Every seam gets it, and
-the prior takes it back for the first."""
+_TABBED = 1.0
+"""A seam this long counts in full for its alignment and its print."""
 
 _WORTH_ASKING = 0.0
 """Colour and the other sources are asked only about seams whose shape has a higher LLR."""
@@ -100,6 +97,9 @@ class Judge:
     """How many pieces there are."""
     outlines: Outlines
     noise: NoiseModel
+    aligned: float
+    """The LLR of a seam's lying just where a piece's other seams put it. Every seam gets it, and
+    the prior takes it back for the first."""
     colour: PrintAlong | None = None
     sources: Sequence[EvidenceSource] = ()
     groups: Sequence[int] = ()
@@ -130,8 +130,10 @@ class Judge:
         moves = outlines.points[contacts.point] * (snug.rotation - own.rotation)[contacts.pair]
         moves += (snug.position - own.position)[contacts.pair]
         squares = np.bincount(contacts.pair, np.abs(moves) ** 2, len(each))
-        placing = IN_PLACE * np.minimum(contacts.length / _TABBED, 1)
-        placing -= squares * STEP / np.maximum(contacts.length, STEP) / _DRIFT**2 / 2
+        # A stretch that does not fit has no pose of its own, and so stays wherever it is put.
+        aligned = np.where(self.noise.llr(contacts) > 0, self.aligned, min(self.aligned, USUAL))
+        placing = aligned * np.minimum(contacts.length / _TABBED, 1)
+        placing -= squares * STEP / np.maximum(contacts.length, STEP) / DRIFT**2 / 2
         llrs = self.weighed(snug, beside.piece, contacts, placing)
         llrs[outlines.large[own.piece] & grouped[own.piece] & (llrs < _ASTRAY)] = _ASTRAY
         llrs -= self.discount * np.minimum(contacts.length / _TABBED, 1)

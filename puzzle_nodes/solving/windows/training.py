@@ -10,6 +10,7 @@ import numpy as np
 from puzzle_nodes.matching.evidence.pairs import PairEvidence, pair_of
 from puzzle_nodes.matching.evidence.source import EvidenceSource
 from puzzle_nodes.matching.graphs import thinness
+from puzzle_nodes.matching.windows.alignment import alignment_llr
 from puzzle_nodes.matching.windows.calibration import WINDOW, Calibration
 from puzzle_nodes.matching.windows.keypoints import find_keypoints
 from puzzle_nodes.matching.windows.outlines import Outlines, rings_of
@@ -45,12 +46,15 @@ class Training:
         movable = np.array([not piece.is_group for piece in pieces])
         self._calibration = Calibration(self._shapes, movable, quick)
         outlines = self._calibration.outlines
-        along = PrintAlong.of(pieces, size, outlines, find_keypoints(outlines, WINDOW))
+        keypoints = find_keypoints(outlines, WINDOW)
+        along = PrintAlong.of(pieces, size, outlines, keypoints)
+        loose = np.flatnonzero(np.isin(keypoints.piece, np.flatnonzero(movable)))
+        aligned = alignment_llr(keypoints, loose)
         llrs = (_UNSHARED * reconstruction.evidence.llr(*joints.T).clip(0)).tolist()
         by_sides = dict(zip(map(pair_of, *(joints.T // 4).tolist()), llrs, strict=True))
         known = PairEvidence(ChainMap(reconstruction.told, by_sides))
         noise, groups = self._calibration.noise, np.flatnonzero(~movable).tolist()
-        self.judge = Judge(len(pieces), outlines, noise, along, [*sources, known], groups)
+        self.judge = Judge(len(pieces), outlines, noise, aligned, along, [*sources, known], groups)
 
     def turn_over(self, pieces: Ints) -> None:
         """Add the mirror images of these pieces to the outlines."""

@@ -62,7 +62,7 @@ class Workspace:
         self.active: Flags = np.zeros(len(self.pieces), bool)
         """The pieces of the clusters that it has taken up."""
         self.update_odds()
-        self.reconstruction.optimise(self.reconstruction.board.pinned, 3)
+        self.plane.optimise(self.reconstruction.board.pinned, 3)
         self.plane.update()
         self.pool.forget()
         self.pool.try_again()
@@ -102,7 +102,7 @@ class Workspace:
         )
         self._laid_in[pieces], self.active[pieces], self.unpruned = self.round, True, True
         if self.round % 2 or cluster:
-            self.reconstruction.optimise(self._laid_in > self.round - _MOVING, 2)
+            self.plane.optimise(self._laid_in > self.round - _MOVING, 2)
         change = self.plane.update()
         self._learn(_WHILE_GROWING)
         self._follow(change)
@@ -132,7 +132,7 @@ class Workspace:
         plane, reconstruction, before = self.plane, self.reconstruction, self.plane.poses
         around, closed = np.isin(plane.cluster, plane.cluster[self.built]) & self.active, 0
         for _ in range(_CLOSINGS if around.any() else 0):
-            reconstruction.optimise(around, 2)
+            plane.optimise(around, 2)
             plane.update()
             tabs = self.frontier.open_keypoints(around, self.frontier.keypoints.strong)
             if not (seams := closing_seams(plane, self.frontier.keypoints, tabs)):
