@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from puzzle_nodes.job.assembly import Assembly
-from puzzle_nodes.job.camera_calibration import calibrate_cameras, resume_calibration
-from puzzle_nodes.job.first_pass import first_pass
-from puzzle_nodes.job.job_file import JobFile
-from puzzle_nodes.job.plan import check_travel, make_plan
-from puzzle_nodes.job.rig import Eyes, Purpose, Rig
-from puzzle_nodes.job.room import forecast
+from puzzle_nodes.job.assembly.assembly import Assembly
+from puzzle_nodes.job.calibration.cameras import calibrate_cameras, resume_calibration
+from puzzle_nodes.job.calibration.survey import Survey
+from puzzle_nodes.job.planning.plan import check_travel, make_plan
+from puzzle_nodes.job.planning.room import forecast
+from puzzle_nodes.job.rig.rig import Eyes, Purpose, Rig
+from puzzle_nodes.job.scanning.first_pass import first_pass
+from puzzle_nodes.job.scanning.supply import Operator, Supply
+from puzzle_nodes.job.scanning.tidying import Tidying
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.supply import Operator, Supply
-from puzzle_nodes.job.survey import Survey
-from puzzle_nodes.job.tidying import Tidying
+from puzzle_nodes.job.state.job_file import JobFile
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.calibration_file import calibration_from, calibration_text

@@ -15,8 +15,8 @@ from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
 from puzzle_nodes.job.job import Devices, run_job
-from puzzle_nodes.job.job_folder import claim, is_unfinished, open_job
 from puzzle_nodes.job.settings import JobSettings, Storage
+from puzzle_nodes.job.state.job_folder import claim, is_unfinished, open_job
 from puzzle_nodes.job.watcher import PLAN_GCODE, Watcher
 from puzzle_nodes.machine.calibration_file import write_calibration
 from puzzle_nodes.model.errors import BadInput, Cancelled, PuzzleError

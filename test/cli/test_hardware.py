@@ -11,8 +11,8 @@ import pytest
 from puzzle_nodes.cli.robot.config_editing import set_parameter
 from puzzle_nodes.cli.robot.console import Console
 from puzzle_nodes.cli.robot.hardware import Config
-from puzzle_nodes.job.job_folder import open_job
-from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
+from puzzle_nodes.job.state.job_folder import open_job
 from puzzle_nodes.model.errors import Cancelled
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.robot.head import DIALECTS

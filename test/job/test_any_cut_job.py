@@ -9,9 +9,9 @@ import pytest
 import shapely
 
 from benchmarks.robot import simulate
-from puzzle_nodes.job.job_file import JobFile, Sighted
-from puzzle_nodes.job.placer import JOINED
-from puzzle_nodes.job.table_map import TableMap
+from puzzle_nodes.job.assembly.placer import JOINED
+from puzzle_nodes.job.handling.table_map import TableMap
+from puzzle_nodes.job.state.job_file import JobFile, Sighted
 from puzzle_nodes.model.plane.geometry import centroid
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.plane.shapes import outline_of, shape_of

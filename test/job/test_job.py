@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.robot import simulate
-from puzzle_nodes.job.placer import JAMMED, LOST
+from puzzle_nodes.job.assembly.placer import JAMMED, LOST
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress

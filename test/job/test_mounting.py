@@ -10,13 +10,13 @@ from benchmarks.conditions import PLAIN_MACHINE
 from benchmarks.robot import calibration_errors_mm
 from benchmarks.solving import solve
 from puzzle_nodes.cli.robot.simulated_job import devices_of
-from puzzle_nodes.job.camera_calibration import calibrate_cameras, resume_calibration
+from puzzle_nodes.job.calibration.cameras import calibrate_cameras, resume_calibration
+from puzzle_nodes.job.calibration.mounting import wrong_turn
+from puzzle_nodes.job.calibration.survey import Survey
 from puzzle_nodes.job.job import run_job
-from puzzle_nodes.job.job_file import JobFile
-from puzzle_nodes.job.mounting import wrong_turn
-from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.rig.rig import Rig
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.survey import Survey
+from puzzle_nodes.job.state.job_file import JobFile
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.plane.pose import Pose

@@ -6,10 +6,10 @@ import pytest
 
 from benchmarks.robot import simulate
 from puzzle_nodes.cli.robot.simulated_job import devices_of
-from puzzle_nodes.job.hand import Hand
-from puzzle_nodes.job.rig import Rig
+from puzzle_nodes.job.handling.hand import Hand
+from puzzle_nodes.job.handling.table_map import TableMap
+from puzzle_nodes.job.rig.rig import Rig
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.table_map import TableMap
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.puzzle.piece import as_pieces

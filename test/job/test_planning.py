@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 import shapely
 
-from puzzle_nodes.job.grip import grip_point, telling_part
-from puzzle_nodes.job.order import neighbours_of, precedence
-from puzzle_nodes.job.planner import Errand, Head, plan_trips
-from puzzle_nodes.job.room import plan_room
-from puzzle_nodes.job.scan import plan_scan
+from puzzle_nodes.job.handling.grip import grip_point, telling_part
+from puzzle_nodes.job.planning.order import neighbours_of, precedence
+from puzzle_nodes.job.planning.planner import Errand, Head, plan_trips
+from puzzle_nodes.job.planning.room import plan_room
+from puzzle_nodes.job.planning.site import largest_bare
+from puzzle_nodes.job.rig.scan import plan_scan
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.site import largest_bare
 from puzzle_nodes.model.errors import OutOfReach, PieceTooSmall
 from puzzle_nodes.model.plane.geometry import to_xy
 from puzzle_nodes.model.plane.pose import Box

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.conditions import CONDITIONS, PIECES, PLAIN_MACHINE, job_with
 from benchmarks.robot import calibration_errors_mm, simulate
-from puzzle_nodes.job.heaps import Judge
+from puzzle_nodes.job.scanning.heaps import Judge
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim import MADE_UP

@@ -11,13 +11,13 @@ import pytest
 
 from benchmarks.robot import Job
 from puzzle_nodes.cli.robot.simulated_job import devices_of
+from puzzle_nodes.job.assembly.placer import SKIPPED
 from puzzle_nodes.job.job import run_job
-from puzzle_nodes.job.job_file import JobFile
-from puzzle_nodes.job.job_folder import open_job
-from puzzle_nodes.job.placer import SKIPPED
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.supply import NEXT_PIECE
-from puzzle_nodes.job.trips import trips_from
+from puzzle_nodes.job.state.job_file import JobFile
+from puzzle_nodes.job.state.job_folder import open_job
+from puzzle_nodes.job.state.trips import trips_from
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
 from puzzle_nodes.model.progress import no_progress

@@ -11,7 +11,7 @@ from puzzle_robot import action, msg, srv
 from rclpy.action import ActionClient
 from std_msgs.msg import Bool
 
-from puzzle_nodes.job.job_folder import open_job
+from puzzle_nodes.job.state.job_folder import open_job
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.plane.pose import wrap_angle
 from puzzle_nodes.nodes.bringup.graph import cube_graph, robot_graph, sim_graph

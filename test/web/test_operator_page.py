@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from puzzle_nodes.cli.robot.config_editing import set_parameter
-from puzzle_nodes.job.job_folder import open_job
+from puzzle_nodes.job.state.job_folder import open_job
 
 from browser_support import Chromium, ask, phone, served
 from operator_support import bring_up, order

@@ -45,8 +45,8 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.robot.hardware import open_hardware
     from puzzle_nodes.cli.robot.results import saving_to
     from puzzle_nodes.job.job import Devices, Outcome, run_job
-    from puzzle_nodes.job.job_folder import folder_for, is_unfinished, open_job
     from puzzle_nodes.job.settings import JobSettings, Storage
+    from puzzle_nodes.job.state.job_folder import folder_for, is_unfinished, open_job
     from puzzle_nodes.job.watcher import Watcher
     from puzzle_nodes.model.files.saving import make_folder
     from puzzle_nodes.model.progress import Progress

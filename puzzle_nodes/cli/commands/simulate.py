@@ -103,8 +103,8 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.robot.results import saving_to
     from puzzle_nodes.cli.robot.simulated_job import devices_of, frame_stock
     from puzzle_nodes.job.job import run_job
-    from puzzle_nodes.job.job_folder import claim, open_job
     from puzzle_nodes.job.settings import JobSettings
+    from puzzle_nodes.job.state.job_folder import claim, open_job
     from puzzle_nodes.machine.calibration_file import read_calibration
     from puzzle_nodes.machine.gcode import ArmSettings
     from puzzle_nodes.model.files.saving import make_folder

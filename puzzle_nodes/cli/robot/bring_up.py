@@ -16,8 +16,8 @@ from puzzle_nodes.cli.robot.hardware import Config, Hardware
 from puzzle_nodes.cli.robot.results import saving_to
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
 from puzzle_nodes.job.job import Devices, run_job
-from puzzle_nodes.job.job_folder import folder_for
 from puzzle_nodes.job.settings import JobSettings, Storage
+from puzzle_nodes.job.state.job_folder import folder_for
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.machine.calibration_file import CALIBRATION

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from puzzle_nodes.cli.terminal import say, warn
-from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.model.errors import BadInput, Cancelled, PuzzleError
 from puzzle_nodes.model.robot.prompt import Prompt

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from puzzle_nodes.cli.robot.simulated_job import frame_stock
 from puzzle_nodes.cli.terminal import warn
-from puzzle_nodes.job.local import LocalEyes
+from puzzle_nodes.job.rig.local import LocalEyes
 from puzzle_nodes.job.settings import JobSettings, Storage
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.capture import CameraSettings, UpCameraSettings, open_source

@@ -10,9 +10,9 @@ from puzzle_nodes.cli.robot.console import Console
 from puzzle_nodes.cli.robot.hardware import Hardware
 from puzzle_nodes.cli.terminal import warn
 from puzzle_nodes.job.job import Outcome
-from puzzle_nodes.job.local import LocalEyes
-from puzzle_nodes.job.rig import HEAD, UP
-from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.rig.local import LocalEyes
+from puzzle_nodes.job.rig.rig import HEAD, UP
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.job.watcher import Transfer, Watcher
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.camera import fresh_frame

@@ -2,7 +2,7 @@
 
 from puzzle_nodes.frame.reading import puzzle_to_simulate
 from puzzle_nodes.job.job import Devices
-from puzzle_nodes.job.local import LocalEyes
+from puzzle_nodes.job.rig.local import LocalEyes
 from puzzle_nodes.machine.arm import GcodeArm
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.machine.gcode import ArmSettings

@@ -16,8 +16,8 @@ from puzzle_nodes.bags.scan import RecordedScan
 from puzzle_nodes.bags.writing import check_unused
 from puzzle_nodes.frame.puzzle_file import read_frame
 from puzzle_nodes.frame.reading import puzzle_to_simulate
-from puzzle_nodes.job.job_folder import claim
 from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.state.job_folder import claim
 from puzzle_nodes.machine.capture import UpCameraSettings
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.files.parameter_file import Parameters

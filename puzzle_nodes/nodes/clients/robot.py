@@ -13,7 +13,7 @@ from sensor_msgs import msg
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import BadInput, MachineFault
 from puzzle_nodes.model.plane.geometry import Image, Points
 from puzzle_nodes.model.robot.head import HeadPose

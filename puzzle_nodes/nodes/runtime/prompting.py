@@ -7,7 +7,7 @@ from typing import Any
 from puzzle_robot import msg
 from puzzle_robot.srv import AnswerPrompt, SkipPiece
 
-from puzzle_nodes.job.supply import NEXT_PIECE
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.plane.pose import Box
 from puzzle_nodes.model.robot.prompt import Prompt, Task

@@ -1,0 +1,1 @@
+"""Lay the solved pieces in their places."""

@@ -1,0 +1,199 @@
+"""Lay pieces in their places: look, correct, and recover."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from puzzle_nodes.job.assembly.aiming import aim, farthest, fitting_pose
+from puzzle_nodes.job.assembly.checking import Lie, examine
+from puzzle_nodes.job.assembly.executor import carry, execute
+from puzzle_nodes.job.handling.finder import Finder
+from puzzle_nodes.job.handling.hand import Hand
+from puzzle_nodes.job.handling.table_map import TableMap
+from puzzle_nodes.job.rig.rig import Rig
+from puzzle_nodes.job.scanning.supply import NEXT_PIECE
+from puzzle_nodes.job.state.trips import Trip
+from puzzle_nodes.model.errors import PieceTooSmall
+from puzzle_nodes.model.plane.pose import Box, Pose
+
+LOST = "it was dropped and not found again"
+JAMMED = "it would not drop in"
+UNMOVED = "the nozzle could not lift it"
+SKIPPED = "the operator skipped it"
+JOINED = "it is several joined pieces, which would fall apart if lifted"
+FAR = "it lies beyond the nozzle's reach"
+
+_CROOKED_MM = 0.3
+"""A piece that drops in farther than this from the plan would jam later ones, and is laid again."""
+
+_IN_PLACE_MM = 1.0
+
+_TRIES_IN_HAND = 4
+"""With fewer tries left than this, a piece that has dropped in is left alone."""
+
+_JAMS = 2
+"""A piece that has lain on top this often is hemmed in, and its neighbours are laid again."""
+
+
+class Placer:
+    def __init__(
+        self,
+        rig: Rig,
+        table: TableMap,
+        neighbours: Mapping[int, Sequence[int]],
+        bare_spot: Callable[[int], complex],
+        skips: set[int],
+    ) -> None:
+        self._skips = skips
+        self._rig, self._table, self._neighbours, self.bare_spot = rig, table, neighbours, bare_spot
+        self.hand = Hand(rig, table)
+        self.finder = Finder(rig, table, self.hand, bare_spot)
+        self.places: dict[int, Pose] = {}
+        """`table_from_piece` as planned, for the section that is on the table."""
+        self.laid: set[int] = set()
+        self.troubles: dict[int, str] = {}
+        """Why each piece that was tried is not laid."""
+
+    def lay(self, trip: Trip, make_room: bool = True) -> None:
+        """Afterwards each piece is among the `laid` or the `troubles`, with every nozzle empty."""
+        for number in trip.pieces:
+            self.laid.discard(number)
+            self.troubles.pop(number, None)
+            if hindrance := self._hindrance(number):
+                self.troubles[number] = hindrance
+        trip = trip.keeping(set(trip.pieces) - set(self.troubles))
+        if not self._rig.settings.feedback:
+            carry(self._rig, self.hand, trip, self.places)
+            self.laid.update(trip.pieces)
+            return
+        firsts = self._attempt(trip, wiggle=not self._rig.settings.use_up_camera)
+        # Those that are in come first, so that the others find them down.
+        for number in sorted(firsts, key=lambda n: firsts[n] != (Lie.SEATED, True)):
+            if trouble := self._see_in(number, *firsts[number], make_room):
+                self.troubles[number] = trouble
+            else:
+                self.laid.add(number)
+                self.finder.losses = 0
+
+    def take_up(self, number: int) -> None:
+        """Find a piece that was on its way when the job was cut off. It may be in its place."""
+        if self._dropped_in(number):
+            self.laid.add(number)
+        elif not self.finder.recover(number):
+            self.troubles[number] = LOST
+        elif number in self.places:
+            outline, lying = self._table.pieces[number].outline, self._table.poses[number]
+            near = farthest(outline, lying, self.places[number]) < _IN_PLACE_MM
+            if near and examine(self._rig, self._table, number) == Lie.SEATED:
+                self.laid.add(number)
+
+    def _dropped_in(self, number: int) -> bool:
+        """Look at the place that it was bound for. Among neighbours, no search would find it."""
+        table, trail, place = self._table, self.hand.trails.get(number), self.places.get(number)
+        if not (trail and place and abs(trail[-1] - place.position) < _IN_PLACE_MM):
+            return False
+        before = table.poses[number]
+        table.put(number, place)
+        if not (seated := examine(self._rig, table, number) == Lie.SEATED):
+            table.put(number, before)
+        return seated
+
+    def mend(self, number: int) -> None:
+        """Make sure of a piece that was laid before."""
+        lie = examine(self._rig, self._table, number)
+        # What hides it may be a piece that was lost.
+        for lost in [n for n in self.places if self.troubles.get(n) == LOST] * (lie != Lie.SEATED):
+            if self.finder.find_near(lost, self._table.poses[number].position):
+                self.lay(Trip.of_one(lost))
+                lie = examine(self._rig, self._table, number)
+        if lie == Lie.MISSING and not self.finder.recover(number):
+            self.laid.discard(number)
+            self.troubles[number] = LOST
+        elif lie != Lie.SEATED:
+            self.lay(Trip.of_one(number))
+
+    def clear_from(self, site: Box, number: int) -> None:
+        """Take a skipped piece out of the others' way, if it is in it."""
+        lying = self._table.poses.get(number)
+        in_the_way = lying and site.contains(lying.position)
+        if in_the_way and self.troubles.get(number) == SKIPPED and not self._set_aside(number):
+            self.troubles[number] = LOST
+
+    def obstacle(self, number: int) -> str:
+        """Return why the arm cannot even try this piece, if so."""
+        if number in self._skips:
+            return SKIPPED
+        if self._table.pieces[number].is_group:
+            return JOINED
+        try:
+            grip, lying = self.hand.grip_point(number), self._table.poses.get(number)
+        except PieceTooSmall as error:
+            return str(error)
+        return FAR if lying and not self._rig.reach.contains(lying.apply(grip)) else ""
+
+    def _hindrance(self, number: int) -> str:
+        if NEXT_PIECE in self._skips:
+            self._skips.remove(NEXT_PIECE)
+            self._skips.add(number)
+        return self.obstacle(number)
+
+    def _see_in(self, number: int, lie: Lie, straight: bool, make_room: bool) -> str:
+        """Go on from a first attempt until the piece is in. Return why it is not, if so."""
+        settings, jams = self._rig.settings, 0
+        for left in reversed(range(settings.tries)):
+            if lie == Lie.SEATED and (straight or left < _TRIES_IN_HAND):
+                return ""
+            if lie == Lie.MISSING:
+                return LOST
+            jams += lie == Lie.RAISED
+            if make_room and lie == Lie.RAISED and jams == _JAMS:
+                if not self._set_aside(number):
+                    return LOST
+                for other in self._down_beside(number):
+                    self.lay(Trip.of_one(other), make_room=False)
+            if obstacle := self._hindrance(number):
+                return obstacle if obstacle == FAR or self._set_aside(number) else LOST
+            if left:
+                wiggle = bool(jams) or not settings.use_up_camera
+                lie, straight = self._attempt(Trip.of_one(number), wiggle)[number]
+        if not self._set_aside(number):
+            return LOST
+        return JAMMED if jams else UNMOVED
+
+    def _attempt(self, trip: Trip, wiggle: bool) -> dict[int, tuple[Lie, bool]]:
+        """Return how each piece lies, and whether about as near to the plan as its neighbours.
+
+        One that went missing has been sought, and is astray if it was found.
+        """
+        rig, table, places = self._rig, self._table, self.places
+        down, fitting = {number: self._down_beside(number) for number in trip.pieces}, {}
+        for number in trip.pieces:
+            around = [(table.pieces[n].outline, places[n], table.poses[n]) for n in down[number]]
+            fitting[number] = fitting_pose(table.pieces[number].outline, places[number], around)
+        boldness = 1 if rig.settings.use_up_camera else 2
+        targets = {number: aim(pose, places[number], boldness) for number, pose in fitting.items()}
+        results: dict[int, tuple[Lie, bool]] = {}
+        for number, lie in execute(rig, table, self.hand, trip, targets, down, wiggle).items():
+            if lie == Lie.MISSING:
+                results[number] = Lie.ASTRAY if self.finder.recover(number) else lie, False
+                continue
+            outline, planned = table.pieces[number].outline, places[number]
+            allowed_mm = max(_CROOKED_MM, farthest(outline, fitting[number], planned))
+            results[number] = lie, farthest(outline, table.poses[number], planned) <= allowed_mm
+        return results
+
+    def _set_aside(self, number: int) -> bool:
+        """Take a piece off the puzzle, where it would be in the way. Return False if it is lost."""
+        spot = Pose(self.bare_spot(number), self._table.poses[number].angle)
+        for _ in range(self._rig.settings.tries):
+            if held := self.hand.pick(number, spot.angle):
+                self.hand.put(number, held, spot)
+            if not self.finder.recover(number):
+                return False
+            if (
+                abs(self._table.poses[number].position - spot.position)
+                < self._table.pieces[number].size
+            ):
+                break
+        return True
+
+    def _down_beside(self, number: int) -> list[int]:
+        return [n for n in self._neighbours[number] if n in self.laid and n in self.places]

@@ -1,0 +1,1 @@
+"""Measure the cameras, the axes, the table and the nozzles."""

@@ -1,0 +1,1 @@
+"""Where the puzzle is built, and in what order."""

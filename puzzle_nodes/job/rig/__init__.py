@@ -1,0 +1,1 @@
+"""Move and look, in the calibrated frame."""

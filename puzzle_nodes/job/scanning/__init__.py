@@ -1,0 +1,1 @@
+"""Have the pieces brought, tidied and photographed."""

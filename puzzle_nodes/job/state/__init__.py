@@ -1,0 +1,1 @@
+"""What a job stores, and the file and the folder that hold it."""
