@@ -26,11 +26,19 @@ def bring_up(user, address):
     assert jog("X-", "Z-", "A+") == pytest.approx([x - 10, y, z - 1, 10])
     for axis, tenths in (("x", -501), ("z", -11), ("q", 1), ("y", 500)):
         assert order(address, "jog", axis=axis, tenths=tenths)[0] == 400
+    pad = user.page.locator("#pad").bounding_box()
+    user.press("50 mm")
+    jog("Y+")
+    user.wait("#trouble", "travel")
+    assert user.page.locator("#pad").bounding_box() == pad
+    user.press("10 mm")
     user.press("On")
     user.page.wait_for_function("() => !local.moving")
     user.press("Read the sensor")
     user.wait("#sealed", "Open")
     user.press("Off")
+    user.wait("#valve", "The valve is off")
+    assert not user.text("#sealed")
     jog(*["Z-"] * 5)
     user.press("It rests on a piece")
     jog(*["Z+"] * 6)
@@ -40,6 +48,9 @@ def bring_up(user, address):
     for camera in ("Upward camera", "Head camera"):
         user.press(camera)
         user.wait("#sharpness", r"Edges are \d")
+    picture = user.page.locator("#live").bounding_box()
+    assert 0 < picture["y"] < picture["y"] + picture["height"] < pad["y"]
+    user.shot("focus")
     assert user.text("#trouble") == ""
     now = ask(address, "state")[1]["now"]
     for late in (float(now) - 3, "nan"):

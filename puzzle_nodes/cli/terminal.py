@@ -2,11 +2,12 @@
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from puzzle_nodes.model.progress import Progress, now_and_then
+from puzzle_nodes.model.progress import Clock, Progress, now_and_then
 
 
 def say(line: str) -> None:
@@ -29,15 +30,16 @@ def _print(line: str, stream: TextIO) -> None:
 
 
 @contextmanager
-def showing_progress() -> Iterator[Progress]:
+def showing_progress(clock: Clock = time.monotonic) -> Iterator[Progress]:
     """Show bars on a terminal, and a line now and then in a log."""
     if not sys.stderr.isatty():
-        yield now_and_then(lambda line: _print(line, sys.stderr))
+        yield now_and_then(lambda line: _print(line, sys.stderr), clock)
         return
     import rich.console
     import rich.progress
 
-    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bars:
+    console = rich.console.Console(stderr=True)
+    with rich.progress.Progress(console=console, transient=True, get_time=clock) as bars:
         tasks: dict[str, rich.progress.TaskID] = {}
 
         def show(stage: str, done: int, total: int) -> None:

@@ -1,22 +1,23 @@
 """One whole job, written once for local objects and for ROS clients alike."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from puzzle_nodes.job.assembly.assembly import Assembly
 from puzzle_nodes.job.calibration.cameras import calibrate_cameras, resume_calibration
 from puzzle_nodes.job.calibration.survey import Survey
 from puzzle_nodes.job.planning.plan import check_travel, make_plan
-from puzzle_nodes.job.planning.room import forecast
+from puzzle_nodes.job.planning.room import forecast, room_in_words
 from puzzle_nodes.job.rig.rig import Eyes, Purpose, Rig
 from puzzle_nodes.job.scanning.first_pass import first_pass
 from puzzle_nodes.job.scanning.supply import Operator, Supply
 from puzzle_nodes.job.scanning.tidying import Tidying
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.state.job_file import JobFile
-from puzzle_nodes.job.watcher import Watcher
+from puzzle_nodes.job.state.job_state import Stage
+from puzzle_nodes.job.state.trouble import Trouble
+from puzzle_nodes.job.watcher import Belief, Watcher
 from puzzle_nodes.machine.calibration import Calibration
-from puzzle_nodes.machine.calibration_file import calibration_from, calibration_text
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.progress import Progress
@@ -36,13 +37,15 @@ class Devices:
     operator: Operator
     calibration: Calibration | None = None
     """A saved one. Without it the robot calibrates itself."""
+    skips: set[int] = field(default_factory=set)
+    """The pieces that are to be left for the hand. Any thread may change them."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     complete: bool
     summary: str
-    left: dict[int, str] = field(default_factory=dict)
+    left: dict[int, Trouble] = field(default_factory=dict)
     """Why each solved piece that is not in its place is not."""
 
 
@@ -60,9 +63,27 @@ def run_job(
     `progress` is called only while the nozzles are empty, so a job that it cancels drops nothing.
     """
     file = file or JobFile()
-    if (begun := file.fact("supply", settings.supply)) != settings.supply:
+    if (begun := file.state.supply) not in (None, settings.supply):
         raise BadInput(f"this job was begun with supply = {begun}, not {settings.supply}")
+    devices.skips.update(file.state.skipped)
+    try:
+        return _run(devices, solver, settings, progress, watcher, file)
+    finally:
+        if set(file.state.skipped) != devices.skips:
+            file.save(replace(file.state, skipped=tuple(devices.skips)))
+
+
+def _run(
+    devices: Devices,
+    solver: Solver,
+    settings: JobSettings,
+    progress: Progress,
+    watcher: Watcher,
+    file: JobFile,
+) -> Outcome:
     progress("Homing", 0, 1)
+    if settings.supply != "spread":
+        watcher.believed(Belief())  # what the scan finds is taken away again
     rig = Rig(devices.arm, devices.eyes, settings)
     check_travel(rig)
     watcher.planned(rig.reach, [])
@@ -83,30 +104,30 @@ def run_job(
     pieces, layout, untidy = _scan_and_solve(rig, supply, survey, solver, file, progress, watcher)
     watcher.solved(pieces, layout)
     if not layout.poses:
-        file.save(finished=True)
+        file.save(replace(file.state, stage=Stage.FINISHED))
         return Outcome(False, f"{untidy}{layout.summary()} The arm laid 0.")
 
     plan = make_plan(rig, pieces, layout.poses, file)
-    watcher.told(plan.room.summary())
-    assembly = Assembly(rig, pieces, plan, supply, survey, file, progress, watcher)
+    watcher.told(room_in_words(plan.room))
+    assembly = Assembly(rig, pieces, plan, supply, devices.skips, survey, file, progress, watcher)
     gcode, left = assembly.rehearse()
     if settings.dry_run:
         watcher.rehearsed(gcode)
         done = f"A dry run: the plan for {len(plan.poses) - len(left):,} is within the travel."
     else:
         left = assembly.run()
-        file.save(finished=True)
+        file.save(replace(file.state, stage=Stage.FINISHED))
         done = f"The arm laid {len(plan.poses) - len(left):,}"
         done += "." if settings.feedback else " blind, and checked none."
     complete = settings.feedback and not layout.shortfall and not left
     return Outcome(complete, f"{_left_in_words(left)}{untidy}{layout.summary()} {done}", left)
 
 
-def _left_in_words(left: dict[int, str]) -> str:
+def _left_in_words(left: dict[int, Trouble]) -> str:
     words = ""
-    for reason in sorted(set(left.values())):
+    for reason in (each for each in Trouble if each in left.values()):
         numbers = [str(number) for number, why in left.items() if why == reason]
-        words += f"Left for the hand ({reason}): piece{'s' * (len(numbers) > 1)} "
+        words += f"Left for the hand ({reason.value}): piece{'s' * (len(numbers) > 1)} "
         words += f"{', '.join(numbers)}. "
     return words
 
@@ -115,16 +136,15 @@ def _calibrate(
     rig: Rig, survey: Survey, saved: Calibration | None, file: JobFile, progress: Progress
 ) -> None:
     rig.purpose = Purpose.CALIBRATE
-    if stored := file.fact("calibration"):
-        saved = calibration_from(stored, "the job file")
     # A job file of version 1 has no map, and gets one unless the arm has begun to lay.
-    if stored and saved and (survey.begun or file.pieces()):
-        resume_calibration(rig, saved)
+    if (stored := file.state.calibration) and (survey.begun or file.pieces()):
+        resume_calibration(rig, stored)
     else:
-        calibrate_cameras(rig, survey, progress, saved)
-        if rig.calibration.clear.lens != rig.calibration.head.lens and not file.fact("scanned"):
-            file.save(shots=(0, []), loads=None)
-    file.save(calibration=calibration_text(rig.calibration), supply=rig.settings.supply)
+        calibrate_cameras(rig, survey, progress, stored or saved)
+        windowed = rig.calibration.clear.lens != rig.calibration.head.lens
+        if windowed and file.state.stage == Stage.SCANNING:
+            file.save(replace(file.state, loads=None), shots=(0, []))
+    file.save(replace(file.state, calibration=rig.calibration, supply=rig.settings.supply))
     rig.purpose = Purpose.CHECK
 
 
@@ -158,6 +178,6 @@ def _scan_and_solve(
             break
         if settings.dry_run or not (settings.feedback and scans_left):
             return pieces, layout, f"{tidying.findings()} "
-        file.save(shots=(0, []), scanned=False, plan=None, trips=[])
+        file.save(replace(file.state, stage=Stage.SCANNING, plan=None, trips=()), shots=(0, []))
         watcher.told(tidying.run(supply))
     return pieces, layout, ""

@@ -1,8 +1,9 @@
 """What a job tells as it goes."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.machine.calibration import Calibration
 from puzzle_nodes.model.plane.pose import Box, Pose
 from puzzle_nodes.model.puzzle.layout import Layout
@@ -26,6 +27,20 @@ class Transfer:
         return self.place.table_from_nozzle @ self.pick.table_from_nozzle.inverse()
 
 
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """What the robot believes of its table. Poses are `table_from_piece`, by id."""
+
+    poses: Mapping[int, Pose] = field(default_factory=dict)
+    """Of the pieces that are on the table."""
+    places: Mapping[int, Pose] = field(default_factory=dict)
+    """Where those of this section belong."""
+    laid: Set[int] = frozenset()
+    queue: Sequence[int] = ()
+    """The pieces that are being laid, and then those that are planned to follow."""
+    troubles: Mapping[int, Trouble] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Watcher:
     solved: Callable[[Sequence[Piece], Layout], object] = lambda pieces, layout: None
@@ -35,3 +50,4 @@ class Watcher:
     planned: Callable[[Box, Sequence[Transfer]], None] = lambda reach, transfers: None
     """Called with no transfers after homing. Later ones start with the transfers that are done."""
     moved: Callable[[int, bool], None] = lambda laid, holding: None
+    believed: Callable[[Belief], None] = lambda belief: None

@@ -19,7 +19,7 @@ from puzzle_nodes.nodes.conversions.messages import (
     mount_message,
     time_message,
 )
-from puzzle_nodes.nodes.runtime.prompting import Attending
+from puzzle_nodes.nodes.runtime.attending import Attending
 from puzzle_nodes.nodes.runtime.qos import LATCHED
 from puzzle_nodes.nodes.runtime.shell import Shell
 from puzzle_nodes.nodes.runtime.stop_flag import StopFlag

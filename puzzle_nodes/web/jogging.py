@@ -31,9 +31,11 @@ class Jogger:
         self.pose: HeadPose | None = None
         """None until it has homed the machine, and again once a job, a stop or a fault comes."""
         self.nozzles = 1
+        self.valves: dict[int, bool] = {}
+        """Whether each nozzle's is on, if it was switched from here since the machine was homed."""
 
     def forget(self) -> None:
-        self._reach = self.pose = None
+        self._reach, self.pose, self.valves = None, None, {}
 
     def stop(self) -> None:
         """Halt the machine, and refuse every order that was given before."""
@@ -67,6 +69,7 @@ class Jogger:
         with self.alone(seen_s):
             self._homed(nozzle)
             (self._robot.arm().grip if on else self._robot.arm().release)(nozzle)
+            self.valves = self.valves | {nozzle: on}
 
     def sealed(self, nozzle: int) -> bool:
         with self.alone(time.monotonic()):

@@ -4,52 +4,64 @@ import math
 import time
 from typing import Any
 
-from flask import Flask, Response
+from flask import Flask, Response, request
 
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.files.saving import jpeg_of
 from puzzle_nodes.model.plane.canvas import Canvas
-from puzzle_nodes.model.robot.prompt import Task
 from puzzle_nodes.report.guide.loose_ends import data_uri
 from puzzle_nodes.vision.tracking.focus import edge_width_px
+from puzzle_nodes.web.audience import Audience
 from puzzle_nodes.web.jogging import Jogger
 from puzzle_nodes.web.robot import Robot
 from puzzle_nodes.web.server import as_jpeg, field, new_app
+from puzzle_nodes.web.table_picture import draw_table
 
 _Json = dict[str, Any]
-_MAY_RUN_OUT = (Task.LAY_BATCH, Task.LAY_PIECE, Task.REFILL)
+_AS_THEY_ARE = ("state", "stage", "done", "total", "left_s", "message", "unfinished", "next_piece")
 _SHOWN_PX = 960
 
 
-def operator_app(robot: Robot) -> Flask:
-    app, jogger = new_app("operator.html"), Jogger(robot)
+def operator_app(robot: Robot, audience: Audience | None = None) -> Flask:
+    """An `audience` is told which pages have seen the end."""
+    app, jogger, audience = new_app("operator.html"), Jogger(robot), audience or Audience()
 
     @app.get("/state")
     def state() -> _Json:
-        status = robot.status()
+        ending, status = audience.ending, robot.status()
+        if page := request.args.get("page"):
+            audience.shown(page, ending)
         if status.busy:
             jogger.forget()
         prompt, pose = status.prompt, jogger.pose
-        return vars(status) | {
+        return {name: getattr(status, name) for name in _AS_THEY_ARE} | {
             # An id has more digits than a browser's numbers do.
             "prompt": prompt
             and {
                 "id": str(prompt.id),
-                "text": prompt.text,
-                "mayRunOut": prompt.task in _MAY_RUN_OUT,
+                "text": prompt.asked.text,
+                "mayRunOut": prompt.asked.task.may_run_out,
             },
+            "left": [
+                {"id": number, "why": why.value, "undo": status.busy and number in status.skipped}
+                for number, why in sorted(status.left.items())
+            ],
+            "ending": ending,
+            "valves": jogger.valves,
             "pose": pose
             and [pose.position_mm.real, pose.position_mm.imag, pose.z_mm, math.degrees(pose.angle)],
             "nozzles": jogger.nozzles,
             "now": repr(time.monotonic()),
         }
 
-    @app.post("/job/<any(start, pause, resume, skip, stop):verb>")
+    @app.post("/job/<any(start, pause, resume, skip, unskip, stop):verb>")
     def command(verb: str) -> _Json:
         if verb == "stop":
             jogger.stop()
-        elif verb in ("pause", "skip"):
-            getattr(robot, verb)()
+        elif verb == "pause":
+            robot.pause()
+        elif verb in ("skip", "unskip"):
+            getattr(robot, verb)(field("piece", int))
         elif verb == "resume" and robot.status().busy:
             jogger.check_fresh(_seen_s())
             robot.resume()
@@ -71,7 +83,11 @@ def operator_app(robot: Robot) -> Flask:
 
     @app.get("/<any(head, up, table):name>.jpg")
     def picture(name: str) -> Response:
-        image = robot.table() if name == "table" else robot.seen(name == "up")
+        if name != "table":
+            image = robot.seen(name == "up")
+        else:
+            reach = robot.reach()
+            image = draw_table(reach, robot.pieces(), robot.status()) if reach else None
         return Response(status=204) if image is None else as_jpeg(jpeg_of(image))
 
     @app.post("/home")

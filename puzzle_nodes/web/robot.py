@@ -1,40 +1,14 @@
 """What the operator's page needs of a robot, be it a ROS graph or one process."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from collections.abc import Sequence
+from typing import Protocol
 
+from puzzle_nodes.job.status import Status
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.robot.head import HeadPose
-from puzzle_nodes.model.robot.prompt import Task
-
-State = Literal["idle", "running", "paused", "complete", "partial", "stopped"]
-
-
-@dataclass(frozen=True)
-class OpenPrompt:
-    id: int
-    task: Task
-    text: str
-
-
-@dataclass(frozen=True)
-class Status:
-    state: State = "idle"
-    stage: str = ""
-    done: int = 0
-    total: int = 0
-    left_s: float | None = None
-    """Of this stage."""
-    message: str = ""
-    """How the last job ended."""
-    prompt: OpenPrompt | None = None
-    unfinished: bool = False
-    """No job is running, and one waits to be resumed."""
-
-    @property
-    def busy(self) -> bool:
-        return self.state in ("running", "paused")
 
 
 class Robot(Protocol):
@@ -50,7 +24,9 @@ class Robot(Protocol):
     def resume(self) -> None:
         """End a pause, or go on with a job that was stopped."""
 
-    def skip(self) -> None: ...
+    def skip(self, piece: int) -> object: ...
+
+    def unskip(self, piece: int) -> None: ...
 
     def stop(self) -> None:
         """Halt the machine at once, whether or not a job runs."""
@@ -60,7 +36,11 @@ class Robot(Protocol):
     def seen(self, upward: bool) -> Image | None:
         """Return a camera's last shot, with what vision found in it."""
 
-    def table(self) -> Image | None: ...
+    def reach(self) -> Box | None:
+        """Return what the nozzle can reach, once a job has homed."""
+
+    def pieces(self) -> Sequence[Observation]:
+        """Return those that the scan has found. Once it has ended, they are by id."""
 
     def arm(self) -> Arm: ...
 

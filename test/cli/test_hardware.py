@@ -11,7 +11,7 @@ import pytest
 from puzzle_nodes.cli.robot.config_editing import set_parameter
 from puzzle_nodes.cli.robot.console import Console
 from puzzle_nodes.cli.robot.hardware import Config
-from puzzle_nodes.job.scanning.supply import NEXT_PIECE
+from puzzle_nodes.job.controller import Controller
 from puzzle_nodes.job.state.job_folder import open_job
 from puzzle_nodes.model.errors import Cancelled
 from puzzle_nodes.model.plane.pose import Box
@@ -203,10 +203,10 @@ def test_a_bad_configuration_is_named(config, capsys, old, new, cause):
 
 def test_the_console_pauses_resumes_skips_and_never_answers_for_nobody():
     done = []
-    console = Console(
-        SimpleNamespace(pause=lambda: done.append("p"), resume=lambda: done.append("r"))
-    )
-    console.hear(["P\n", "r\n", "s\n", "s 17\n", "s x\n", "\n"])
-    assert (done, console.skips) == (["p", "r"], {NEXT_PIECE, 17})
+    brakes = SimpleNamespace(pause=lambda: done.append("p"), resume=lambda: done.append("r"))
+    console = Console(controller := Controller(brakes, lambda: False))
+    controller.begin()
+    console.hear(["P\n", "r\n", "s\n", "s 17\n", "s x\n", "s 4\n", "u 4\n", "\n"])
+    assert (done, controller.skips) == (["p", "r"], {17})
     with pytest.raises(Cancelled, match="nobody"):
         console.ask(Prompt(Task.LAY_PIECE, "Lay one.", Box(0j, 0j)))

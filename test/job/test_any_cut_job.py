@@ -9,9 +9,10 @@ import pytest
 import shapely
 
 from benchmarks.robot import simulate
-from puzzle_nodes.job.assembly.placer import JOINED
 from puzzle_nodes.job.handling.table_map import TableMap
-from puzzle_nodes.job.state.job_file import JobFile, Sighted
+from puzzle_nodes.job.state.job_file import JobFile
+from puzzle_nodes.job.state.job_state import Sighted
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.model.plane.geometry import centroid
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.plane.shapes import outline_of, shape_of
@@ -63,7 +64,7 @@ def test_a_joined_pair_on_the_table_is_solved_with_the_rest_and_left_for_the_han
     pieces.append(replace(pieces[0], outline_mm=outline, solid_mm=outline))
     stock = replace(stock, pieces=pieces, answer=[])
     job = simulate(stock, 1, longest_piece_mm=stock.longest_mm)
-    assert list(job.outcome.left.values()) == [JOINED], job.outcome.summary
+    assert list(job.outcome.left.values()) == [Trouble.JOINED], job.outcome.summary
     assert job.robot.table.seated.sum() == 10
 
 

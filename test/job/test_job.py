@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks.robot import simulate
-from puzzle_nodes.job.assembly.placer import JAMMED, LOST
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
@@ -88,8 +88,10 @@ def test_a_piece_that_is_gone_is_listed_and_the_rest_are_laid(monkeypatch):
     before_laying(monkeypatch, 5, Table.shelve)
     job = simulate(20, 1)
     ((number, why),) = job.outcome.left.items()
-    assert (why, job.seated, job.outcome.complete) == (LOST, 19, False)
-    assert job.outcome.summary.startswith(f"Left for the hand ({LOST}): piece {number}.")
+    assert (why, job.seated, job.outcome.complete) == (Trouble.LOST, 19, False)
+    assert job.outcome.summary.startswith(
+        f"Left for the hand ({Trouble.LOST.value}): piece {number}."
+    )
 
 
 def test_a_piece_that_never_drops_in_is_set_aside_and_listed():
@@ -99,7 +101,7 @@ def test_a_piece_that_never_drops_in_is_set_aside_and_listed():
     )
     stock.pieces[inner] = replace(stock.pieces[inner], solid_mm=stock.pieces[inner].solid_mm * 1.12)
     job = simulate(stock, tries=3)
-    assert list(job.outcome.left.values()) == [JAMMED]
+    assert list(job.outcome.left.values()) == [Trouble.JAMMED]
     assert (job.seated, job.robot.table.raised.sum(), job.robot.gantry.crashes) == (19, 0, 0)
 
 

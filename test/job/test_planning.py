@@ -7,7 +7,7 @@ import shapely
 from puzzle_nodes.job.handling.grip import grip_point, telling_part
 from puzzle_nodes.job.planning.order import neighbours_of, precedence
 from puzzle_nodes.job.planning.planner import Errand, Head, plan_trips
-from puzzle_nodes.job.planning.room import plan_room
+from puzzle_nodes.job.planning.room import plan_room, room_in_words
 from puzzle_nodes.job.planning.site import largest_bare
 from puzzle_nodes.job.rig.scan import plan_scan
 from puzzle_nodes.job.settings import JobSettings
@@ -138,7 +138,7 @@ def test_sections_hold_each_piece_once_and_keep_clear_of_all_else(seed):
         outlines, [fixture], reach, 0j, JobSettings(supply=("batches", "hand")[seed % 2])
     )
     assert sorted(n for section in room.sections for n in section.pieces) == list(outlines)
-    assert f"in {len(room.sections)} sections" in room.summary()
+    assert f"in {len(room.sections)} sections" in room_in_words(room)
     for section in room.sections:
         points = np.concatenate([outlines[number] for number in section.pieces])
         assert room.site.covers(Box.around(section.table_from_layout.apply(points)))

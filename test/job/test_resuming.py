@@ -11,13 +11,11 @@ import pytest
 
 from benchmarks.robot import Job
 from puzzle_nodes.cli.robot.simulated_job import devices_of
-from puzzle_nodes.job.assembly.placer import SKIPPED
 from puzzle_nodes.job.job import run_job
-from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.job.settings import JobSettings
 from puzzle_nodes.job.state.job_file import JobFile
 from puzzle_nodes.job.state.job_folder import open_job
-from puzzle_nodes.job.state.trips import trips_from
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
 from puzzle_nodes.model.progress import no_progress
@@ -25,6 +23,8 @@ from puzzle_nodes.sim.puzzles.stock import load_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.solving.solver import solve
+
+from job_support import UNFINISHED
 
 
 class Bench:
@@ -35,7 +35,7 @@ class Bench:
 
     def run(self, how, progress=no_progress, watcher=None, **settings):
         devices, settings = devices_of(self.robot), JobSettings(supply=self.supply, **settings)
-        shoot = devices.eyes.shoot
+        shoot, self.skips = devices.eyes.shoot, devices.skips
 
         def counted(*shot):
             shoot(*shot)
@@ -111,14 +111,14 @@ def test_a_job_that_is_cut_off_again_and_again_ends_with_no_piece_placed_twice(t
         assert bench.robot.gantry.events["pieces that fell as a valve closed"] > 4
     if not machine:
         with closing(JobFile(tmp_path / "job.sqlite")) as file:
-            assert bench.scanned == len(file.fact("stops"))
+            assert bench.scanned == len(file.state.stops)
 
 
 def test_a_resumed_job_follows_the_trips_that_its_dry_run_stored(tmp_path):
     bench, plans = Bench(tmp_path, 24, nozzles=3), []
     bench.run("", dry_run=True)
     with closing(JobFile(tmp_path / "job.sqlite")) as file:
-        stored = [number for trip in trips_from(file.fact("trips")) for number in trip.pieces]
+        stored = [number for trip in file.state.trips for number in trip.pieces]
     watcher = Watcher(planned=lambda reach, transfers: plans.append([t.piece for t in transfers]))
     bench.assert_finished(bench.run("resume", watcher=watcher))
     assert (plans[1], len(stored)) == (stored, 24)
@@ -144,14 +144,14 @@ def test_an_old_job_is_never_overwritten(tmp_path):
     with pytest.raises(BadInput, match="no job to resume"):
         open_job(tmp_path, "resume")
     with closing(open_job(tmp_path, "")) as file:
-        file.save(calibration="some")
+        file.save(UNFINISHED)
         with pytest.raises(BadInput, match="another job is using it"):
             open_job(tmp_path, "new")
     with pytest.raises(BadInput, match="unfinished; resume it"):
         open_job(tmp_path, "")
     open_job(tmp_path, "new").close()
     with closing(JobFile(tmp_path / "job-1.sqlite")) as old:
-        assert old.fact("calibration") == "some"
+        assert old.state.unfinished
 
 
 @pytest.mark.parametrize("rehearsal", [False, True])
@@ -166,13 +166,24 @@ def test_a_file_of_another_kind_or_version_is_refused_untouched(tmp_path):
     path = tmp_path / "job.sqlite"
     JobFile(path).close()
     with closing(sqlite3.connect(path)) as db:
-        db.execute("PRAGMA user_version = 3")
-    with pytest.raises(BadInput, match="reads up to version 2, not 3"):
+        db.execute("PRAGMA user_version = 4")
+    with pytest.raises(BadInput, match="reads up to version 3, not 4"):
         open_job(tmp_path, "resume")
     path.write_text("notes " * 99)
     with pytest.raises(BadInput, match=r"job\.sqlite: file is not a database"):
         open_job(tmp_path, "resume")
     assert path.read_text() == "notes " * 99
+
+
+@pytest.mark.parametrize(
+    "fact", [("stage", '"LATER"'), ("plan", "[1]"), ("trips", "{"), ("x", "1")]
+)
+def test_a_damaged_state_is_named(tmp_path, fact):
+    JobFile(path := tmp_path / "job.sqlite").close()
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("INSERT INTO facts VALUES (?, ?)", fact)
+    with pytest.raises(BadInput, match=r"job\.sqlite: the job file is damaged"):
+        open_job(tmp_path, "resume")
 
 
 def test_a_dry_run_picks_nothing_and_can_be_carried_out(tmp_path):
@@ -205,13 +216,12 @@ def test_the_operator_can_skip_a_piece_even_the_one_that_was_calibrated_with(tmp
     bench = Bench(tmp_path)
 
     def skip(stage, done, total):
-        if (stage, done) == ("Assembling", laid) and not bench.robot.attendant.skips:
-            bench.robot.attendant.skips.add(NEXT_PIECE)
+        if (stage, done) == ("Assembling", laid) and not bench.skips:
+            bench.skips.add(beliefs[-1].queue[0])
 
-    outcome = bench.run("", skip)
+    outcome = bench.run("", skip, Watcher(believed=(beliefs := []).append))
     ((number, reason),) = outcome.left.items()
-    assert reason == SKIPPED
-    assert outcome.summary.startswith(f"Left for the hand ({SKIPPED}): piece {number}. Solved")
-    bench.robot.attendant.skips.clear()
-    assert list(bench.run("resume").left.values()) == [SKIPPED]
+    assert reason == Trouble.SKIPPED
+    assert outcome.summary.startswith(f"Left for the hand ({reason.value}): piece {number}. Solved")
+    assert list(bench.run("resume").left.values()) == [reason]
     assert bench.robot.table.seated.sum() == 11

@@ -1,5 +1,7 @@
 """The operator's page, as a client of a real graph."""
 
+import time
+
 import pytest
 
 from browser_support import Chromium, address_in, ask, phone, until
@@ -34,10 +36,22 @@ def test_the_page_brings_up_the_machine_and_runs_a_job(tmp_path, capfd):
             user.press("Stop")
             user.wait("#status", "Stopped")
             user.press("Resume")
-            user.press("Skip")
-            user.wait("#status", "Assembling")
+            user.wait("#status", "Assembling: [1-9]")
+            user.press("Pause")
+            user.wait("#status", "Paused")
+            time.sleep(1)  # the move that it holds may have been a piece's last
+            skipped = []
+            for _ in range(2):
+                skipped.append(user.wait("#next", r"Piece (\d+) is next")[1])
+                user.press("Skip")
+                user.wait("#left", f"Piece {skipped[-1]} is left for the hand")
             user.shot("graph")
-            user.wait("#status", "Finished in part. Left for the hand")
+            user.press(f"Undo {skipped[1]}")
+            user.wait("#next", f"Piece {skipped[1]} is next")
+            user.press("Resume")
+            user.wait(
+                "#status", rf"Finished in part. Left for the hand \(.*\): piece {skipped[0]}\."
+            )
             assert user.js(
                 "[...document.querySelectorAll('#views img')].every((e) => e.naturalWidth)"
             )

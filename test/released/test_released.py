@@ -11,7 +11,8 @@ release 0.3.0, from generated pieces:
   `bag-solution.json` is what the release made of it.
 
 `0.4/project` is what `puzzle serve` of release 0.4.0 kept of two photos, of which one was retaken,
-an answer and two marks. Only `solved.png` is left out.
+an answer and two marks. Only `solved.png` is left out. `0.4/dry-run` is as that of 0.3, and
+`0.4/cut-off` is a job of 6 pieces, with piece 4 skipped, that was cut off with its fourth in hand.
 """
 
 import json
@@ -27,6 +28,9 @@ import yaml
 
 from benchmarks.conditions import PLAIN_MACHINE
 from benchmarks.solving import solve
+from puzzle_nodes.job.state.job_file import JobFile
+from puzzle_nodes.job.state.job_state import JobState, Stage
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.machine.calibration_file import read_calibration
 from puzzle_nodes.project.live import LiveProject
 from puzzle_nodes.report.guide.page import key_in
@@ -138,6 +142,25 @@ def test_a_bag_gives_the_solution_that_was_stored_with_it(stored, tmp_path):
 def test_a_first_job_file_is_resumed(tmp_path):
     """The job is a dry run of this very command."""
     resume(FIRST, 4, tmp_path)
+
+
+def test_a_job_file_of_version_2_is_resumed(tmp_path):
+    resume(V0_4 / "dry-run", 6, tmp_path, machine=None)
+
+
+def test_a_job_that_was_cut_off_keeps_its_skips_its_plan_and_what_it_held(tmp_path):
+    path = Path(shutil.copy(V0_4 / "cut-off/job.sqlite", tmp_path))
+    for _ in range(2):
+        with closing(JobFile(path)) as file:
+            state, pieces = file.state, file.pieces()
+            file.save(JobState())
+            file.save(state)
+        assert (state.stage, state.skipped, state.rehearsal) == (Stage.SCANNED, [4], True)
+        assert (pieces[4].trouble, sum(p.laid for p in pieces.values())) == (Trouble.SKIPPED, 3)
+        assert sorted(state.plan.poses) == sorted(state.plan.room.sections[0].pieces) == [*range(6)]
+        (held,), fourth = state.carried, state.trips[3]
+        assert ([held.piece], held.trail) == (fourth.pieces, [pieces[held.piece].pose.position])
+        assert state.unfinished and state.site_surveyed and state.survey
 
 
 @pytest.mark.parametrize("job", ["dry-run", "scanning"])

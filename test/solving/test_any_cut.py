@@ -143,7 +143,9 @@ def test_strangers_and_face_down_pieces_are_left_out_with_a_reason():
     assert score.largest >= 72
 
 
-@pytest.mark.parametrize("seed", [2, 3, 10, pytest.param(42, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "seed", [2, 3, *(pytest.param(n, marks=pytest.mark.slow) for n in (10, 42))]
+)
 def test_rings_of_blank_pieces_whose_tabs_are_all_alike_are_not_guessed(seed):
     assert solved(48, "round", "--identical-tabs", seed=seed)[2].wrong == 0
 

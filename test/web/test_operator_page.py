@@ -1,7 +1,9 @@
 """An operator's work on the page of `puzzle run --serve`."""
 
 import json
+import time
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +11,7 @@ from puzzle_nodes.cli.robot.config_editing import set_parameter
 from puzzle_nodes.job.state.job_folder import open_job
 
 from browser_support import Chromium, ask, phone, served
+from job_support import UNFINISHED
 from operator_support import bring_up, order
 from support import ROOT
 
@@ -63,7 +66,7 @@ def test_bring_up_and_a_job_with_prompts_a_pause_and_a_stop(tmp_path):
 
 def test_start_sets_an_unfinished_job_aside_only_after_saying_so(tmp_path):
     with closing(open_job(tmp_path, "", rehearsal=True)) as file:
-        file.save(calibration="some")
+        file.save(replace(UNFINISHED, rehearsal=True))
     words = "run", "--config", ROOT / "config/robot.yaml", "--simulate", 4, "--out", tmp_path
     with served(*words, "--wait") as (process, address), phone(Chromium, address) as user:
         user.page.add_init_script("delete AbortSignal.timeout")  # as in iOS 15
@@ -76,3 +79,29 @@ def test_start_sets_an_unfinished_job_aside_only_after_saying_so(tmp_path):
         assert "unfinished, and Resume goes on with it. Set it aside" in user.asked[-1]
         user.press("Stop")
         user.wait("#status", "Stopped")
+
+
+@pytest.mark.slow
+def test_a_cut_connection_is_shown_steadily_and_a_locked_phone_still_gets_the_summary(tmp_path):
+    words = "run", "--config", ROOT / "config/robot.yaml", "--simulate", 4, "--out", tmp_path
+    with served(*words, "--wait") as (process, address), phone(Chromium, address) as user:
+        user.press("Start")
+        user.press("Pause")
+        user.wait("#status", "Paused")
+        user.page.context.set_offline(True)
+        user.wait("#status", "Last heard: Paused")
+        for _ in range(30):
+            assert "no connection" in user.text("#trouble")
+            time.sleep(0.07)
+        user.page.context.set_offline(False)
+        user.wait("#status", "^Paused")
+        assert not user.text("#trouble")
+        user.js("void Object.defineProperty(document, 'hidden', { get: () => window.locked })")
+        user.js("window.locked = true")
+        user.press("Resume")
+        assert any("the server stays up" in line for line in process.stdout)
+        user.js("window.locked = false")
+        user.wait("#status", "Complete. Solved.* The program has ended")
+        assert process.wait(60) == 0
+        time.sleep(1)
+        assert not user.text("#trouble")

@@ -9,6 +9,10 @@ from puzzle_nodes.cli.arguments import add_address, add_machine, add_method, sol
 from puzzle_nodes.cli.terminal import say, showing_progress
 from puzzle_nodes.model.errors import MachineFault
 from puzzle_nodes.model.exit_status import PARTIAL, SOLVED
+from puzzle_nodes.web.audience import Audience
+
+_USUAL_S, _LONGEST_S = 2, 24 * 3600
+"""How long a page may take to show the end of the job."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,7 +48,10 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.robot.console import KEYS, Console
     from puzzle_nodes.cli.robot.hardware import open_hardware
     from puzzle_nodes.cli.robot.results import saving_to
+    from puzzle_nodes.cli.robot.simulated_job import attended_by
+    from puzzle_nodes.job.controller import Controller
     from puzzle_nodes.job.job import Devices, Outcome, run_job
+    from puzzle_nodes.job.scanning.supply import Operator
     from puzzle_nodes.job.settings import JobSettings, Storage
     from puzzle_nodes.job.state.job_folder import folder_for, is_unfinished, open_job
     from puzzle_nodes.job.watcher import Watcher
@@ -58,14 +65,20 @@ def run(options: argparse.Namespace) -> int:
         settings = hardware.config.settings("job", JobSettings, **changes)
         out = folder_for(options.out, storage, rehearsal=robot is not None)
         saved, arm, eyes = storage.saved_calibration(), hardware.arm(), hardware.eyes()
-        served = options.serve or options.wait
-        console = Console(arm, robot.attendant.ask if robot else None, served)
+        served, controller = (
+            options.serve or options.wait,
+            Controller(arm, lambda: is_unfinished(out)),
+        )
+        console = Console(controller, served)
+        operator: Operator = console.ask
+        if robot:
+            operator = attended_by(robot, operator) if served else robot.attendant.ask
+        devices = Devices(arm, eyes, operator, saved, controller.skips)
         make_folder(out)
 
         def job(how: str, progress: Progress, watcher: Watcher) -> Outcome:
             with closing(open_job(out, how, robot is not None, say)) as file:
                 try:
-                    devices = Devices(arm, eyes, console, saved)
                     return run_job(devices, solver, settings, progress, watcher, file)
                 except BaseException:
                     with suppress(MachineFault):
@@ -78,19 +91,32 @@ def run(options: argparse.Namespace) -> int:
                 usual = signal.signal(number, signal.default_int_handler)
                 stack.callback(signal.signal, number, usual)
             say(KEYS)
-            console.listen()
             if served:
                 from puzzle_nodes.cli.commands.serve import announced
                 from puzzle_nodes.cli.robot.served_job import ServedJob
                 from puzzle_nodes.web.operator import operator_app
 
-                page = ServedJob(hardware, arm, eyes, console, partial(is_unfinished, out))
+                page, audience = ServedJob(hardware, arm, eyes, controller), Audience()
                 if not options.wait:
                     page.order(options.how)
-                stack.enter_context(announced(operator_app(page), options))
-                outcome = page.run(job, stack.enter_context(showing_progress()), saving_to(out))
+                stack.enter_context(announced(operator_app(page, audience), options))
+                run_it = partial(page.run, job)
             else:
-                outcome = job(options.how, stack.enter_context(showing_progress()), saving_to(out))
-    for line in (outcome.summary, *(robot.write_results(out) if robot else ())):
-        say(line)
+                controller.begin()
+                run_it = partial(controller.run, partial(job, options.how))
+            console.listen()
+            with showing_progress(controller.clock) as show:
+                outcome = run_it(show, saving_to(out))
+            for line in (outcome.summary, *(robot.write_results(out) if robot else ())):
+                say(line)
+            if served:
+                _wait_for(audience)
     return SOLVED if outcome.complete else PARTIAL
+
+
+def _wait_for(audience: Audience) -> None:
+    audience.ending = True
+    with suppress(KeyboardInterrupt):
+        if not audience.wait(_USUAL_S):
+            say("A page has not shown this yet, so the server stays up. Ctrl-C ends it.")
+            audience.wait(_LONGEST_S)

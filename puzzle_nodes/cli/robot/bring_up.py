@@ -11,7 +11,6 @@ from statistics import median
 
 from puzzle_nodes.cli.robot.config_editing import set_parameter
 from puzzle_nodes.cli.robot.conformance import check_conformance
-from puzzle_nodes.cli.robot.console import Console
 from puzzle_nodes.cli.robot.hardware import Config, Hardware
 from puzzle_nodes.cli.robot.results import saving_to
 from puzzle_nodes.cli.terminal import say, showing_progress, warn
@@ -149,7 +148,11 @@ class BringUp:
                 if stage == "Assembling" and done >= _FIRST_PIECES:
                     raise _Enough
 
-            devices = Devices(self._arm, self._hardware.eyes(), Console(self._arm))
+            devices = Devices(
+                self._arm,
+                self._hardware.eyes(),
+                lambda prompt: _ask(f"{prompt.text} Then press Enter.") != "n",
+            )
             outcome = run_job(devices, solve, settings, progress, saving_to(self._out))
             if outcome.left or not (self._out / CALIBRATION).exists():
                 raise MachineFault(f"the first job did not get far. {outcome.summary}")

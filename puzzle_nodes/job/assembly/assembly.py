@@ -1,24 +1,26 @@
 """Bring all the solved pieces to their places, section by section and load by load."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from dataclasses import replace
 
 from puzzle_nodes.job.assembly.checking import suspects
 from puzzle_nodes.job.assembly.ledger import Ledger
-from puzzle_nodes.job.assembly.placer import JAMMED, LOST, SKIPPED, UNMOVED, Placer
+from puzzle_nodes.job.assembly.placer import Placer
+from puzzle_nodes.job.assembly.recovery import AT_THE_END, Remedy
 from puzzle_nodes.job.assembly.routing import Routing
 from puzzle_nodes.job.calibration.nozzles import Trial, uncalibrated
 from puzzle_nodes.job.calibration.survey import Survey
 from puzzle_nodes.job.handling.table_map import TableMap
 from puzzle_nodes.job.planning.order import neighbours_of
-from puzzle_nodes.job.planning.plan import Plan
-from puzzle_nodes.job.planning.room import Section, fixtures, station
+from puzzle_nodes.job.planning.room import fixtures, station
 from puzzle_nodes.job.planning.site import bare_centre
 from puzzle_nodes.job.rig.rig import Purpose, Rig
 from puzzle_nodes.job.scanning.supply import Supply
 from puzzle_nodes.job.state.job_file import JobFile
+from puzzle_nodes.job.state.plan import Plan, Section
 from puzzle_nodes.job.state.trips import Trip
-from puzzle_nodes.job.watcher import Transfer, Watcher
-from puzzle_nodes.machine.calibration_file import calibration_text
+from puzzle_nodes.job.state.trouble import Trouble
+from puzzle_nodes.job.watcher import Belief, Transfer, Watcher
 from puzzle_nodes.matching.recognition import Recogniser
 from puzzle_nodes.model.errors import OutOfReach
 from puzzle_nodes.model.plane.pose import Box, Pose
@@ -33,8 +35,6 @@ _PASSES = 3
 _UNMEASURED_ROUNDS = 6
 """With no upward camera each try is a matter of luck, so jammed pieces get so many more turns."""
 
-_NOT_SEEN = "it was not seen again"
-
 
 class Assembly:
     def __init__(
@@ -43,6 +43,7 @@ class Assembly:
         pieces: Sequence[Piece],
         plan: Plan,
         supply: Supply,
+        skips: Set[int],
         survey: Survey,
         file: JobFile,
         progress: Progress,
@@ -60,26 +61,25 @@ class Assembly:
         for number, piece in enumerate(pieces if self._spread else ()):
             self._table.put(number, Pose(piece.on_table))
         self._recogniser = Recogniser(() if self._spread else pieces)
-        skips = supply.operator.skips
+        self._skips, self._ahead = skips, list[Trip]()
         self._placer = Placer(rig, self._table, self._neighbours, self._bare_spot, skips)
         self._placer.hand.on_grip = lambda: watcher.moved(len(self._done), self._calibrated)
-        self._ledger = Ledger(file, self._table, self._placer)
-        skips |= {number for number, why in self._placer.troubles.items() if why == SKIPPED}
+        self._ledger = Ledger(file, self._table, self._placer, skips)
         self._done: list[Transfer] = []
         self._routing = Routing(
             rig, self._table, self._placer, self._neighbours, self._area.centre, file
         )
-        begun = self._placer.laid or file.fact("site_surveyed") or file.fact("sections_built")
+        begun = self._placer.laid or file.state.site_surveyed or file.state.sections_built
         self._survey = survey if survey.begun and not begun else None
         """Until the site has been added to it."""
 
-    def rehearse(self) -> tuple[str, dict[int, str]]:
+    def rehearse(self) -> tuple[str, dict[int, Trouble]]:
         """Return the G-code of all that remains to be laid, and why any piece is not in it.
 
         Raises `OutOfReach`. A piece that is yet to be supplied comes from the middle of the tray.
         """
         placer, steps = self._placer, []
-        left: dict[int, str] = {}
+        left: dict[int, Trouble] = {}
         for section in self._plan.room.sections:
             placer.places = self._plan.places(section)
             wanted = [number for number in section.pieces if number not in placer.laid]
@@ -87,20 +87,23 @@ class Assembly:
             steps += self._routing.steps(self._routing.trips([n for n in wanted if n not in left]))
         return self._rig.arm.rehearse(steps), left
 
-    def run(self) -> dict[int, str]:
+    def run(self) -> dict[int, Trouble]:
         """Return why each solved piece that is not in its place is not."""
         sections, placer = self._plan.room.sections, self._placer
-        for count in range(self._file.fact("sections_taken", 0), len(sections)):
-            if self._file.fact("sections_built", 0) == count:
-                self._build(sections[count])
-                self._ledger.save(sections_built=count + 1)
-            if len(sections) > 1:
-                self._hand_over(count)
-                self._ledger.save(sections_taken=count + 1)
-        self._rig.lift()
-        return {
-            n: placer.troubles.get(n, _NOT_SEEN) for n in self._plan.poses if n not in placer.laid
-        }
+        try:
+            for count in range(self._file.state.sections_taken, len(sections)):
+                if self._file.state.sections_built == count:
+                    self._build(sections[count])
+                    self._ledger.save(state=replace(self._file.state, sections_built=count + 1))
+                if len(sections) > 1:
+                    self._hand_over(count)
+                    self._ledger.save(state=replace(self._file.state, sections_taken=count + 1))
+            self._rig.lift()
+            left = (number for number in self._plan.poses if number not in placer.laid)
+            placer.troubles = {n: placer.troubles.get(n, Trouble.UNSEEN) for n in left}
+            return placer.troubles
+        finally:
+            self._show()
 
     @property
     def _calibrated(self) -> bool:
@@ -125,16 +128,27 @@ class Assembly:
                 self._lay_a_pass()
             if len(placer.laid) == before:
                 break
-        if not self._rig.settings.feedback:
-            return
-        lost = [n for n in placer.places if placer.troubles.get(n) == LOST and n not in table.poses]
-        for number in lost:
-            if placer.finder.find_anywhere(number, site.centre):
+        if self._rig.settings.feedback:
+            self._try_again()
+            self._check(section)
+        self._lay([])
+
+    def _try_again(self) -> None:
+        placer, table = self._placer, self._table
+
+        def needing(remedy: Remedy) -> list[int]:
+            troubles = ((n, placer.troubles[n]) for n in placer.places if n in placer.troubles)
+            return [number for number, why in troubles if AT_THE_END.get(why) == remedy]
+
+        for number in (n for n in needing(Remedy.SEARCH_TABLE) if n not in table.poses):
+            if placer.finder.find_anywhere(number, self._plan.room.site.centre):
                 del placer.troubles[number]
                 self._lay([number])
-        # More neighbours have been laid since, and have moved the others.
         for _ in range(1 if self._rig.settings.use_up_camera else _UNMEASURED_ROUNDS):
-            self._lay([n for n in self._wanted() if placer.troubles.get(n) in (JAMMED, UNMOVED)])
+            self._lay([number for number in needing(Remedy.LAY_AGAIN) if number in table.poses])
+
+    def _check(self, section: Section) -> None:
+        placer = self._placer
         if laid := [number for number in section.pieces if number in placer.laid]:
             rises_mm: dict[int, float] = {}
             for patch in suspects(self._rig, self._table, laid):
@@ -145,12 +159,13 @@ class Assembly:
                 if number in placer.laid:
                     placer.mend(number)
                     self._ledger.save(number)
+                    self._show()
 
     def _lay_a_pass(self) -> None:
         supply, area = self._supply, self._area
         self._clear(area)
-        supply.begin_pass(area)
-        for _ in supply.loads(area):
+        supply.begin_pass(area, f"The puzzle is solved. {self._to_lay()}")
+        for _ in supply.loads(area, self._to_lay):
             self._report()
             self._lay([n for n in self._recognise(supply.pieces(area)) if n in self._placer.places])
             self._clear(area)
@@ -161,8 +176,20 @@ class Assembly:
         """Forget what lies where the operator is about to reach."""
         self._table.clear(area)
         self._ledger.save()
+        self._show()
+
+    def _to_lay(self) -> str:
+        count = len(self._placer.places.keys() - self._placer.laid - self._skips)
+        return f"{count:,} {'piece is' if count == 1 else 'pieces are'} still to be laid."
+
+    def _show(self) -> None:
+        placer, poses = self._placer, dict(self._table.poses)
+        queue = [number for trip in self._ahead for number in trip.pieces]
+        laid, troubles = frozenset(placer.laid), dict(placer.troubles)
+        self._watcher.believed(Belief(poses, placer.places, laid, queue, troubles))
 
     def _report(self, stage: str = "Assembling") -> None:
+        self._show()
         self._progress(stage, len(self._placer.laid), len(self._plan.poses))
 
     def _wanted(self) -> list[int]:
@@ -174,8 +201,8 @@ class Assembly:
     def _to_come(self) -> bool:
         placer = self._placer
         return any(
-            n not in self._table.poses and placer.troubles.get(n) not in (LOST, SKIPPED)
-            for n in placer.places
+            n not in self._table.poses and placer.troubles.get(n) != Trouble.LOST
+            for n in placer.places.keys() - self._skips
         )
 
     def _recognise(self, seen: Sequence[Observation]) -> list[int]:
@@ -202,30 +229,44 @@ class Assembly:
         return numbers
 
     def _lay(self, numbers: Sequence[int]) -> None:
+        """Lay these, and any piece on the table that the operator no longer skips."""
         table, placer, watcher = self._table, self._placer, self._watcher
+        numbers = list(dict.fromkeys([*numbers, *self._unskipped()]))
         obstacles = {number: why for number in numbers if (why := placer.obstacle(number))}
         placer.troubles |= obstacles
         self._ledger.save(*obstacles)
-        ahead = self._routing.trips([number for number in numbers if number not in obstacles])
-        self._announce(ahead)
-        while ahead:
+        self._announce(self._routing.trips([n for n in numbers if n not in obstacles]))
+        while self._ahead:
             if not self._calibrated:
-                self._calibrate_with(ahead[0].pieces[0])
+                self._calibrate_with(self._ahead[0].pieces[0])
             self._report()
-            pieces = (trip := ahead.pop(0)).pieces
+            pieces = (trip := self._ahead[0]).pieces
             placer.lay(trip.keeping(table.poses.keys() & pieces))
             for number in pieces:
                 placer.clear_from(self._plan.room.site, number)
             self._ledger.save(*pieces)
+            del self._ahead[0]
             self._done += [self._routing.transfer(n) for n in pieces if n in placer.laid]
-            if failed := [number for number in pieces if number not in placer.laid]:
-                for number in failed:
-                    watcher.told(f"Piece {number} is left for now: {placer.troubles[number]}.")
-                ahead = self._routing.plan([n for trip in ahead for n in trip.pieces])
-                self._announce(ahead)
+            for number in (failed := [number for number in pieces if number not in placer.laid]):
+                watcher.told(f"Piece {number} is left for now: {placer.troubles[number].value}.")
+            if (again := self._unskipped()) or failed:
+                rest = [number for trip in self._ahead for number in trip.pieces]
+                self._announce(self._routing.plan(rest + again))
+            self._show()
             watcher.moved(len(self._done), False)
 
-    def _announce(self, ahead: Sequence[Trip]) -> None:
+    def _unskipped(self) -> list[int]:
+        """Forget the skips that were taken back. Return those pieces, if they are on the table."""
+        placer = self._placer
+        skipped = (n for n, why in placer.troubles.items() if why == Trouble.SKIPPED)
+        again = [n for n in skipped if n in placer.places and n not in self._skips]
+        for number in again:
+            del placer.troubles[number]
+        return [number for number in again if number in self._table.poses]
+
+    def _announce(self, ahead: list[Trip]) -> None:
+        self._ahead = ahead
+        self._show()
         if transfers := [self._routing.transfer(n) for trip in ahead for n in trip.pieces]:
             self._watcher.planned(self._rig.reach, self._done + transfers)
 
@@ -234,8 +275,9 @@ class Assembly:
         rig.purpose = Purpose.CALIBRATE
 
         def keep() -> None:
-            self._survey, text = None, calibration_text(rig.calibration)
-            self._ledger.save(number, calibration=text, site_surveyed=True)
+            state = replace(self._file.state, calibration=rig.calibration, site_surveyed=True)
+            self._survey = None
+            self._ledger.save(number, state=state)
 
         trial = Trial(rig, self._table, self._placer.hand, self._placer.finder, number)
         anew = bool(uncalibrated(rig))
@@ -243,7 +285,7 @@ class Assembly:
             self._watcher.calibrated(rig.calibration)
             self._watcher.told(rig.calibration.summary() if anew else "Surveyed the table.")
         else:
-            self._placer.troubles[number] = LOST
+            self._placer.troubles[number] = Trouble.LOST
         rig.purpose = Purpose.CHECK
 
     def _bare_spot(self, number: int) -> complex:
@@ -270,3 +312,5 @@ class Assembly:
             text += f", and join it on {x:+.0f} mm in X and {y:+.0f} in Y from the first"
         self._supply.ask(Task.TAKE_SECTION, room.site, f"{text}.", first - this)
         self._table.clear(room.site)
+        self._placer.places = {}
+        self._show()

@@ -38,6 +38,8 @@ _MOST_OVERLAP = 0.8
 
 class Lie(Enum):
     SEATED = auto()
+    CROOKED = auto()
+    """Seated, but so far from the plan that it would jam later pieces."""
     RAISED = auto()
     ASTRAY = auto()
     MISSING = auto()

@@ -1,6 +1,6 @@
 """Carry out one trip, and say how each of its pieces came to lie."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from puzzle_nodes.job.assembly.checking import Lie, check
 from puzzle_nodes.job.handling.hand import Hand
@@ -11,14 +11,25 @@ from puzzle_nodes.model.plane.pose import Pose
 
 
 def carry(
-    rig: Rig, hand: Hand, trip: Trip, targets: Mapping[int, Pose], wiggle: bool = False
+    rig: Rig,
+    hand: Hand,
+    trip: Trip,
+    targets: Mapping[int, Pose],
+    wiggle: bool = False,
+    skips: Container[int] = (),
 ) -> list[int]:
-    """Return the pieces that seem to have arrived. A piece that fails a step skips the rest."""
+    """Return the pieces that seem to have arrived. A piece that fails a step skips the rest.
+
+    One that the operator skips on the way goes back to where it lay.
+    """
     held: dict[int, Pose | None] = {}
     arrived = []
     for act, (number, nozzle) in trip.steps(rig.settings.use_up_camera and rig.settings.feedback):
         target, hold = targets[number], held.get(number)
-        if act == Act.PICK:
+        if number in skips:
+            if hold and act == Act.PUT:
+                hand.put_back(number, hold)
+        elif act == Act.PICK:
             # A second try costs far less now than a trip of its own would.
             again = len(trip.picks) > 1
             held[number] = hand.pick(number, target.angle, nozzle) or (
@@ -39,9 +50,10 @@ def execute(
     targets: Mapping[int, Pose],
     neighbours: Mapping[int, Sequence[int]],
     wiggle: bool,
+    skips: Container[int],
 ) -> dict[int, Lie]:
     """Carry the pieces, look at them and the `neighbours` that are down, and press any on top."""
-    arrived = {number: neighbours[number] for number in carry(rig, hand, trip, targets, wiggle)}
+    arrived = {n: neighbours[n] for n in carry(rig, hand, trip, targets, wiggle, skips)}
     lies = check(rig, table, arrived, exact=rig.settings.use_up_camera)
     for number in arrived:
         if lies[number] == Lie.RAISED and not wiggle:

@@ -1,36 +1,25 @@
 """Lay pieces in their places: look, correct, and recover."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Container, Mapping, Sequence
 
 from puzzle_nodes.job.assembly.aiming import aim, farthest, fitting_pose
 from puzzle_nodes.job.assembly.checking import Lie, examine
 from puzzle_nodes.job.assembly.executor import carry, execute
+from puzzle_nodes.job.assembly.recovery import AT_ONCE, Remedy
 from puzzle_nodes.job.handling.finder import Finder
 from puzzle_nodes.job.handling.hand import Hand
 from puzzle_nodes.job.handling.table_map import TableMap
 from puzzle_nodes.job.rig.rig import Rig
-from puzzle_nodes.job.scanning.supply import NEXT_PIECE
 from puzzle_nodes.job.state.trips import Trip
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.model.errors import PieceTooSmall
 from puzzle_nodes.model.plane.pose import Box, Pose
-
-LOST = "it was dropped and not found again"
-JAMMED = "it would not drop in"
-UNMOVED = "the nozzle could not lift it"
-SKIPPED = "the operator skipped it"
-JOINED = "it is several joined pieces, which would fall apart if lifted"
-FAR = "it lies beyond the nozzle's reach"
 
 _CROOKED_MM = 0.3
 """A piece that drops in farther than this from the plan would jam later ones, and is laid again."""
 
 _IN_PLACE_MM = 1.0
-
-_TRIES_IN_HAND = 4
-"""With fewer tries left than this, a piece that has dropped in is left alone."""
-
-_JAMS = 2
-"""A piece that has lain on top this often is hemmed in, and its neighbours are laid again."""
 
 
 class Placer:
@@ -40,7 +29,7 @@ class Placer:
         table: TableMap,
         neighbours: Mapping[int, Sequence[int]],
         bare_spot: Callable[[int], complex],
-        skips: set[int],
+        skips: Container[int],
     ) -> None:
         self._skips = skips
         self._rig, self._table, self._neighbours, self.bare_spot = rig, table, neighbours, bare_spot
@@ -49,7 +38,7 @@ class Placer:
         self.places: dict[int, Pose] = {}
         """`table_from_piece` as planned, for the section that is on the table."""
         self.laid: set[int] = set()
-        self.troubles: dict[int, str] = {}
+        self.troubles: dict[int, Trouble] = {}
         """Why each piece that was tried is not laid."""
 
     def lay(self, trip: Trip, make_room: bool = True) -> None:
@@ -57,8 +46,8 @@ class Placer:
         for number in trip.pieces:
             self.laid.discard(number)
             self.troubles.pop(number, None)
-            if hindrance := self._hindrance(number):
-                self.troubles[number] = hindrance
+            if obstacle := self.obstacle(number):
+                self.troubles[number] = obstacle
         trip = trip.keeping(set(trip.pieces) - set(self.troubles))
         if not self._rig.settings.feedback:
             carry(self._rig, self.hand, trip, self.places)
@@ -66,8 +55,8 @@ class Placer:
             return
         firsts = self._attempt(trip, wiggle=not self._rig.settings.use_up_camera)
         # Those that are in come first, so that the others find them down.
-        for number in sorted(firsts, key=lambda n: firsts[n] != (Lie.SEATED, True)):
-            if trouble := self._see_in(number, *firsts[number], make_room):
+        for number in sorted(firsts, key=lambda n: firsts[n] != Lie.SEATED):
+            if trouble := self._see_in(number, firsts[number], make_room):
                 self.troubles[number] = trouble
             else:
                 self.laid.add(number)
@@ -78,7 +67,7 @@ class Placer:
         if self._dropped_in(number):
             self.laid.add(number)
         elif not self.finder.recover(number):
-            self.troubles[number] = LOST
+            self.troubles[number] = Trouble.LOST
         elif number in self.places:
             outline, lying = self._table.pieces[number].outline, self._table.poses[number]
             near = farthest(outline, lying, self.places[number]) < _IN_PLACE_MM
@@ -100,69 +89,66 @@ class Placer:
         """Make sure of a piece that was laid before."""
         lie = examine(self._rig, self._table, number)
         # What hides it may be a piece that was lost.
-        for lost in [n for n in self.places if self.troubles.get(n) == LOST] * (lie != Lie.SEATED):
+        for lost in [n for n in self.places if self.troubles.get(n) == Trouble.LOST] * (
+            lie != Lie.SEATED
+        ):
             if self.finder.find_near(lost, self._table.poses[number].position):
                 self.lay(Trip.of_one(lost))
                 lie = examine(self._rig, self._table, number)
-        if lie == Lie.MISSING and not self.finder.recover(number):
+        if lie == Lie.MISSING:
             self.laid.discard(number)
-            self.troubles[number] = LOST
-        elif lie != Lie.SEATED:
+            self.troubles[number] = Trouble.LOST
+        if lie != Lie.SEATED and (lie != Lie.MISSING or self.finder.recover(number)):
             self.lay(Trip.of_one(number))
 
     def clear_from(self, site: Box, number: int) -> None:
         """Take a skipped piece out of the others' way, if it is in it."""
         lying = self._table.poses.get(number)
         in_the_way = lying and site.contains(lying.position)
-        if in_the_way and self.troubles.get(number) == SKIPPED and not self._set_aside(number):
-            self.troubles[number] = LOST
+        if (
+            in_the_way
+            and self.troubles.get(number) == Trouble.SKIPPED
+            and not self._set_aside(number)
+        ):
+            self.troubles[number] = Trouble.LOST
 
-    def obstacle(self, number: int) -> str:
+    def obstacle(self, number: int) -> Trouble | None:
         """Return why the arm cannot even try this piece, if so."""
         if number in self._skips:
-            return SKIPPED
+            return Trouble.SKIPPED
         if self._table.pieces[number].is_group:
-            return JOINED
+            return Trouble.JOINED
         try:
             grip, lying = self.hand.grip_point(number), self._table.poses.get(number)
-        except PieceTooSmall as error:
-            return str(error)
-        return FAR if lying and not self._rig.reach.contains(lying.apply(grip)) else ""
+        except PieceTooSmall:
+            return Trouble.NARROW
+        return Trouble.FAR if lying and not self._rig.reach.contains(lying.apply(grip)) else None
 
-    def _hindrance(self, number: int) -> str:
-        if NEXT_PIECE in self._skips:
-            self._skips.remove(NEXT_PIECE)
-            self._skips.add(number)
-        return self.obstacle(number)
-
-    def _see_in(self, number: int, lie: Lie, straight: bool, make_room: bool) -> str:
-        """Go on from a first attempt until the piece is in. Return why it is not, if so."""
-        settings, jams = self._rig.settings, 0
+    def _see_in(self, number: int, lie: Lie, make_room: bool) -> Trouble | None:
+        """Go on from a first try until the piece is in. Return why it is not, if so."""
+        settings, failures = self._rig.settings, Counter[Lie]()
+        wiggle = not settings.use_up_camera
         for left in reversed(range(settings.tries)):
-            if lie == Lie.SEATED and (straight or left < _TRIES_IN_HAND):
-                return ""
-            if lie == Lie.MISSING:
-                return LOST
-            jams += lie == Lie.RAISED
-            if make_room and lie == Lie.RAISED and jams == _JAMS:
+            recovery = AT_ONCE[lie]
+            if lie != Lie.MISSING and (obstacle := self.obstacle(number)):
+                return obstacle
+            if not recovery.remedies or left < recovery.spare_tries:
+                return recovery.trouble
+            failures[lie] += 1
+            remedy = recovery.remedy(failures[lie])
+            if remedy == Remedy.MAKE_ROOM and make_room:
                 if not self._set_aside(number):
-                    return LOST
+                    return Trouble.LOST
                 for other in self._down_beside(number):
                     self.lay(Trip.of_one(other), make_room=False)
-            if obstacle := self._hindrance(number):
-                return obstacle if obstacle == FAR or self._set_aside(number) else LOST
+            wiggle |= remedy != Remedy.LAY_AGAIN
             if left:
-                wiggle = bool(jams) or not settings.use_up_camera
-                lie, straight = self._attempt(Trip.of_one(number), wiggle)[number]
-        if not self._set_aside(number):
-            return LOST
-        return JAMMED if jams else UNMOVED
+                lie = self._attempt(Trip.of_one(number), wiggle)[number]
+        worst = max(failures, key=list(AT_ONCE).index)
+        return AT_ONCE[worst].trouble if self._set_aside(number) else Trouble.LOST
 
-    def _attempt(self, trip: Trip, wiggle: bool) -> dict[int, tuple[Lie, bool]]:
-        """Return how each piece lies, and whether about as near to the plan as its neighbours.
-
-        One that went missing has been sought, and is astray if it was found.
-        """
+    def _attempt(self, trip: Trip, wiggle: bool) -> dict[int, Lie]:
+        """Return how each piece lies. One that went missing, and was found, is astray."""
         rig, table, places = self._rig, self._table, self.places
         down, fitting = {number: self._down_beside(number) for number in trip.pieces}, {}
         for number in trip.pieces:
@@ -170,15 +156,17 @@ class Placer:
             fitting[number] = fitting_pose(table.pieces[number].outline, places[number], around)
         boldness = 1 if rig.settings.use_up_camera else 2
         targets = {number: aim(pose, places[number], boldness) for number, pose in fitting.items()}
-        results: dict[int, tuple[Lie, bool]] = {}
-        for number, lie in execute(rig, table, self.hand, trip, targets, down, wiggle).items():
-            if lie == Lie.MISSING:
-                results[number] = Lie.ASTRAY if self.finder.recover(number) else lie, False
-                continue
-            outline, planned = table.pieces[number].outline, places[number]
-            allowed_mm = max(_CROOKED_MM, farthest(outline, fitting[number], planned))
-            results[number] = lie, farthest(outline, table.poses[number], planned) <= allowed_mm
-        return results
+        lies = execute(rig, table, self.hand, trip, targets, down, wiggle, self._skips)
+        for number, lie in lies.items():
+            untouched = number not in self.hand.trails
+            if lie == Lie.MISSING and (untouched or self.finder.recover(number)):
+                lies[number] = Lie.ASTRAY
+            elif lie == Lie.SEATED:
+                outline, planned = table.pieces[number].outline, places[number]
+                allowed_mm = max(_CROOKED_MM, farthest(outline, fitting[number], planned))
+                if farthest(outline, table.poses[number], planned) > allowed_mm:
+                    lies[number] = Lie.CROOKED
+        return lies
 
     def _set_aside(self, number: int) -> bool:
         """Take a piece off the puzzle, where it would be in the way. Return False if it is lost."""

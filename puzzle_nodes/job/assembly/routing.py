@@ -1,6 +1,7 @@
 """Turn what remains to be laid into trips, keep them in the job file, and show them to others."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from puzzle_nodes.job.planning.order import precedence
 from puzzle_nodes.job.planning.planner import Errand, Head, plan_trips
 from puzzle_nodes.job.rig.rig import Rig
 from puzzle_nodes.job.state.job_file import JobFile
-from puzzle_nodes.job.state.trips import Act, Load, Trip, trips_from, trips_record
+from puzzle_nodes.job.state.trips import Act, Load, Trip
 from puzzle_nodes.job.watcher import Transfer
 from puzzle_nodes.model.plane.pose import Pose, wrap_angle
 from puzzle_nodes.model.robot.head import HeadPose
@@ -35,7 +36,7 @@ class Routing:
         if len(numbers) < 2:
             return list(map(Trip.of_one, numbers))
         wanted = set(numbers)
-        stored = [trip.keeping(wanted) for trip in trips_from(self._file.fact("trips", []))]
+        stored = [trip.keeping(wanted) for trip in self._file.state.trips]
         loads = [load for trip in stored for load in trip.picks]
         if len(loads) == len(wanted) and all(map(self._reaches, loads)):
             return [trip for trip in stored if trip.picks]
@@ -62,7 +63,8 @@ class Routing:
             list(map(rig.reach_of, range(rig.nozzles))),
             rig.up.aim_mm if rig.calibration.up else None,
         )
-        self._file.save(trips=trips_record(trips := plan_trips(errands, after, head)))
+        trips = plan_trips(errands, after, head)
+        self._file.save(replace(self._file.state, trips=tuple(trips)))
         return trips
 
     def steps(self, trips: Sequence[Trip]) -> list[HeadPose | bool]:

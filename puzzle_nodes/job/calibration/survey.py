@@ -4,6 +4,7 @@ The marks are the target's dots, loose pieces, and one piece that is carried rou
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -25,7 +26,7 @@ _SPACING_MM, _MOST_NODES = 350.0, 3
 class Survey:
     def __init__(self, rig: Rig, file: JobFile) -> None:
         self._rig, self._file = rig, file
-        self._sightings = [Sighting(*each) for each in file.fact("survey", [])]
+        self._sightings = list(file.state.survey)
 
     @property
     def begun(self) -> bool:
@@ -78,7 +79,7 @@ class Survey:
 
     def fit(self) -> None:
         self._rig.adopt(fit_survey(self._rig.calibration, self._sightings, self._rig.travel))
-        self._file.save(survey=self._sightings)
+        self._file.save(replace(self._file.state, survey=tuple(self._sightings)))
 
 
 def nodes_in(area: Box, fewest: int = 1) -> list[complex]:

@@ -70,13 +70,13 @@ class Finder:
         areas = chain(_covering(trail, half, radius), self._unknown_things(number, [last, *trail]))
         if any(self._search(number, area) for area in areas):
             return True
+        self._table.forget(number)
+        self._table.strangers += [finding.points for finding in shed]
         self.losses += 1
         if self.losses == _LOSSES_IN_A_ROW:
             raise MachineFault(
                 "one piece after another is lost; check the nozzle and the light, and resume"
             )
-        self._table.forget(number)
-        self._table.strangers += [finding.points for finding in shed]
         return False
 
     def find_near(self, number: int, point: complex) -> bool:

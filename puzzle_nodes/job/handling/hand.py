@@ -109,6 +109,9 @@ class Hand:
         self._table.put(number, rig.table_from_axis @ held)
         return arrived
 
+    def put_back(self, number: int, held: Pose) -> None:
+        self.put(number, held, self._table.poses[number])
+
     def press(self, number: int) -> None:
         """Press on a piece that lies on top, and wiggle it."""
         tip = self._table.poses[number].apply(self.grip_point(number))

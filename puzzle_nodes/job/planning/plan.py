@@ -1,16 +1,16 @@
-"""Where every piece is to go. It is stored, since half a puzzle cannot be planned anew."""
+"""Decide where every piece is to go, within the machine's travel."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from puzzle_nodes.job.planning.room import Room, Section, fixtures, plan_room, station
+from puzzle_nodes.job.planning.room import fixtures, plan_room, station
 from puzzle_nodes.job.rig.rig import Rig
 from puzzle_nodes.job.rig.scan import stops_over
 from puzzle_nodes.job.state.job_file import JobFile
+from puzzle_nodes.job.state.plan import Plan
 from puzzle_nodes.model.errors import OutOfReach
 from puzzle_nodes.model.plane.pose import Box, Pose
 from puzzle_nodes.model.puzzle.piece import Piece
@@ -19,20 +19,10 @@ from puzzle_nodes.model.robot.head import HeadPose, literal_z
 _SPARES_MM = (8.0, 4.0, 3.0, 2.0, 1.5, 1.0, 0.5)
 
 
-@dataclass(frozen=True)
-class Plan:
-    poses: Mapping[int, Pose]
-    """`layout_from_piece`."""
-    room: Room
-
-    def places(self, section: Section) -> dict[int, Pose]:
-        return {number: section.table_from_layout @ self.poses[number] for number in section.pieces}
-
-
 def make_plan(rig: Rig, pieces: Sequence[Piece], poses: Mapping[int, Pose], file: JobFile) -> Plan:
     """Return the stored plan, or store a new one. Raises `OutOfReach` if there is no room."""
-    if record := file.fact("plan"):
-        return _plan_from(record)
+    if file.state.plan:
+        return file.state.plan
     settings = rig.settings
     if settings.supply == "spread":
         taken = [Box.around(piece.outline + piece.on_table) for piece in pieces]
@@ -41,7 +31,7 @@ def make_plan(rig: Rig, pieces: Sequence[Piece], poses: Mapping[int, Pose], file
         taken, near = [station(settings)] * (settings.supply != "batches"), settings.station_mm
     solved = {number: pose.apply(pieces[number].outline) for number, pose in poses.items()}
     plan = Plan(poses, plan_room(solved, [*taken, *fixtures(rig)], rig.workspace, near, settings))
-    file.save(plan=_record(plan))
+    file.save(replace(file.state, plan=plan))
     return plan
 
 
@@ -68,24 +58,3 @@ def _farthest_z_mm(rig: Rig, start_mm: float, way: int) -> float:
             rig.arm.rehearse([HeadPose(at, literal_z(z_mm), 0, n) for n in range(rig.nozzles)])
             return z_mm
     return start_mm
-
-
-def _record(plan: Plan) -> dict[str, Any]:
-    room = plan.room
-    return {
-        "poses": [(number, pose.position, pose.angle) for number, pose in plan.poses.items()],
-        "size": room.puzzle_mm,
-        "site": (room.site.low, room.site.high),
-        "tray": room.tray and (room.tray.low, room.tray.high),
-        "sections": [
-            (each.pieces, each.table_from_layout.position, each.table_from_layout.angle)
-            for each in room.sections
-        ],
-    }
-
-
-def _plan_from(record: dict[str, Any]) -> Plan:
-    sections = [Section(pieces, Pose(*pose)) for pieces, *pose in record["sections"]]
-    tray = record["tray"] and Box(*record["tray"])
-    room = Room(record["size"], Box(*record["site"]), sections, tray)
-    return Plan({number: Pose(*pose) for number, *pose in record["poses"]}, room)

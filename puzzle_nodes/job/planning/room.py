@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from puzzle_nodes.job.planning.site import bare_centre, largest_bare
 from puzzle_nodes.job.rig.rig import Rig
 from puzzle_nodes.job.settings import JobSettings
+from puzzle_nodes.job.state.plan import Room, Section
 from puzzle_nodes.model.errors import OutOfReach
 from puzzle_nodes.model.plane.geometry import Floats, Ints, Points
 from puzzle_nodes.model.plane.pose import Box, Pose
@@ -31,26 +31,11 @@ _SPREAD = 3.0
 """A loose piece takes about this many times its area."""
 
 
-@dataclass(frozen=True)
-class Section:
-    pieces: list[int]
-    table_from_layout: Pose
-
-
-@dataclass(frozen=True)
-class Room:
-    puzzle_mm: complex
-    site: Box
-    """Where each of the sections is built in turn."""
-    sections: list[Section]
-    tray: Box | None = None
-    """Where batches are laid out."""
-
-    def summary(self) -> str:
-        needs = f"The puzzle needs {_size(self.puzzle_mm)} of bare table."
-        if len(self.sections) == 1:
-            return f"{needs} It is built {where(self.site)}."
-        return f"{needs} It is built in {len(self.sections)} sections, each {where(self.site)}."
+def room_in_words(room: Room) -> str:
+    needs = f"The puzzle needs {_size(room.puzzle_mm)} of bare table."
+    if len(room.sections) == 1:
+        return f"{needs} It is built {where(room.site)}."
+    return f"{needs} It is built in {len(room.sections)} sections, each {where(room.site)}."
 
 
 def station(settings: JobSettings) -> Box:

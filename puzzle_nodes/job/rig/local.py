@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from puzzle_nodes.job.rig.rig import HEAD, UP, Purpose
-from puzzle_nodes.job.state.job_file import Sighted
+from puzzle_nodes.job.state.job_state import Sighted
 from puzzle_nodes.machine.camera import fresh_frame
 from puzzle_nodes.machine.devices import FrameSource
 from puzzle_nodes.matching.association.catalogue import Catalogue

@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import Protocol
 
 from puzzle_nodes.job.settings import JobSettings
-from puzzle_nodes.job.state.job_file import Sighted
+from puzzle_nodes.job.state.job_state import Sighted
 from puzzle_nodes.machine.calibration import Calibration, Nozzle
 from puzzle_nodes.machine.devices import Arm
 from puzzle_nodes.model.errors import MachineFault

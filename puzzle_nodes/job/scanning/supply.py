@@ -1,7 +1,6 @@
 """How pieces come to the table, when they are not all spread on it."""
 
-from collections.abc import Iterator, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterator, Sequence
 
 from puzzle_nodes.job.planning.room import where
 from puzzle_nodes.job.rig.heights import looks_at
@@ -30,50 +29,43 @@ _LIFTABLE = 3.0
 
 _ENOUGH, _REMEMBERED = 5, 50
 
-
-NEXT_PIECE = -1
-
-
-class Operator(Protocol):
-    @property
-    def skips(self) -> set[int]:
-        """The pieces that are to be left for the hand. Any thread may add ids, or `NEXT_PIECE`."""
-
-    def ask(self, prompt: Prompt) -> bool:
-        """Wait until it is done. Return False if there were no more pieces to do it with."""
+Operator = Callable[[Prompt], bool]
+"""Waits until a prompt is carried out. Returns False if there were no more pieces to do it with."""
 
 
 class Supply:
     """All the pieces come by in each pass, in any order, a load at a time."""
 
     def __init__(self, rig: Rig, operator: Operator) -> None:
-        self._rig, self.operator = rig, operator
+        self._rig, self._operator = rig, operator
         self._areas: list[float] = []
         self._edges = [0.0, 0.0]
         self._seen: list[Measurement] = []
         self._large: list[Observation] = []
         """The shapes that were sent back for their size alone."""
 
-    def begin_pass(self, area: Box) -> None:
-        self.ask(Task.BEGIN_PASS, area, "Gather all the loose pieces, and start again with them.")
+    def begin_pass(self, area: Box, why: str) -> None:
+        text = f"{why} Gather all the loose pieces, and start again with them."
+        self.ask(Task.BEGIN_PASS, area, text)
 
     def take_back_unknown(self, area: Box, last_load: Sequence[Observation]) -> None:
         """After an interruption, a load may lie in the area that was never stored."""
         if not all(
             any(alike_as_they_lie(p, q) for q in last_load) for p in raster_scan(self._rig, area)
         ):
-            self.ask(Task.TAKE_BACK, area, "Put the loose pieces back among those still to come.")
+            text = "The job was cut off before it had stored the loose pieces on the table."
+            self.ask(Task.TAKE_BACK, area, f"{text} Put them back among those still to come.")
 
-    def loads(self, area: Box) -> Iterator[None]:
-        """Yield whenever a new load lies in the area."""
+    def loads(self, area: Box, count: Callable[[], str]) -> Iterator[None]:
+        """Yield whenever a new load lies in the area. `count` says how far the pass has got."""
         if self._rig.settings.supply == "batches":
             text = (
                 f"Put away the loose pieces, and lay the next batch {where(area)}, none touching."
             )
-            while self.ask(Task.LAY_BATCH, area, text):
+            while self.ask(Task.LAY_BATCH, area, f"{text} {count()}"):
                 yield
         else:
-            while self._next_at_station(area):
+            while self._next_at_station(area, count()):
                 yield
 
     def pieces(self, area: Box) -> list[Observation]:
@@ -82,16 +74,17 @@ class Supply:
             return raster_scan(self._rig, area)
         return list(map(piece_of, self._seen))
 
-    def _next_at_station(self, area: Box) -> bool:
+    def _next_at_station(self, area: Box, count: str) -> bool:
         rig, empty = self._rig, 0
         while True:
             if rig.settings.supply == "hand":
                 text = "Take away any piece at the station, and lay the next one there."
-                if not self.ask(Task.LAY_PIECE, area, text):
+                if not self.ask(Task.LAY_PIECE, area, f"{text} {count}"):
                     return False
             else:
                 if empty == _EMPTY_FEEDS:
-                    if not self.ask(Task.REFILL, area, "The feeder is empty or jammed. Refill it."):
+                    text = f"The feeder is empty or jammed. Refill it. {count}"
+                    if not self.ask(Task.REFILL, area, text):
                         return False
                     empty = 0
                 rig.lift()
@@ -135,7 +128,7 @@ class Supply:
 
     def ask(self, task: Task, area: Box, text: str, shift_mm: complex = 0j) -> bool:
         self._rig.park(area)
-        return self.operator.ask(Prompt(task, text, area, shift_mm))
+        return self._operator(Prompt(task, text, area, shift_mm))
 
 
 def _usual(values: list[float]) -> float:

@@ -85,7 +85,9 @@ class Tidying:
         # Those for which there was no room are still where they lay.
         if backs and (places := shifter.used + [back.centre for back in left]):
             area = Box.around(np.array(places)).grown(shifter.cell_mm / 2)
-            text = f"Turn face up, where it lies, each face-down piece {where(area)}."
+            count = len(_distinct(backs))
+            text = f"{count:,} {'piece lies' if count == 1 else 'pieces lie'} face down"
+            text += f" {where(area)}. Turn each face up, where it lies."
             supply.ask(Task.TURN_OVER, area, text)
         return f"Took {parted:,} off heaps, and found {len(_distinct(backs)):,} face down.{trouble}"
 

@@ -5,19 +5,21 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from puzzle_nodes.job.state.job_state import JobState, PieceState, Sighted
+from puzzle_nodes.job.state.migration import migrate
+from puzzle_nodes.job.state.records import to_json, typed
+from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.puzzle.group_arrays import group_arrays, stored_outline, with_groups
 from puzzle_nodes.model.puzzle.observation import OUTLINE_POINTS, SIDE_POINTS, Observation
 from puzzle_nodes.model.puzzle.print_arrays import print_arrays, with_prints
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 JOB_FILE = "job.sqlite"
 
 _APPLICATION_ID = int.from_bytes(b"PZLJ")
@@ -36,22 +38,6 @@ class InUse(BadInput):
     """Another job holds the file."""
 
 
-@dataclass(frozen=True)
-class Sighted:
-    """What one shot of the scan showed."""
-
-    camera_mm: complex
-    pieces: Sequence[Observation]
-
-
-@dataclass(frozen=True)
-class PieceState:
-    pose: Pose | None
-    """None if it is not on the table."""
-    laid: bool
-    trouble: str
-
-
 class JobFile:
     """Each `save` is stored whole or not at all. Every failure is a `BadInput`."""
 
@@ -68,21 +54,30 @@ class JobFile:
                 self._db.execute(f"PRAGMA {name}").fetchone()[0]
                 for name in ("application_id", "user_version")
             )
-            if (kind, version) == (_APPLICATION_ID, 1):
-                # Its tables are the same, but its release could not resume what this one stores.
-                self._db.execute(f"PRAGMA user_version = {(version := FORMAT_VERSION)}")
-        if (kind, version) != (_APPLICATION_ID, FORMAT_VERSION):
+            if kind != _APPLICATION_ID or not 0 < version <= FORMAT_VERSION:
+                self.close()
+                newer = f"this release reads up to version {FORMAT_VERSION}, not {version}"
+                raise BadInput(f"{path}: {newer if kind == _APPLICATION_ID else 'not a job file'}")
+        try:
+            self.state: JobState = self._read(version)
+            """As it was last saved."""
+        except BadInput:
             self.close()
-            newer = f"this release reads up to version {FORMAT_VERSION}, not {version}"
-            raise BadInput(f"{path}: {newer if kind == _APPLICATION_ID else 'not a job file'}")
+            raise
+
+    def _read(self, version: int) -> JobState:
+        with self._guarded(), self._db as db:
+            try:
+                if version < FORMAT_VERSION:
+                    migrate(db)
+                    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                rows = db.execute("SELECT name, json FROM facts")
+                return typed(JobState, {name: json.loads(text) for name, text in rows})
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                raise BadInput(f"{self._path}: the job file is damaged") from error
 
     def close(self) -> None:
         self._db.close()
-
-    def fact(self, name: str, default: Any = None) -> Any:
-        with self._guarded():
-            row = self._db.execute("SELECT json FROM facts WHERE name = ?", (name,)).fetchone()
-            return json.loads(row[0], object_hook=_point_from) if row else default
 
     def shots(self) -> list[Sighted]:
         with self._guarded():
@@ -93,33 +88,38 @@ class JobFile:
         with self._guarded():
             return {
                 number: PieceState(
-                    None if x is None else Pose(complex(x, y), angle), bool(laid), why
+                    None if x is None else Pose(complex(x, y), angle),
+                    bool(laid),
+                    why and Trouble[why],
                 )
                 for number, x, y, angle, laid, why in self._db.execute("SELECT * FROM pieces")
             }
 
     def save(
         self,
+        state: JobState | None = None,
         pieces: Mapping[int, PieceState] | None = None,
         shots: tuple[int, Iterable[Sighted]] | None = None,
-        **facts: Any,
     ) -> None:
-        """`shots` replace all from that sequence number on. A fact is JSON, with complex points."""
+        """`shots` replace all from that sequence number on."""
+        state = state or self.state
         with self._guarded(), self._db as db:
-            texts = [(name, json.dumps(value, default=_point)) for name, value in facts.items()]
-            db.executemany("REPLACE INTO facts VALUES (?, ?)", texts)
-            for number, state in (pieces or {}).items():
-                pose = state.pose
+            for name, value in vars(state).items():
+                if value is not getattr(self.state, name):
+                    db.execute("REPLACE INTO facts VALUES (?, ?)", (name, to_json(value)))
+            for number, piece in (pieces or {}).items():
+                pose = piece.pose
                 place = (pose.position.real, pose.position.imag, pose.angle) if pose else [None] * 3
                 db.execute(
                     "REPLACE INTO pieces VALUES (?, ?, ?, ?, ?, ?)",
-                    (number, *place, state.laid, state.trouble),
+                    (number, *place, piece.laid, piece.trouble and piece.trouble.name),
                 )
             if shots:
                 db.execute("DELETE FROM shots WHERE sequence >= ?", shots[:1])
                 for sequence, shot in enumerate(shots[1], shots[0]):
                     row = sequence, shot.camera_mm.real, shot.camera_mm.imag, _packed(shot.pieces)
                     db.execute("INSERT INTO shots VALUES (?, ?, ?, ?)", row)
+        self.state = state
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -130,14 +130,6 @@ class JobFile:
                 raise InUse(f"{self._path}: {error}; another job is using it") from error
             cure = "; free some space, and resume" * ("disk" in str(error))
             raise BadInput(f"{self._path}: {error}{cure}") from error
-
-
-def _point(value: complex) -> dict[str, float]:
-    return {"x": value.real, "y": value.imag}
-
-
-def _point_from(record: dict[str, Any]) -> Any:
-    return complex(record["x"], record["y"]) if record.keys() == {"x", "y"} else record
 
 
 def _packed(pieces: Sequence[Observation]) -> bytes:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from puzzle_nodes.job.settings import Storage
 from puzzle_nodes.job.state.job_file import JOB_FILE, InUse, JobFile
+from puzzle_nodes.job.state.job_state import JobState
 from puzzle_nodes.machine.calibration_file import CALIBRATION
 from puzzle_nodes.model.errors import BadInput
 from puzzle_nodes.model.files.saving import make_folder, save, when_free
@@ -45,7 +46,8 @@ def _seems_real(folder: Path) -> bool:
         return True
     with closing(JobFile(folder / JOB_FILE)) as file:
         # The first releases' jobs do not say. One that lies alone harms no calibration.
-        return not file.fact("rehearsal", not calibration)
+        rehearsal = file.state.rehearsal
+        return bool(calibration) if rehearsal is None else not rehearsal
 
 
 def is_unfinished(folder: Path) -> bool:
@@ -68,7 +70,7 @@ def open_job(
         if not path.exists():
             raise BadInput(f"{path}: there is no job to resume")
         file = JobFile(path)
-        if file.fact("rehearsal", rehearsal) != rehearsal:
+        if file.state.rehearsal not in (None, rehearsal):
             file.close()
             cause = "is no rehearsal, and this is" if rehearsal else "was only a rehearsal"
             raise BadInput(f"{path}: that job {cause}; ask for a new one")
@@ -91,7 +93,7 @@ def open_job(
         if unfinished:
             told(f"The unfinished job is kept as {kept}. To resume it, name it {JOB_FILE} again.")
     file = JobFile(path)
-    file.save(rehearsal=rehearsal)
+    file.save(JobState(rehearsal))
     return file
 
 
@@ -99,4 +101,4 @@ def _is_unfinished(path: Path) -> bool:
     if not path.exists():
         return False
     with closing(JobFile(path)) as file:
-        return bool(file.fact("calibration") and not file.fact("finished"))
+        return file.state.unfinished

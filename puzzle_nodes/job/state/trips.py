@@ -1,9 +1,9 @@
 """The plan as data: trips, on each of which the head picks, measures and lays a few pieces."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 class Load(NamedTuple):
@@ -40,11 +40,3 @@ class Trip:
     def keeping(self, pieces: set[int]) -> "Trip":
         orders = self.picks, self.measures, self.puts
         return Trip(*(tuple(load for load in each if load.piece in pieces) for each in orders))
-
-
-def trips_record(trips: Sequence[Trip]) -> list[Any]:
-    return [(trip.picks, trip.measures, trip.puts) for trip in trips]
-
-
-def trips_from(record: Sequence[Any]) -> list[Trip]:
-    return [Trip(*(tuple(Load(*load) for load in order) for order in trip)) for trip in record]

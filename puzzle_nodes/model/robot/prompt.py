@@ -24,6 +24,11 @@ class Task(IntEnum):
     TURN_OVER = 7
     """Turn face up, where it lies, each piece in the area that lies face down."""
 
+    @property
+    def may_run_out(self) -> bool:
+        """Whether the answer may be that no pieces are left."""
+        return self in (Task.LAY_BATCH, Task.LAY_PIECE, Task.REFILL)
+
 
 @dataclass(frozen=True)
 class Prompt:

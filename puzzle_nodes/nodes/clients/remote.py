@@ -27,7 +27,7 @@ from sensor_msgs.msg import CameraInfo
 from sensor_msgs.srv import SetCameraInfo
 
 from puzzle_nodes.job.rig.rig import HEAD, UP, Purpose
-from puzzle_nodes.job.state.job_file import Sighted
+from puzzle_nodes.job.state.job_state import Sighted
 from puzzle_nodes.matching.sides.index import Candidates
 from puzzle_nodes.matching.sides.mahalanobis import Mahalanobis
 from puzzle_nodes.model.errors import MachineFault

@@ -1,39 +1,33 @@
 """The graph, as the operator's page sees it."""
 
 import time
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from builtin_interfaces.msg import Duration
 from puzzle_robot.action import RunJob
-from puzzle_robot.msg import CatalogueStatus, JobStatus, Plan, Prompt, Shot
+from puzzle_robot.msg import CatalogueStatus, JobStatus, Plan, Prompt, Shot, TableMap
 from puzzle_robot.srv import AnswerPrompt, Capture, GetPieces, SkipPiece
 from rclpy.action import ActionClient
 from sensor_msgs import msg
 from std_msgs.msg import Bool
 from std_srvs.srv import Trigger
 
-from puzzle_nodes.job.scanning.supply import NEXT_PIECE
+from puzzle_nodes.job.status import Status
 from puzzle_nodes.model.errors import BadInput, MachineFault
-from puzzle_nodes.model.plane.geometry import Image, Points
+from puzzle_nodes.model.plane.geometry import Image
+from puzzle_nodes.model.plane.pose import Box
+from puzzle_nodes.model.puzzle.observation import Observation
 from puzzle_nodes.model.robot.head import HeadPose
-from puzzle_nodes.model.robot.prompt import Task
 from puzzle_nodes.nodes.clients.remote import RemoteArm
-from puzzle_nodes.nodes.conversions.messages import BRIDGE, piece_from, plan_from
+from puzzle_nodes.nodes.conversions.job_status import prompt_from, status_from
+from puzzle_nodes.nodes.conversions.messages import BRIDGE, piece_from, point_from
 from puzzle_nodes.nodes.conversions.outcomes import raise_for
 from puzzle_nodes.nodes.runtime.qos import LATCHED, PICTURE, STREAM
 from puzzle_nodes.nodes.runtime.shell import Latest, Shell
 from puzzle_nodes.nodes.viz.robot_model import head_pose
-from puzzle_nodes.web.robot import OpenPrompt, State, Status
-from puzzle_nodes.web.table_picture import draw_table
 
-_STATES: dict[int, State] = {
-    JobStatus.IDLE: "idle",
-    JobStatus.RUNNING: "running",
-    JobStatus.COMPLETE: "complete",
-    JobStatus.PARTIAL: "partial",
-    JobStatus.STOPPED: "stopped",
-}
 _CAMERAS = {False: "camera", True: "up_camera"}
 _SEEN = {
     False: ("piece_vision/overlay", "piece_vision/head_measured"),
@@ -49,6 +43,7 @@ class RemoteRobot:
         self._unfinished = Latest(node, Bool, "job/unfinished", LATCHED)
         self._left = Latest(node, Duration, "job/time_left", LATCHED)
         self._prompt = Latest(node, Prompt, "job/prompt", LATCHED)
+        self._table = Latest(node, TableMap, "job/table", LATCHED)
         self._plan = Latest(node, Plan, "job/plan", LATCHED)
         self._catalogue = Latest(node, CatalogueStatus, "catalogue", LATCHED)
         self._joints = Latest(node, msg.JointState, "joint_states", STREAM)
@@ -56,25 +51,25 @@ class RemoteRobot:
         services = {
             **dict.fromkeys(("job/pause", "job/resume", "job/stop", "motion/stop"), Trigger),
             **{f"{camera}/capture": Capture for camera in _CAMERAS.values()},
-            **{"job/skip": SkipPiece, "job/answer": AnswerPrompt, "edge_index/pieces": GetPieces},
+            **dict.fromkeys(("job/skip", "job/unskip"), SkipPiece),
+            **{"job/answer": AnswerPrompt, "edge_index/pieces": GetPieces},
         }
         self._clients = {name: node.create_client(kind, name) for name, kind in services.items()}
-        self._outlines: tuple[Any, list[Points]] = None, []
+        self._pieces: tuple[Any, list[Observation]] = None, []
         self._pictures = _Pictures(node)
 
     def status(self) -> Status:
         job, asked, left = self._job.message, self._prompt.message, self._left.message
-        unfinished = self._unfinished.message
-        if job is None or unfinished is None or not self._clients["job/stop"].service_is_ready():
+        unfinished, table = self._unfinished.message, self._table.message
+        if None in (job, unfinished, table) or not self._clients["job/stop"].service_is_ready():
             return Status(message="the job node does not answer")
-        state = "paused" if job.stage == "Paused" else _STATES[job.state]
-        prompt = (
-            OpenPrompt(asked.id, Task(asked.task), asked.text) if asked and asked.task else None
+        status = status_from(job, table)
+        return replace(
+            status,
+            left_s=left.sec if left and status.busy and 0 < job.done < job.total else None,
+            prompt=asked and prompt_from(asked),
+            unfinished=unfinished.data and not status.busy,
         )
-        left_s = left.sec if left and state == "running" and 0 < job.done < job.total else None
-        message = job.summary or job.outcome.message
-        waits = unfinished.data and job.state != JobStatus.RUNNING
-        return Status(state, job.stage, job.done, job.total, left_s, message, prompt, waits)
 
     def start(self) -> None:
         if self._unfinished.message is None or not self._run.server_is_ready():
@@ -93,8 +88,11 @@ class RemoteRobot:
     def resume(self) -> None:
         self._ask("job/resume")
 
-    def skip(self) -> None:
-        self._ask("job/skip", id=NEXT_PIECE)
+    def skip(self, piece: int) -> None:
+        self._ask("job/skip", id=piece)
+
+    def unskip(self, piece: int) -> None:
+        self._ask("job/unskip", id=piece)
 
     def stop(self) -> None:
         # The job may hang, or be about to home, so each node is told whatever the other says.
@@ -109,15 +107,14 @@ class RemoteRobot:
     def seen(self, upward: bool) -> Image | None:
         return self._pictures.latest(*_SEEN[upward])
 
-    def table(self) -> Image | None:
-        plan, job, catalogue = self._plan.message, self._job.message, self._catalogue.message
-        if not plan or not job:
-            return None
-        if catalogue is not self._outlines[0]:
-            pieces = map(piece_from, self._ask("edge_index/pieces").pieces)
-            self._outlines = catalogue, [seen.outline + (seen.position_mm or 0) for seen in pieces]
-        reach, transfers = plan_from(plan)
-        return draw_table(reach, self._outlines[1], transfers, job.laid)
+    def reach(self) -> Box | None:
+        plan = self._plan.message
+        return plan and Box(point_from(plan.low), point_from(plan.high))
+
+    def pieces(self) -> list[Observation]:
+        if (catalogue := self._catalogue.message) is not self._pieces[0]:
+            self._pieces = catalogue, list(map(piece_from, self._ask("edge_index/pieces").pieces))
+        return self._pieces[1]
 
     def arm(self) -> RemoteArm:
         # The arm's own calls would wait for the node, and then move with nobody watching.

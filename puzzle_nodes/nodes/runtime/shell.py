@@ -151,9 +151,9 @@ class Shell(Node):
         if self.stopping.is_set():
             raise Cancelled("the node is shutting down")
 
-    def logged_progress(self) -> Progress:
+    def logged_progress(self, clock: Callable[[], float] = time.monotonic) -> Progress:
         """Return a `Progress` that logs now and then, and ends the work when the node stops."""
-        log = now_and_then(lambda line: self.get_logger().info(line))
+        log = now_and_then(lambda line: self.get_logger().info(line), clock)
 
         def progress(stage: str, done: int, total: int) -> None:
             self.check_running()

@@ -41,7 +41,6 @@ class Attendant:
         self._hopper: list[int] = []
         self._side_board: complex | None = None
         self.prompts = 0
-        self.skips: set[int] = set()
 
     def ask(self, prompt: Prompt) -> bool:
         """Do as asked. Return False if there are no more pieces to do it with."""

@@ -2,31 +2,48 @@
 
 const STATES = { idle: "No job is running", paused: "Paused", complete: "Complete", partial: "Finished in part", stopped: "Stopped" };
 const LEAST_LIFT_MM = 6, PATIENCE_MS = 3000;
-const local = { state: null, tab: "job", step: 1, moving: false, changes: 0, pick: null, upward: null, best: Infinity };
+const local = { state: null, tab: "job", step: 1, moving: false, changes: 0, pick: null, upward: null, best: Infinity, stale: false };
+// It lets the server wait until this page has shown the job's end, and outlasts a reload.
+const PAGE = history.state ?? `${Math.random()}`;
+history.replaceState(PAGE, "");
 
 const inMinutes = (seconds) => (seconds < 90 ? `${Math.ceil(seconds)} s` :
   seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`);
 
 function show(state = local.state) {
   local.state = state;
-  const { stage, done, total, left_s: left, message, prompt, pose, nozzles, unfinished } = state;
+  const { stage, done, total, left_s: left, message, prompt, pose, nozzles, unfinished, ending } = state;
   const running = state.state === "running", busy = running || state.state === "paused";
-  byId("status").textContent = !running ? `${STATES[state.state]}. ${sentence(message)}${unfinished ? " The last job is unfinished." : ""}` :
+  const words = !running ? `${STATES[state.state]}. ${sentence(message)}${unfinished ? " The last job is unfinished." : ""}` :
     prompt ? "Waiting for you." : `${stage}${total > 1 ? `: ${done} of ${total}` : ""}${left ? `, about ${inMinutes(left)} left` : ""}`;
-  Object.assign(byId("progress"), { hidden: !busy, max: total || 1, value: done });
+  byId("status").textContent = `${local.stale ? "Last heard: " : ""}${words}${ending ? " The program has ended." : ""}`;
+  document.body.classList.toggle("stale", local.stale);
+  byId("next").textContent = state.next_piece === null ? "" : `Piece ${state.next_piece} is next.`;
+  render(byId("left"), state.left, (pieces) => pieces.map(leftLine));
+  Object.assign(byId("progress"), { hidden: !busy || Boolean(prompt), max: total || 1, value: done });
   byId("prompt").hidden = !prompt;
   byId("asked").textContent = prompt?.text ?? "";
   byId("none-left").hidden = !prompt?.mayRunOut;
   // No button ever takes another's place, so a second tap cannot undo the first.
-  byId("start").disabled = busy;
+  byId("start").disabled = busy || ending;
   byId("pause").disabled = !running;
   byId("resume").disabled = running || (["complete", "partial"].includes(state.state) && !unfinished);
-  byId("skip").disabled = !busy;
-  byId("home").disabled = busy || local.moving;
-  byId("focus-head").disabled = byId("focus-up").disabled = busy;
+  byId("skip").disabled = state.next_piece === null;
+  byId("home").disabled = busy || ending || local.moving;
+  byId("focus-head").disabled = byId("focus-up").disabled = busy || ending;
   for (const button of document.querySelectorAll(".homed")) button.disabled = !pose || local.moving;
   byId("pose").textContent = pose ? pose.map((value, n) => `${"XYZA"[n]} ${value.toFixed(1)}`).join("  ") : "Home it first.";
   render(byId("nozzle"), nozzles, () => Array.from({ length: nozzles }, (_, n) => new Option(`Nozzle ${n + 1}`, n)));
+  const valve = state.valves[nozzle()];
+  byId("valve-on").setAttribute("aria-pressed", valve === true);
+  byId("valve-off").setAttribute("aria-pressed", valve === false);
+  byId("valve").textContent = valve === undefined ? "" : `The valve is ${valve ? "on" : "off"}.`;
+  if (!pose || local.moving) byId("sealed").textContent = "";
+}
+
+function leftLine({ id, why, undo }) {
+  const button = element("button", { onclick: handler(() => order("job/unskip", { piece: id })) }, `Undo ${id}`);
+  return element("li", { className: "row" }, element("span", {}, `Piece ${id} is left for the hand: ${why}.`), undo && button);
 }
 
 function take(state) {
@@ -60,7 +77,6 @@ async function move(path, body) {
 }
 
 async function showViews() {
-  if (local.tab !== "job") return;
   await Promise.all(["head", "up", "table"].map(async (name) => {
     const image = byId(name), old = image.src;
     const jpeg = await fetch(`${name}.jpg`).then((reply) => reply.status === 200 && reply.blob()).catch(() => null);
@@ -87,7 +103,10 @@ async function showFocus() {
     local.best = Math.min(local.best, width);
     byId("sharpness").textContent = `Edges are ${width.toFixed(1)} pixels wide. The best was ${local.best.toFixed(1)}.`;
     byId("live").src = picture;
+    if (!byId("focus").hidden) return;
+    await byId("live").decode();
     byId("focus").hidden = false;
+    byId("focus").scrollIntoView({ block: "nearest" });
   } catch (error) {
     complain(error.message);
     setFocus(null);
@@ -106,7 +125,7 @@ const actions = {
     order("job/resume"),
   pause: () => halt("pause"),
   stop: () => halt("stop"),
-  skip: () => order("job/skip"),
+  skip: () => order("job/skip", { piece: local.state.next_piece }),
   done: () => answer(false),
   "none-left": () => answer(true),
   home: () => move("home"),
@@ -130,6 +149,10 @@ const actions = {
   "focus-up": async () => setFocus(local.upward === true ? null : true),
 };
 for (const [id, work] of Object.entries(actions)) byId(id).onclick = handler(work);
+byId("nozzle").onchange = () => {
+  byId("sealed").textContent = "";
+  show();
+};
 
 for (const size of [0.1, 1, 10, 50]) {
   const button = element("button", { ariaPressed: size === local.step }, `${size} mm`);
@@ -148,8 +171,18 @@ for (const sign of [1, -1]) {
 for (const button of byId("tabs").children) button.onclick = () => showTab((local.tab = button.value));
 showTab(local.tab);
 keepDoing(async () => {
-  const before = local.changes, state = await call("GET", "state", undefined, PATIENCE_MS);
-  if (before === local.changes) show(state);
+  const before = local.changes;
+  try {
+    const state = await call("GET", `state?page=${PAGE}`, undefined, PATIENCE_MS);
+    local.stale = false;
+    if (before === local.changes || state.ending) show(state);
+    if (state.ending) await showViews();
+    return !state.ending;
+  } catch (error) {
+    local.stale = true;
+    if (local.state) show();
+    throw error;
+  }
 }, 400);
-keepDoing(showViews, 500);
+keepDoing(async () => (local.tab === "job" ? showViews().then(() => !local.state?.ending) : undefined), 500);
 keepDoing(showFocus, 200);

@@ -25,7 +25,10 @@ async function call(method, path, body, patienceMs) {
   if (patienceMs) setTimeout(() => patience.abort(), patienceMs);
   const request = { method, headers, signal: patience.signal, body: json ? JSON.stringify(body) : body };
   const reply = await fetch(path, request).catch(() => null), content = await reply?.json().catch(() => null);
-  if (reply?.ok && content) return content;
+  if (reply?.ok && content) {
+    if (byId("trouble").textContent === LOST) complain("");
+    return content;
+  }
   if (!reply || reply.ok || reply.status === 403) throw new Refusal(LOST);
   throw new Refusal(content?.error ?? `the server answered ${reply.status}`);
 }
@@ -46,12 +49,12 @@ const handler = (work) => (event) => work(event).catch((error) => {
   if (!(error instanceof Refusal)) throw error;
 });
 
+// Repeats some work while the page is in view, until it returns false.
 async function keepDoing(work, ms) {
   for (;; await sleep(ms)) {
     if (document.hidden) continue;
     try {
-      await work();
-      if (byId("trouble").textContent === LOST) complain("");
+      if ((await work()) === false) return;
     } catch (error) {
       if (error.message === LOST && byId("trouble").hidden) complain(LOST);
       showFault(error);
