@@ -33,6 +33,7 @@ BENCHMARKS = (
     "supply",
     "nozzles",
     "day",
+    "interruptions",
     "upsets",
     "frames",
     "cubes",

@@ -1,5 +1,6 @@
 """A robot's shot becomes pieces on its table."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import cv2
@@ -73,11 +74,14 @@ def pieces_in_shot(shot: Shot) -> list[Observation]:
     return pieces
 
 
-def things_in(image: Image, mm_per_px: float) -> Things:
-    """Shots overlap, so a piece that the frame grazes is whole in another. A target is no piece."""
-    if (foreground := find_foreground(image)) is None:
+def things_in(image: Image, mm_per_px: float, ground: Sequence[float] = ()) -> Things:
+    """Shots overlap, so a piece that the frame grazes is whole in another. A target is no piece.
+
+    Unless the colour of the `ground` is given, most of the picture must be bare table.
+    """
+    if (foreground := find_foreground(image, ground=ground)) is None:
         return Things()
-    table = np.median(image[::32, ::32], axis=(0, 1))
+    table = np.array(ground) if ground else np.median(image[::32, ::32], axis=(0, 1))
     printed = image.ndim == 3 and bool(
         not foreground.plain or np.ptp(table) > _COLOURED or table.min() > 128
     )

@@ -97,3 +97,11 @@ def test_a_print_is_noticed_without_corners(printed):
     table = TableMap(as_pieces(with_prints([replace(p, sides=None) for p in seen], stored)))
     table.put(0, Pose())
     assert (table.face(0) is not None) == printed
+
+
+def test_a_piece_is_seen_beside_a_puzzle_that_fills_most_of_the_picture():
+    image = np.full((540, 960), 235, np.uint8)
+    image[:, 620:] = image[200:350, 200:350] = 40
+    image[200:350, 720:870] = 235
+    (piece,) = things_in(image, 1 / 8, ground=[45]).whole
+    assert piece.outline.real.mean() == pytest.approx(795, abs=2)

@@ -9,6 +9,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from benchmarks.interruptions import interrupted
 from benchmarks.robot import Job
 from puzzle_nodes.cli.robot.simulated_job import devices_of
 from puzzle_nodes.job.job import run_job
@@ -24,7 +25,7 @@ from puzzle_nodes.sim.robot import SimulatedRobot
 from puzzle_nodes.sim.settings import Faults, SimSettings
 from puzzle_nodes.solving.solver import solve
 
-from job_support import UNFINISHED
+from job_support import UNFINISHED, assert_finished
 
 
 class Bench:
@@ -225,3 +226,10 @@ def test_the_operator_can_skip_a_piece_even_the_one_that_was_calibrated_with(tmp
     assert outcome.summary.startswith(f"Left for the hand ({reason.value}): piece {number}. Solved")
     assert list(bench.run("resume").left.values()) == [reason]
     assert bench.robot.table.seated.sum() == 11
+
+
+@pytest.mark.slow
+def test_a_piece_that_was_lost_in_an_upset_is_found_beside_the_finished_puzzle():
+    job, upsets = interrupted(22)
+    assert upsets == 5
+    assert_finished(job)

@@ -110,17 +110,9 @@ class Assembly:
         return not (uncalibrated(self._rig) or self._survey)
 
     def _build(self, section: Section) -> None:
-        placer, table, site = self._placer, self._table, self._plan.room.site
+        placer = self._placer
         placer.places = self._plan.places(section)
-        first, self._ledger.interrupted = self._ledger.interrupted, []
-        for number in first:
-            placer.take_up(number)
-        self._ledger.save(*first)
-        self._done = [self._routing.transfer(n) for n in section.pieces if n in placer.laid]
-        # A piece that an interruption left on the site, or on other pieces, would be in their way.
-        self._lay(
-            [n for n in self._wanted() if n in first or site.contains(table.poses[n].position)]
-        )
+        self._take_up(section)
         self._lay(self._wanted())
         for _ in range(_PASSES):
             before = len(placer.laid)
@@ -132,6 +124,24 @@ class Assembly:
             self._try_again()
             self._check(section)
         self._lay([])
+
+    def _take_up(self, section: Section) -> None:
+        """Find the pieces that an interruption left anywhere, and lay those that are in the way."""
+        placer, table, site = self._placer, self._table, self._plan.room.site
+        first, self._ledger.interrupted = self._ledger.interrupted, []
+        for number in first:
+            placer.take_up(number)
+        self._ledger.save(*first)
+        self._done = [self._routing.transfer(n) for n in section.pieces if n in placer.laid]
+        stray = [n for n in self._wanted() if n in first or site.contains(table.poses[n].position)]
+        # One that is at its place may be seated, and hidden by another that fell on it.
+        hidden = list(filter(placer.is_at_its_place, stray))
+        self._lay([number for number in stray if number not in hidden])
+        for number in hidden:
+            placer.confirm(number)
+        self._ledger.save(*hidden)
+        self._done += [self._routing.transfer(n) for n in hidden if n in placer.laid]
+        self._lay([number for number in self._wanted() if number in hidden])
 
     def _try_again(self) -> None:
         placer, table = self._placer, self._table

@@ -68,11 +68,19 @@ class Placer:
             self.laid.add(number)
         elif not self.finder.recover(number):
             self.troubles[number] = Trouble.LOST
-        elif number in self.places:
-            outline, lying = self._table.pieces[number].outline, self._table.poses[number]
-            near = farthest(outline, lying, self.places[number]) < _IN_PLACE_MM
-            if near and examine(self._rig, self._table, number) == Lie.SEATED:
-                self.laid.add(number)
+        elif self.is_at_its_place(number):
+            self.confirm(number)
+
+    def is_at_its_place(self, number: int) -> bool:
+        place, lying = self.places.get(number), self._table.poses.get(number)
+        outline = self._table.pieces[number].outline
+        return bool(place and lying and farthest(outline, lying, place) < _IN_PLACE_MM)
+
+    def confirm(self, number: int) -> None:
+        """Count a piece as laid if a look shows it seated."""
+        if examine(self._rig, self._table, number) == Lie.SEATED:
+            self.laid.add(number)
+            self.troubles.pop(number, None)
 
     def _dropped_in(self, number: int) -> bool:
         """Look at the place that it was bound for. Among neighbours, no search would find it."""

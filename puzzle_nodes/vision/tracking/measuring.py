@@ -44,7 +44,8 @@ def measure(shot: Shot, query: Query) -> Answer:
         dots = find_dots(part, query.reach_mm / plan.mm_per_px) + corner
         findings = [Measurement(dot) for dot in view.table_from_pixels(lens, dots)[:, None]]
         return Answer(findings, median, colour)
-    findings, things = [], things_in(part, plan.mm_per_px)
+    bare = ground if colour or query.ground < 0 else [query.ground]
+    findings, things = [], things_in(part, plan.mm_per_px, bare)
     outlines = [thing.outline for thing in things.whole]
     for outline_px in outlines + things.cut * (query.ask == Ask.THINGS):
         outline = view.table_from_pixels(lens, outline_px + corner)

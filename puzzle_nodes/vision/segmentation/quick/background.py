@@ -68,15 +68,19 @@ def on_frame(contour: NDArray[Any], shape: tuple[int, ...]) -> bool:
     return min(x, y, shape[1] - x - width, shape[0] - y - height) <= 0
 
 
-def find_foreground(image: Image, any_colour: bool = False) -> Foreground | None:
+def find_foreground(
+    image: Image, any_colour: bool = False, ground: Sequence[float] = ()
+) -> Foreground | None:
     """Return what stands out from the background, or None if nothing does.
 
-    The background is the colour that fills most of the image's rim. It may shade smoothly.
+    The background has the colour of the `ground`, or else that which fills most of the image's rim.
+    It may shade smoothly.
     With `any_colour`, the pieces are never taken to be of one colour.
     """
     shares = (np.arange(_SAMPLES) + 0.5) / _SAMPLES
     samples = _sampled(image, shares)
-    background, grain = _fit_background(samples, rim_colour(image))
+    colour = np.array(ground, np.float32) if ground else rim_colour(image)
+    background, grain = _fit_background(samples, colour)
     offset = samples - background
     distance = np.sqrt((offset**2).sum(axis=1))
     clear = distance > max(_CLEAR * grain, _LEAST_CONTRAST)
