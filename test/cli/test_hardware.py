@@ -4,6 +4,10 @@ import io
 import json
 import os
 import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing, suppress
 from types import SimpleNamespace
 
 import pytest
@@ -19,6 +23,7 @@ from puzzle_nodes.model.robot.head import DIALECTS
 from puzzle_nodes.model.robot.prompt import Prompt, Task
 from puzzle_nodes.sim.firmware.grbl import GrblHal
 
+from browser_support import until
 from machine_support import LUMENPNP
 from support import ROOT, made_on_table, puzzle
 
@@ -210,3 +215,27 @@ def test_the_console_pauses_resumes_skips_and_never_answers_for_nobody():
     assert (done, controller.skips) == (["p", "r"], {17})
     with pytest.raises(Cancelled, match="nobody"):
         console.ask(Prompt(Task.LAY_PIECE, "Lay one.", Box(0j, 0j)))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("supply", ["spread", "feeder"])
+def test_a_rehearsal_that_is_killed_is_resumed_on_the_same_table(config, tmp_path, capsys, supply):
+    set_parameter(config, "job", "supply", supply)
+    words = "run", "--config", config, "--out", (out := tmp_path / "job"), "--simulate"
+    command = [sys.executable, "-m", "puzzle_nodes", *map(str, words), "20"]
+
+    def seated():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(out / "simulator.sqlite")) as db:
+            return db.execute("SELECT sum(seated) FROM pieces").fetchone()[0]
+
+    with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.DEVNULL) as process:
+        try:
+            until(lambda: (seated() or 0) >= 5)
+        finally:
+            process.kill()
+    assert seated() < 20
+    assert puzzle(*words, 12, "--resume") == 2
+    assert "simulator.sqlite: that job had other pieces" in capsys.readouterr().err
+    assert puzzle(*words, 20, "--resume") == 0
+    table = json.loads((out / "table.json").read_text())
+    assert (sum(piece["seated"] for piece in table["pieces"]), table["crashes"]) == (20, 0)

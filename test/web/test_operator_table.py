@@ -138,7 +138,8 @@ def test_pieces_that_the_last_check_finds_missing_are_not_drawn_in_place(tmp_pat
         until(lambda: user.js("local.state.next_piece === null"))
         whole = shown(user, LAID)
         user.press("Resume")
-        user.wait("#left", "(?s)(not found again.*){3}")
+        user.wait("#status", "Finished in part")
+        assert user.text("#left").count("not found again") == 3
         assert shown(user, LAID) == pytest.approx(0.75 * whole, rel=0.15)
         assert shown(user, LEFT)
         user.shot("missing")

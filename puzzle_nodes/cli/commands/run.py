@@ -48,7 +48,7 @@ def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.robot.console import KEYS, Console
     from puzzle_nodes.cli.robot.hardware import open_hardware
     from puzzle_nodes.cli.robot.results import saving_to
-    from puzzle_nodes.cli.robot.simulated_job import attended_by
+    from puzzle_nodes.cli.robot.simulated_job import attended_by, table_kept
     from puzzle_nodes.job.controller import Controller
     from puzzle_nodes.job.job import Devices, Outcome, run_job
     from puzzle_nodes.job.scanning.supply import Operator
@@ -76,8 +76,14 @@ def run(options: argparse.Namespace) -> int:
         devices = Devices(arm, eyes, operator, saved, controller.skips)
         make_folder(out)
 
+        stack, untouched = ExitStack(), robot
+
         def job(how: str, progress: Progress, watcher: Watcher) -> Outcome:
+            nonlocal untouched
             with closing(open_job(out, how, robot is not None, say)) as file:
+                if untouched:
+                    stack.enter_context(table_kept(untouched, out, resume=how == "resume"))
+                    untouched = None
                 try:
                     return run_job(devices, solver, settings, progress, watcher, file)
                 except BaseException:
@@ -85,7 +91,7 @@ def run(options: argparse.Namespace) -> int:
                         arm.stop()
                     raise
 
-        with ExitStack() as stack:
+        with stack:
             # Being ended, or losing the terminal, has to halt the machine as Ctrl-C does.
             for number in (n for n in signal.Signals if n.name in ("SIGTERM", "SIGHUP")):
                 usual = signal.signal(number, signal.default_int_handler)

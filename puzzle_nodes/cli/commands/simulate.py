@@ -101,7 +101,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from puzzle_nodes.cli.robot.results import saving_to
-    from puzzle_nodes.cli.robot.simulated_job import devices_of, frame_stock
+    from puzzle_nodes.cli.robot.simulated_job import devices_of, frame_stock, table_kept
     from puzzle_nodes.job.job import run_job
     from puzzle_nodes.job.settings import JobSettings
     from puzzle_nodes.job.state.job_folder import claim, open_job
@@ -140,7 +140,10 @@ def run(options: argparse.Namespace) -> int:
         if options.frame or (not configured and stock.longest_mm > settings.longest_piece_mm):
             settings = replace(settings, longest_piece_mm=stock.longest_mm)
         try:
-            with closing(open_job(options.out, "new", rehearsal=True, told=say)) as file:
+            with (
+                closing(open_job(options.out, "new", rehearsal=True, told=say)) as file,
+                table_kept(robot, options.out, resume=False),
+            ):
                 devices, watcher = devices_of(robot, saved, arm), saving_to(options.out)
                 if options.config:
                     devices = replace(devices, eyes=config.simulated_eyes(robot))

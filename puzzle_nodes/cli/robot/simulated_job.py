@@ -1,7 +1,11 @@
 """Wire the job to the simulated machine, within one process."""
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
+from puzzle_nodes.cli.terminal import warn
 from puzzle_nodes.frame.reading import puzzle_to_simulate
 from puzzle_nodes.job.job import Devices
 from puzzle_nodes.job.rig.local import LocalEyes
@@ -13,6 +17,7 @@ from puzzle_nodes.model.robot.prompt import Prompt, Task
 from puzzle_nodes.sim.firmware.controller import MemoryPort
 from puzzle_nodes.sim.puzzles.stock import Stock, cut_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
+from puzzle_nodes.sim.table.table_file import TABLE_FILE, TableFile
 
 
 def devices_of(
@@ -36,6 +41,15 @@ def attended_by(robot: SimulatedRobot, operator: Operator) -> Operator:
         return False
 
     return ask
+
+
+@contextmanager
+def table_kept(robot: SimulatedRobot, folder: Path, resume: bool) -> Iterator[None]:
+    """Keep the simulated table in a job's folder. To `resume`, take it up from there first."""
+    if resume and not (resume := (folder / TABLE_FILE).exists()):
+        warn(f"{folder}: that job's simulated table was not kept, so it is scattered afresh")
+    with closing(TableFile(folder, robot.table, robot.gantry, robot.attendant, resume)):
+        yield
 
 
 def frame_stock(pieces: str, frame: str) -> Stock:

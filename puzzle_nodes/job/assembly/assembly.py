@@ -167,6 +167,8 @@ class Assembly:
             # The highest come first, since a piece on top hides part of its neighbours.
             for number in sorted(rises_mm, key=lambda n: -rises_mm[n]):
                 if number in placer.laid:
+                    # If most pieces look well, neither the nozzle nor the light has lost this one.
+                    placer.finder.losses *= 2 * len(rises_mm) >= len(laid)
                     placer.mend(number)
                     self._ledger.save(number)
                     self._show()

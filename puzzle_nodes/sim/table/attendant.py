@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,14 @@ class Attendant:
         handled = (len(self._table.history) - moves) * (prompt.task != Task.TAKE_SECTION)
         self._wait(seconds + settings.handle_s * handled, "waiting for the attendant")
         return done
+
+    def record(self) -> list[Any]:
+        """Return what they remember, as JSON."""
+        board = self._side_board
+        return [self.prompts, self._to_come, self._hopper, None if board is None else board.real]
+
+    def restore(self, record: list[Any]) -> None:
+        self.prompts, self._to_come, self._hopper, self._side_board = record
 
     def _carry_out(self, prompt: Prompt) -> bool:
         if prompt.task == Task.TURN_OVER:

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -39,6 +40,8 @@ class Gantry:
             self.nozzles.append(Nozzle(number, table, self.events, settings, faults, rng))
             self.nozzles[-1].place(self.head_mm, *stance)
         self._powered = False
+        self.changed: Callable[[], None] = lambda: None
+        """Called after anything that may have moved a piece."""
 
     @property
     def crashes(self) -> int:
@@ -47,6 +50,7 @@ class Gantry:
     def wait(self, seconds: float, what: str = "waiting") -> None:
         self.time_s += seconds
         self.spent_s[what] += seconds
+        self.changed()
 
     def move(self, target: HeadPose, speed_mm_s: float = math.inf) -> None:
         end = self.pose.at(target)
@@ -64,15 +68,18 @@ class Gantry:
             nozzle.move(end.position_mm, way_mm, self.head_mm, *stance)
         self.events["crashes"] += any(self._foul(*pair) for pair in pairwise(self.nozzles))
         self.pose, self.stopped_at_s, self._powered = end, self.time_s, True
+        self.changed()
 
     def set_vacuum(self, on: bool, nozzle: int = 0) -> None:
         """An output with no nozzle on it does nothing."""
         for each in self.nozzles[nozzle : nozzle + 1]:
             each.set_vacuum(on)
+        self.changed()
 
     def close_valves(self) -> None:
         for nozzle in self.nozzles:
             nozzle.set_vacuum(False)
+        self.changed()
 
     def release_motors(self) -> None:
         """The head creeps while nothing holds it, and the controller does not know."""

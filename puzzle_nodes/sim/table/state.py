@@ -57,6 +57,7 @@ class Table:
         self._laid: Flags = np.zeros(len(pieces), bool)
         self.radii = np.array([np.abs(piece.outline_mm).max() for piece in pieces])
         self.poses, self._centres = [Pose()] * len(pieces), np.zeros(len(pieces), complex)
+        self._angles = np.zeros(len(pieces))
         self.history: list[tuple[int, Pose, bool, bool]] = []
         """Each piece that came to lie somewhere: where, whether laid, and whether raised."""
 
@@ -75,6 +76,21 @@ class Table:
         self._thicker_mm = faults.thickness_error_mm * own.uniform(-1, 1, len(pieces))
         curls = np.sqrt(faults.warp_mm * own.random(len(pieces))) / self.radii
         self._curls = curls * 1j ** own.uniform(0, 4, len(pieces))
+
+    def rows(self) -> Floats:
+        """Return all that can change, with a row for each piece."""
+        flags = self.seated, self.raised, self.away, self._laid, self.face_down
+        return np.column_stack([to_xy(self._centres), self._angles, *flags])
+
+    def restore(self, rows: Floats) -> None:
+        flags = rows[:, 3:].T.astype(bool)
+        self.seated, self.raised, self.away, self._laid, self.face_down = flags
+        for number, (x, y, angle) in enumerate(rows[:, :3].tolist()):
+            if not self.face_down[number]:
+                self.pieces[number] = self._face_up[number]
+            self._put(number, Pose(complex(x, y), angle))
+            if self.poses[number] != self.first_poses[number]:
+                self._note(number)
 
     def level_mm(self, points: Any) -> Any:
         """Return how far the table is above its own middle, at one point or at many."""
@@ -200,6 +216,7 @@ class Table:
 
     def _put(self, number: int, pose: Pose) -> None:
         self.poses[number], self._centres[number] = pose, pose.position
+        self._angles[number] = pose.angle
 
     def _solid(self, number: int) -> Points:
         return self.poses[number].apply(self.pieces[number].solid_mm)
