@@ -1,6 +1,21 @@
-"""What calibration leaves of the simulated machine's hidden errors, over ten machines."""
+"""What calibration leaves of the simulated machine's hidden errors, and whether it ever fails."""
 
 from benchmarks.robot import calibration_errors_mm, simulate
+from puzzle_nodes.machine.calibration import nozzle_name
+from puzzle_nodes.model.errors import PuzzleError
+
+_MACHINES = 200
+
+
+def failure(seed: int) -> str:
+    """Return why a machine with one, two or four nozzles was not calibrated, if so."""
+    try:
+        job = simulate(4, seed, nozzles=(nozzles := (1, 2, 4)[seed % 3]))
+    except PuzzleError as error:
+        return str(error)
+    known = job.calibration.residuals_mm if job.calibration else {}
+    whole = all(nozzle_name(number) in known for number in range(nozzles))
+    return "" if whole and job.outcome.complete and job.seated == 4 else job.outcome.summary
 
 
 def run() -> None:
@@ -14,3 +29,5 @@ def run() -> None:
             f"{'Both cameras' if up_camera else 'Head camera alone'}, worst in mm: {worst}",
             flush=True,
         )
+    failures = {seed: why for seed in range(_MACHINES) if (why := failure(seed))}
+    print(f"{len(failures)} of {_MACHINES} machines fail: {failures}")

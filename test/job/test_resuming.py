@@ -19,6 +19,7 @@ from puzzle_nodes.job.state.job_folder import open_job
 from puzzle_nodes.job.state.trouble import Trouble
 from puzzle_nodes.job.watcher import Watcher
 from puzzle_nodes.model.errors import BadInput, MachineFault, OutOfReach
+from puzzle_nodes.model.plane.pose import Pose
 from puzzle_nodes.model.progress import no_progress
 from puzzle_nodes.sim.puzzles.stock import load_stock
 from puzzle_nodes.sim.robot import SimulatedRobot
@@ -233,3 +234,21 @@ def test_a_piece_that_was_lost_in_an_upset_is_found_beside_the_finished_puzzle()
     job, upsets = interrupted(22)
     assert upsets == 5
     assert_finished(job)
+
+
+@pytest.mark.slow
+def test_a_skipped_piece_that_fell_on_the_puzzle_is_taken_off_it(tmp_path):
+    bench, beliefs = Bench(tmp_path), []
+
+    def skip_and_fail(laid, holding):
+        if (laid, holding) == (6, True):
+            bench.skips.add(beliefs[-1].queue[0])
+            (nozzle,), table = bench.robot.gantry.nozzles, bench.robot.table
+            (number, _), nozzle.held = nozzle.held, None
+            table.drop(number, table.poses[np.flatnonzero(table.seated)[0]] @ Pose(4 + 3j, 0.7))
+            raise MachineFault("the link was lost")
+
+    with pytest.raises(MachineFault):
+        bench.run("", watcher=Watcher(moved=skip_and_fail, believed=beliefs.append))
+    assert list(bench.run("resume").left.values()) == [Trouble.SKIPPED]
+    assert (bench.robot.table.seated.sum(), bench.robot.table.raised.sum()) == (11, 0)

@@ -246,6 +246,8 @@ class Assembly:
         numbers = list(dict.fromkeys([*numbers, *self._unskipped()]))
         obstacles = {number: why for number in numbers if (why := placer.obstacle(number))}
         placer.troubles |= obstacles
+        for number in obstacles if self._calibrated else ():
+            placer.clear_from(self._plan.room.site, number)
         self._ledger.save(*obstacles)
         self._announce(self._routing.trips([n for n in numbers if n not in obstacles]))
         while self._ahead:

@@ -1,10 +1,10 @@
 """Lay pieces in their places: look, correct, and recover."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 
 from puzzle_nodes.job.assembly.aiming import aim, farthest, fitting_pose
-from puzzle_nodes.job.assembly.checking import Lie, examine
+from puzzle_nodes.job.assembly.checking import Lie, examine, suspects
 from puzzle_nodes.job.assembly.executor import carry, execute
 from puzzle_nodes.job.assembly.recovery import AT_ONCE, Remedy
 from puzzle_nodes.job.handling.finder import Finder
@@ -34,7 +34,7 @@ class Placer:
         self._skips = skips
         self._rig, self._table, self._neighbours, self.bare_spot = rig, table, neighbours, bare_spot
         self.hand = Hand(rig, table)
-        self.finder = Finder(rig, table, self.hand, bare_spot)
+        self.finder = Finder(rig, table, self.hand, bare_spot, self._covered)
         self.places: dict[int, Pose] = {}
         """`table_from_piece` as planned, for the section that is on the table."""
         self.laid: set[int] = set()
@@ -190,6 +190,11 @@ class Placer:
             ):
                 break
         return True
+
+    def _covered(self) -> Iterator[int]:
+        if laid := [n for n in self.places if n in self.laid and n in self._table.poses]:
+            for patch in suspects(self._rig, self._table, laid):
+                yield from patch
 
     def _down_beside(self, number: int) -> list[int]:
         return [n for n in self._neighbours[number] if n in self.laid and n in self.places]

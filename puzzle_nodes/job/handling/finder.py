@@ -1,7 +1,7 @@
 """Find a piece again that is not where it should be."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
 
 import numpy as np
@@ -40,8 +40,15 @@ _WALLS_SEEN, _ALL_SEEN = 0.25, 0.6
 
 class Finder:
     def __init__(
-        self, rig: Rig, table: TableMap, hand: Hand, bare_spot: Callable[[int], complex]
+        self,
+        rig: Rig,
+        table: TableMap,
+        hand: Hand,
+        bare_spot: Callable[[int], complex],
+        covered: Callable[[], Iterable[int]] = tuple,
     ) -> None:
+        """`covered` looks over the puzzle, and yields the laid pieces that something may lie on."""
+        self._covered = covered
         self._rig, self._table, self._hand, self._bare_spot = rig, table, hand, bare_spot
         self.losses = 0
         """How many pieces were lost since one was last laid."""
@@ -82,8 +89,7 @@ class Finder:
     def find_near(self, number: int, point: complex) -> bool:
         """Look for a lost piece that may lie on the piece at this point."""
         self._table.put(number, Pose(point))
-        radius = 3 * self._table.pieces[number].radius
-        if not (found := self._search(number, Box(point, point).grown(radius))):
+        if not (found := self._search(number, self._on_top_at(point, number))):
             self._table.forget(number)
         return found
 
@@ -97,7 +103,7 @@ class Finder:
         return found
 
     def _unknown_things(self, number: int, way: Sequence[complex]) -> Iterator[Box]:
-        """Look over the table, from a piece's way outwards, for what the map does not have."""
+        """Look for what the map does not have: from a piece's way outwards, and on the puzzle."""
         rig, table, piece = self._rig, self._table, self._table.pieces[number]
         known = np.array(
             [np.inf, *(pose.position for n, pose in table.poses.items() if n != number)]
@@ -113,6 +119,11 @@ class Finder:
                 ):
                     known = np.append(known, thing.centre)
                     yield Box.around(thing.points).grown(_STRAY_MM)
+        for other in self._covered():
+            yield self._on_top_at(table.poses[other].position, number)
+
+    def _on_top_at(self, point: complex, number: int) -> Box:
+        return Box(point, point).grown(3 * self._table.pieces[number].radius)
 
     def _is_there(self, number: int) -> bool:
         """Return whether it lies about where the map has it, which is far quicker to see."""
