@@ -1,16 +1,25 @@
 """What calibration leaves of the simulated machine's hidden errors, and whether it ever fails."""
 
+from typing import Any
+
 from benchmarks.robot import calibration_errors_mm, simulate
 from puzzle_nodes.machine.calibration import nozzle_name
 from puzzle_nodes.model.errors import PuzzleError
 
 _MACHINES = 200
+_TABLE: dict[str, Any] = {
+    "travel_x_mm": 400.0,
+    "travel_y_mm": 220.0,
+    "up_camera_x_mm": -190.0,
+    "up_camera_y_mm": -60.0,
+}
+"""On this one, each of four nozzles can get over the upward camera."""
 
 
 def failure(seed: int) -> str:
     """Return why a machine with one, two or four nozzles was not calibrated, if so."""
     try:
-        job = simulate(4, seed, nozzles=(nozzles := (1, 2, 4)[seed % 3]))
+        job = simulate(4, seed, nozzles=(nozzles := (1, 2, 4)[seed % 3]), **_TABLE)
     except PuzzleError as error:
         return str(error)
     known = job.calibration.residuals_mm if job.calibration else {}

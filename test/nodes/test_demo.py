@@ -81,7 +81,7 @@ def test_pieces_are_supplied_on_the_graph(tmp_path, words):
 def test_four_nozzles_lay_tipped_pieces_on_the_graph(tmp_path):
     result = demo("pieces:=20", "nozzles:=4", "scatter:=tipped", f"out:={tmp_path}")
     assert result.returncode == 0, result.stderr
-    assert "Turn face up" in result.stderr
+    assert "Turn each face up" in result.stderr
     assert joints_made(tmp_path) == 31
 
 
