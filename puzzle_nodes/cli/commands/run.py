@@ -65,10 +65,8 @@ def run(options: argparse.Namespace) -> int:
         settings = hardware.config.settings("job", JobSettings, **changes)
         out = folder_for(options.out, storage, rehearsal=robot is not None)
         saved, arm, eyes = storage.saved_calibration(), hardware.arm(), hardware.eyes()
-        served, controller = (
-            options.serve or options.wait,
-            Controller(arm, lambda: is_unfinished(out)),
-        )
+        served = options.serve or options.wait
+        controller = Controller(arm, partial(is_unfinished, out))
         console = Console(controller, served)
         operator: Operator = console.ask
         if robot:

@@ -96,17 +96,19 @@ class Placer:
     def mend(self, number: int) -> None:
         """Make sure of a piece that was laid before."""
         lie = examine(self._rig, self._table, number)
+        if lie == Lie.SEATED:
+            return
         # What hides it may be a piece that was lost.
-        for lost in [n for n in self.places if self.troubles.get(n) == Trouble.LOST] * (
-            lie != Lie.SEATED
-        ):
+        for lost in [n for n in self.places if self.troubles.get(n) == Trouble.LOST]:
             if self.finder.find_near(lost, self._table.poses[number].position):
                 self.lay(Trip.of_one(lost))
                 lie = examine(self._rig, self._table, number)
         if lie == Lie.MISSING:
             self.laid.discard(number)
             self.troubles[number] = Trouble.LOST
-        if lie != Lie.SEATED and (lie != Lie.MISSING or self.finder.recover(number)):
+            if not self.finder.recover(number):
+                return
+        if lie != Lie.SEATED:
             self.lay(Trip.of_one(number))
 
     def clear_from(self, site: Box, number: int) -> None:
